@@ -1,0 +1,24 @@
+cmake_minimum_required(VERSION 3.21)
+project(racebench VERSION 0.1.0 LANGUAGES C
+        DESCRIPTION "Deterministic race detection and replay for C and C++")
+
+option(RACEBENCH_SCENARIOS "Build the tensor runtime and the scenarios, which need oneDNN"
+       ${PROJECT_IS_TOP_LEVEL})
+option(RACEBENCH_TESTS "Build the tests, which need Criterion" ${PROJECT_IS_TOP_LEVEL})
+option(RACEBENCH_WERROR "Treat warnings as errors" OFF)
+set(RACEBENCH_SANITIZE "" CACHE STRING
+    "Sanitizers for the command, the plain runtime and their tests, as in address,undefined")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "The kind of build" FORCE)
+endif()
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+include(cmake/Targets.cmake)
+
+add_subdirectory(scheduler)
+if(RACEBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

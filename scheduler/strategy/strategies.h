@@ -1,0 +1,15 @@
+/* The built-in strategies. */
+#ifndef RB_STRATEGIES_H
+#define RB_STRATEGIES_H
+
+#include <racebench/strategy.h>
+
+extern const struct rb_strategy rb_strategy_auto;
+extern const struct rb_strategy rb_strategy_random;
+extern const struct rb_strategy rb_strategy_pct;
+extern const struct rb_strategy rb_strategy_pos;
+
+/* The strategy that '--scheduler NAME' means, or NULL if there is none. */
+const struct rb_strategy *rb_strategy_named(const char *name);
+
+#endif

@@ -1,30 +1,91 @@
-# The flags that build a program for racebench, for the compiler driver and for CMake alike.
+# racebench_instrument and racebench_add_test, for this project, a parent project and an installed
+# package alike. The global property RACEBENCH_PREFIX names the installation or the build folder.
 
-set(RB_COMPILE_FLAGS -fsanitize=thread -DRACEBENCH=1 -pthread)
-# clang drops the read of x++ unless told otherwise.
-set(RB_COMPILE_FLAGS_Clang -mllvm -tsan-instrument-read-before-write)
-# gcc expands memcpy and its kin where no hook sees them, and warns of fences that we do follow.
-set(RB_COMPILE_FLAGS_GNU -fno-builtin -Wno-tsan)
+# Sets `out` to the entries of the named rows of Flags.cmake, as CMake's options for C and C++.
+function(_racebench_options out expression)
+  include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Flags.cmake)
+  get_property(prefix GLOBAL PROPERTY RACEBENCH_PREFIX)
+  get_property(languages GLOBAL PROPERTY ENABLED_LANGUAGES)
+  list(FILTER languages INCLUDE REGEX "^(C|CXX)$")
+  set(options)
+  foreach(language IN LISTS languages)
+    foreach(row IN LISTS ARGN)
+      foreach(entry IN LISTS RB_FLAGS_${row} RB_FLAGS_${row}_${CMAKE_${language}_COMPILER_ID})
+        string(REPLACE %prefix% "\"${prefix}\"" entry "${entry}")
+        list(APPEND options "$<$<${expression}:${language}>:SHELL:${entry}>")
+      endforeach()
+    endforeach()
+  endforeach()
+  set(${out} "${options}" PARENT_SCOPE)
+endfunction()
 
-# Wrapped at link time and not interposed, so that a prebuilt library's copies stay no events.
-set(RB_WRAPPED_FUNCTIONS
-    memcpy memmove mempcpy memset memcmp bcmp memchr bzero explicit_bzero
-    strlen strnlen strcmp strncmp strchr strrchr strcpy stpcpy strncpy strcat strncat strdup strndup
-    __memcpy_chk __memmove_chk __memset_chk __strcpy_chk __strncpy_chk __strcat_chk)
-list(TRANSFORM RB_WRAPPED_FUNCTIONS PREPEND "-Wl,--wrap=" OUTPUT_VARIABLE RB_LINK_FLAGS)
-
-# racebench_instrument(TARGET [TSAN]) builds TARGET as 'racebench cc' would.
+# racebench_instrument(TARGET [TSAN]) builds TARGET as 'racebench cc [--tsan]' would. Call it for
+# the executable, and for each library whose memory accesses racebench should see.
 function(racebench_instrument target)
-  target_compile_options(${target} PRIVATE ${RB_COMPILE_FLAGS}
-                                           ${RB_COMPILE_FLAGS_${CMAKE_C_COMPILER_ID}})
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/scheduler/include)
-  target_link_options(${target} PRIVATE ${RB_LINK_FLAGS})
-  get_target_property(type ${target} TYPE)
-  if(type STREQUAL EXECUTABLE)
-    add_dependencies(${target} racebench_library)
-    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${RB_LIB_DIR}/libracebench.a)
-    target_link_libraries(${target} PRIVATE
-      -no-pie -Wl,-z,now -Wl,--dynamic-list=${RB_LIB_DIR}/exports.list
-      -Wl,--whole-archive ${RB_LIB_DIR}/libracebench.a -Wl,--no-whole-archive)
+  cmake_parse_arguments(PARSE_ARGV 1 arg TSAN "" "")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "racebench_instrument takes one target and TSAN, "
+                        "not '${arg_UNPARSED_ARGUMENTS}'")
   endif()
+  set(mode "")
+  set(library libracebench.a)
+  set(library_target racebench_library)
+  if(arg_TSAN)
+    set(mode TSAN_)
+    set(library libracebench-tsan.a)
+    set(library_target racebench_tsan_library)
+  endif()
+
+  _racebench_options(options COMPILE_LANGUAGE DEFAULT COMPILE)
+  target_compile_options(${target} PRIVATE ${options})
+  set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF
+                                             RACEBENCH_INSTRUMENTED ON)
+
+  get_target_property(type ${target} TYPE)
+  if(type STREQUAL "EXECUTABLE")
+    _racebench_options(options LINK_LANGUAGE ${mode}LIBRARY ${mode}LINK ${mode}EXECUTABLE)
+    target_link_options(${target} PRIVATE ${options})
+    get_property(prefix GLOBAL PROPERTY RACEBENCH_PREFIX)
+    set_property(TARGET ${target} APPEND PROPERTY LINK_DEPENDS ${prefix}/lib/racebench/${library})
+    if(TARGET ${library_target})
+      add_dependencies(${target} ${library_target})
+    endif()
+  elseif(type MATCHES "^(SHARED|MODULE)_LIBRARY$")
+    _racebench_options(options LINK_LANGUAGE ${mode}LINK ${mode}SHARED)
+    target_link_options(${target} PRIVATE ${options})
+  endif()
+endfunction()
+
+# racebench_add_test(TARGET [NAME name] [SEEDS n] [TRACES file...] [OPTIONS option...]
+#                    [ARGS argument...])
+# Adds a test that explores TARGET, and one that searches near each trace. Each passes when nothing
+# is found. OPTIONS go to 'racebench run' and ARGS to the program.
+function(racebench_add_test target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SEEDS" "TRACES;OPTIONS;ARGS")
+  if(arg_UNPARSED_ARGUMENTS)
+    message(FATAL_ERROR "racebench_add_test does not know '${arg_UNPARSED_ARGUMENTS}'; "
+                        "it takes NAME, SEEDS, TRACES, OPTIONS and ARGS")
+  endif()
+  get_target_property(instrumented ${target} RACEBENCH_INSTRUMENTED)
+  if(NOT instrumented)
+    racebench_instrument(${target})
+  endif()
+  if(NOT DEFINED arg_NAME)
+    set(arg_NAME ${target})
+  endif()
+  if(DEFINED arg_SEEDS)
+    list(APPEND arg_OPTIONS --seeds ${arg_SEEDS})
+  endif()
+
+  get_property(prefix GLOBAL PROPERTY RACEBENCH_PREFIX)
+  set(run ${prefix}/bin/racebench run --out ${CMAKE_BINARY_DIR}/racebench-out ${arg_OPTIONS})
+  set(program -- $<TARGET_FILE:${target}> ${arg_ARGS})
+  add_test(NAME ${arg_NAME} COMMAND ${run} ${program})
+  set_tests_properties(${arg_NAME} PROPERTIES LABELS racebench)
+  foreach(trace IN LISTS arg_TRACES)
+    cmake_path(ABSOLUTE_PATH trace)
+    cmake_path(GET trace FILENAME file)
+    add_test(NAME ${arg_NAME}/near/${file} COMMAND ${run} --near ${trace} ${program})
+    set_tests_properties(${arg_NAME}/near/${file} PROPERTIES LABELS racebench)
+  endforeach()
 endfunction()

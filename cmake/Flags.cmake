@@ -1,0 +1,68 @@
+# The flags that build a program for racebench: one table for the compiler driver, for
+# racebench_instrument and for pkg-config. docs/building.md gives the holes that remain.
+#
+# %prefix% stands for the installation, or for the build folder, which has the same shape. An entry
+# with a space is two arguments. A name that ends in _Clang or _GNU adds to the name without it.
+
+# ---- Compiling ----
+
+# These come before the user's flags, which may overrule them. All others come after.
+set(RB_FLAGS_DEFAULT -g)
+
+set(RB_FLAGS_COMPILE
+    -DRACEBENCH=1 -I%prefix%/include -pthread
+    -fno-sanitize=all           # the other sanitizers bring a heap and a runtime of their own
+    -fno-lto                    # it would move instrumenting to link time, and defeat --wrap
+    -U_FORTIFY_SOURCE           # its __*_chk functions call into libc behind our back
+    -fno-optimize-sibling-calls # a tail call hides its caller's site
+)
+set(RB_FLAGS_COMPILE_Clang
+    -fsanitize=thread
+    "-mllvm -tsan-instrument-read-before-write" # or x++ is a write alone
+    -fno-vectorize -fno-slp-vectorize           # accesses of over 16 bytes, or masked, get no hook
+    -mcx16                                      # or 16-byte atomics hide in libatomic
+    # Like code from two lines would be merged, and then belong to neither.
+    "-mllvm -enable-tail-merge=false"
+    "-mllvm -simplifycfg-hoist-common=false"
+    "-mllvm -simplifycfg-sink-common=false"
+)
+set(RB_FLAGS_COMPILE_GNU
+    # Gives -fsanitize=thread to the compiler proper alone: gcc itself would link libtsan.
+    -specs=%prefix%/lib/racebench/gcc.specs
+    -fno-builtin -mstringop-strategy=libcall # or memcpy and its kin expand where no hook sees them
+    -Wno-tsan                                # it warns of fences, which we do follow
+    -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf # these merge like code from two lines
+)
+
+# ---- Linking ----
+
+# Wrapped at link time and not interposed, so that a prebuilt library's copies stay no events.
+set(RB_WRAPPED_FUNCTIONS
+    memcpy memmove mempcpy memset memcmp bcmp memchr bzero explicit_bzero
+    strlen strnlen strcmp strncmp strchr strrchr strcpy stpcpy strncpy strcat strncat strdup strndup
+    __memcpy_chk __memmove_chk __memset_chk __strcpy_chk __strncpy_chk __strcat_chk)
+list(JOIN RB_WRAPPED_FUNCTIONS ",--wrap=" rb_wraps)
+
+# A shared library finds the hooks in the executable that loads it, even under --no-undefined.
+set(rb_shared -Wl,--unresolved-symbols=ignore-all)
+# Real code hashes addresses, so they must not move; lazy binding would write during a schedule.
+set(rb_executable -no-pie -Wl,-z,now)
+
+# Compiling's flags may follow these on one command line, so they must not bring in clang's runtime.
+set(RB_FLAGS_LINK -pthread -fno-sanitize=all -Wl,--wrap=${rb_wraps})
+set(RB_FLAGS_LINK_Clang -fno-sanitize-link-runtime)
+set(RB_FLAGS_SHARED ${rb_shared})
+set(RB_FLAGS_EXECUTABLE ${rb_executable} -Wl,--dynamic-list=%prefix%/lib/racebench/exports.list)
+# Comes before an executable's own files, so that no static allocator takes the place of its malloc.
+set(RB_FLAGS_LIBRARY -Wl,--whole-archive,%prefix%/lib/racebench/libracebench.a,--no-whole-archive)
+
+# A partial link (-r) gets no runtime: the final link does.
+set(RB_FLAGS_PARTIAL -fno-sanitize=all)
+set(RB_FLAGS_PARTIAL_Clang -fno-sanitize-link-runtime)
+
+# With --tsan, clang links its own ThreadSanitizer, and these stand in for their namesakes.
+set(RB_FLAGS_TSAN_LINK -pthread -fno-sanitize=all -fsanitize=thread)
+set(RB_FLAGS_TSAN_SHARED ${rb_shared})
+set(RB_FLAGS_TSAN_EXECUTABLE ${rb_executable})
+set(RB_FLAGS_TSAN_LIBRARY
+    -Wl,--whole-archive,%prefix%/lib/racebench/libracebench-tsan.a,--no-whole-archive)

@@ -1,0 +1,18 @@
+/* Text that came from a program or a file, made safe to show. The caller frees each result. */
+#ifndef RB_REPLAY_TEXT_H
+#define RB_REPLAY_TEXT_H
+
+#include <stdint.h>
+
+/* One line of UTF-8, fit for a terminal and for XML: stray bytes, and the control characters other
+ * than a tab, become \xNN. */
+char *rb_printable(const char *text);
+
+/* The words of `argv` as one line that a shell reads back as those words. */
+char *rb_quote_command(const char *const *argv);
+char *rb_quote_word(const char *word);
+
+/* "s" unless `count` is 1. Static. */
+const char *rb_plural(uint64_t count);
+
+#endif

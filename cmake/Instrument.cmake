@@ -1,6 +1,8 @@
 # racebench_instrument and racebench_add_test, for this project, a parent project and an installed
 # package alike. The global property RACEBENCH_PREFIX names the installation or the build folder.
 
+cmake_policy(VERSION 3.21)
+
 # Sets `out` to the entries of the named rows of Flags.cmake, as CMake's options for C and C++.
 function(_racebench_options out expression)
   include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Flags.cmake)
@@ -69,6 +71,9 @@ function(racebench_add_test target)
   get_target_property(instrumented ${target} RACEBENCH_INSTRUMENTED)
   if(NOT instrumented)
     racebench_instrument(${target})
+  endif()
+  if(TARGET racebench)
+    add_dependencies(${target} racebench)
   endif()
   if(NOT DEFINED arg_NAME)
     set(arg_NAME ${target})

@@ -9,6 +9,8 @@ typedef enum rb_status rb_command(int argc, char **argv, GError **error);
 
 rb_command rb_command_list;
 rb_command rb_command_scenario;
+rb_command rb_command_cc;
+rb_command rb_command_cxx;
 rb_command rb_command_run;
 rb_command rb_command_replay;
 rb_command rb_command_merge;

@@ -15,6 +15,8 @@ static const struct command {
     rb_command *run;
     const char *summary; /* NULL: not listed */
 } commands[] = {
+    {"cc", rb_command_cc, "the C compiler, building for racebench"},
+    {"c++", rb_command_cxx, "the C++ compiler, building for racebench"},
     {"help", print_help, NULL},
     {"--help", print_help, NULL},
     {"-h", print_help, NULL},

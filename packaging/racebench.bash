@@ -1,0 +1,36 @@
+# bash completion for racebench. Commands, options and names come from the command itself.
+
+_racebench_words() {
+    local racebench=$1 command=$2 previous=$3 current=$4
+    case $previous in
+    --carrier) echo fiber baton ;;
+    --isolation) echo fork restore ;;
+    --scheduler) echo auto random pct pos surw reads-from exhaustive threads ;;
+    --ignore)
+        echo data-race wrong-result assertion crash deadlock livelock use-after-free double-free \
+            heap-overflow misuse exit-status timeout
+        ;;
+    scenario)
+        [[ $current == -* ]] || { echo all && "$racebench" list | _racebench_scenarios; }
+        ;;&
+    *)
+        [[ $current != -* ]] || "$racebench" "$command" --help | grep -oE -- '--[a-z][a-z-]+'
+        ;;
+    esac
+}
+
+_racebench_scenarios() {
+    grep -oE '^ *[a-z]+(_[a-z]+)+'
+}
+
+_racebench() {
+    local current=${COMP_WORDS[COMP_CWORD]} words=
+    if ((COMP_CWORD == 1)); then
+        words=$("$1" --help | sed -n 's/^  \([a-z+]\+\) .*/\1/p')
+    elif [[ ${COMP_WORDS[1]} != cc && ${COMP_WORDS[1]} != c++ ]]; then
+        words=$(_racebench_words "$1" "${COMP_WORDS[1]}" "$3" "$current")
+    fi 2>/dev/null
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+
+complete -o default -F _racebench racebench

@@ -1,0 +1,52 @@
+# oneDNN's own CMake package asks for C++ and, on Debian, for OpenCL. The C API needs neither.
+find_path(DNNL_INCLUDE_DIR oneapi/dnnl/dnnl_version.h REQUIRED)
+find_library(DNNL_LIBRARY dnnl REQUIRED)
+file(STRINGS ${DNNL_INCLUDE_DIR}/oneapi/dnnl/dnnl_version.h dnnl_version
+     REGEX "define DNNL_VERSION_(MAJOR|MINOR|PATCH)")
+string(REGEX MATCHALL "[0-9]+" dnnl_version "${dnnl_version}")
+list(GET dnnl_version 0 dnnl_api)
+list(JOIN dnnl_version . dnnl_version)
+if(dnnl_version VERSION_LESS 2.6 OR dnnl_api GREATER 3)
+  message(FATAL_ERROR "The runtime needs oneDNN 2.6 to 3.x, but ${DNNL_LIBRARY} is ${dnnl_version}; "
+                      "point CMAKE_PREFIX_PATH at another, or set RACEBENCH_SCENARIOS=OFF")
+endif()
+message(STATUS "oneDNN ${dnnl_version}: ${DNNL_LIBRARY}")
+
+add_library(rt_dnnl SHARED IMPORTED GLOBAL)
+set_target_properties(rt_dnnl PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY}
+                                         INTERFACE_INCLUDE_DIRECTORIES ${DNNL_INCLUDE_DIR})
+
+# A static library, so that a faulty variant can stand in for one of its files: the linker takes a
+# file from an archive only for symbols that the program does not define itself.
+function(rt_library target)
+  add_library(${target} STATIC
+    base/error.c base/tensor.c
+    dnnl/api${dnnl_api}.c dnnl/cache.c dnnl/cpu.c dnnl/describe.c dnnl/kernel.c dnnl/primitive.c
+    dnnl/thread_cache.c
+    engine/engine.c engine/enqueue.c engine/naive.c engine/threaded.c engine/var.c
+    ndarray/access.c ndarray/array.c ndarray/chunk.c ndarray/open_plain.c ndarray/plain_later.c
+    ndarray/pool.c ndarray/transfer.c
+    ops/activation.c ops/apply.c ops/arithmetic.c ops/convert.c ops/convolution.c ops/infer.c
+    ops/launch.c ops/weights_key.c)
+  target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE rt_dnnl ${CMAKE_DL_LIBS})
+endfunction()
+
+rt_library(rt_runtime)
+rb_plain_target(rt_runtime)
+
+# The same sources for the scenarios, with their assertions on.
+function(rt_instrumented_library target)
+  rt_library(${target})
+  rb_target(${target})
+  target_compile_options(${target} PUBLIC -UNDEBUG)
+  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  if(TARGET racebench_library)
+    racebench_instrument(${target} ${ARGN})
+  endif()
+endfunction()
+
+rt_instrumented_library(rt_runtime_instrumented)
+if(RB_HAVE_TSAN)
+  rt_instrumented_library(rt_runtime_instrumented.tsan TSAN)
+endif()

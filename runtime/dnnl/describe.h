@@ -1,0 +1,36 @@
+/* Translates the runtime's kernels into oneDNN's descriptors. */
+#ifndef RUNTIME_DNNL_DESCRIBE_H
+#define RUNTIME_DNNL_DESCRIBE_H
+
+#include "runtime/dnnl/api.h"
+
+/* Returns from the enclosing function unless the call succeeds. */
+#define RT_DNNL_TRY(call)                                                                          \
+    do {                                                                                           \
+        dnnl_status_t tried = (call);                                                              \
+        if (tried != dnnl_success)                                                                 \
+            return tried;                                                                          \
+    } while (0)
+
+/* The process's CPU engine. A thread's first call also keeps OpenMP from giving it helpers. Call it
+ * outside an opaque region, since it may wait for the thread that makes the engine. */
+dnnl_engine_t rt_dnnl_engine(void);
+
+/* The functions below are called inside an opaque region. */
+
+/* Translates all of the kernel. Weights that it packs are left for oneDNN to lay out. The request
+ * must be closed even after a failure. */
+dnnl_status_t rt_request_open(struct rt_request *request, const struct rt_kernel *kernel,
+                              dnnl_engine_t engine);
+void rt_request_close(struct rt_request *request);
+
+dnnl_status_t rt_request_describe(const struct rt_request *request,
+                                  dnnl_primitive_desc_t *descriptor);
+
+/* The kernel's weights as the caller holds them. */
+dnnl_status_t rt_describe_plain_weights(rt_md **md, const struct rt_kernel *kernel);
+
+/* The DNNL_ARG_ number under which oneDNN expects one of the kernel's inputs. */
+int rt_argument_number(const struct rt_kernel *kernel, int input);
+
+#endif

@@ -1,0 +1,43 @@
+/* Cast and reorder: oneDNN does both with its reorder primitive. */
+#include "runtime/ops/operator.h"
+
+static bool infer_cast_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
+                            enum rt_dtype *output, struct rt_error *error) {
+    (void)inputs, (void)count;
+    *output = op->dtype;
+    return rt_tensor_check(&(struct rt_tensor){RT_SHAPE(1), op->dtype, RT_PLAIN}, error);
+}
+
+static bool cast(const struct rt_call *call, struct rt_error *error) {
+    struct rt_kernel kernel;
+    rt_kernel_init(&kernel, RT_KERNEL_REORDER, call);
+    kernel.output.layout = rt_layout_unless_padded(kernel.inputs[0].layout, &kernel.output.shape);
+    return rt_launch(&kernel, call, error);
+}
+
+static bool reorder(const struct rt_call *call, struct rt_error *error) {
+    struct rt_kernel kernel;
+    rt_kernel_init(&kernel, RT_KERNEL_REORDER, call);
+    kernel.output.layout = call->op.layout;
+    return rt_launch(&kernel, call, error);
+}
+
+struct rt_op rt_cast(enum rt_dtype dtype) {
+    static const struct rt_operator type = {.name = "cast",
+                                            .min_inputs = 1,
+                                            .max_inputs = 1,
+                                            .infer_shape = rt_infer_same_shape,
+                                            .infer_type = infer_cast_type,
+                                            .forward = cast};
+    return (struct rt_op){.type = &type, .dtype = dtype};
+}
+
+struct rt_op rt_reorder(enum rt_layout layout) {
+    static const struct rt_operator type = {.name = "reorder",
+                                            .min_inputs = 1,
+                                            .max_inputs = 1,
+                                            .infer_shape = rt_infer_same_shape,
+                                            .infer_type = rt_infer_same_type,
+                                            .forward = reorder};
+    return (struct rt_op){.type = &type, .layout = layout};
+}

@@ -1,0 +1,61 @@
+# rb_scenario(NAME) builds the folder NAME: scenario.c once for each variant in scenario.json. Every
+# variant but `fixed` adds VARIANT.c, which takes the place of one file of the runtime.
+
+# A flavour is the suffix of the executables: none for libracebench, .tsan for ThreadSanitizer.
+function(rb_scenario_target target flavour)
+  rb_target(${target})
+  target_link_libraries(${target} PUBLIC rt_runtime_instrumented${flavour})
+  if(NOT TARGET racebench_library)
+  elseif(flavour)
+    racebench_instrument(${target} TSAN)
+    set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  else()
+    racebench_instrument(${target})
+  endif()
+endfunction()
+
+function(rb_scenario_variant name variant flavour)
+  set(target scenario_${name}_${variant}${flavour})
+  add_executable(${target} $<TARGET_OBJECTS:workload_${name}${flavour}>)
+  if(NOT variant STREQUAL "fixed")
+    target_sources(${target} PRIVATE ${name}/${variant}.c)
+  endif()
+  target_link_libraries(${target} PRIVATE scenario_support${flavour})
+  rb_scenario_target(${target} "${flavour}")
+  set_target_properties(${target} PROPERTIES
+    OUTPUT_NAME ${variant}${flavour} RUNTIME_OUTPUT_DIRECTORY ${RB_LIB_DIR}/scenarios/${name}
+    INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${target} DESTINATION lib/racebench/scenarios/${name})
+  add_dependencies(scenarios ${target})
+endfunction()
+
+function(rb_scenario_flavour name flavour)
+  add_library(workload_${name}${flavour} OBJECT ${name}/scenario.c)
+  rb_scenario_target(workload_${name}${flavour} "${flavour}")
+  file(READ ${name}/scenario.json manifest)
+  string(JSON count LENGTH "${manifest}" variants)
+  math(EXPR last "${count} - 1")
+  foreach(index RANGE ${last})
+    string(JSON variant GET "${manifest}" variants ${index} name)
+    rb_scenario_variant(${name} ${variant} "${flavour}")
+  endforeach()
+endfunction()
+
+function(rb_scenario name)
+  configure_file(${name}/scenario.json ${RB_LIB_DIR}/scenarios/${name}/scenario.json COPYONLY)
+  install(FILES ${name}/scenario.json DESTINATION lib/racebench/scenarios/${name})
+  rb_scenario_flavour(${name} "")
+  if(RB_HAVE_TSAN)
+    rb_scenario_flavour(${name} .tsan)
+  endif()
+endfunction()
+
+add_custom_target(scenarios)
+add_library(scenario_support STATIC support/support.c)
+rb_scenario_target(scenario_support "")
+if(RB_HAVE_TSAN)
+  add_library(scenario_support.tsan STATIC support/support.c)
+  rb_scenario_target(scenario_support.tsan .tsan)
+endif()
+
+rb_scenario(ndarray_layout)

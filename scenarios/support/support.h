@@ -1,0 +1,43 @@
+/* What scenarios share: inputs, the oracle, and calls into the runtime that must not fail. Any
+ * thread may call these. */
+#ifndef SCENARIOS_SUPPORT_SUPPORT_H
+#define SCENARIOS_SUPPORT_SUPPORT_H
+
+#include "runtime/runtime.h"
+
+#include <racebench/racebench.h>
+
+/* Reports the runtime's error as a wrong result, unless the call succeeded. */
+void rb_require(bool succeeded, const struct rt_error *error);
+
+/* An f32 array of whole numbers from -3 to 3, drawn from `seed`. Sums and products of such numbers
+ * are exact, so they come out the same on every CPU. It pushes nothing, so it starts no worker. */
+struct rt_array *rb_input(struct rt_runtime *runtime, const char *name, struct rt_shape shape,
+                          enum rt_layout layout, unsigned seed);
+
+/* rt_apply and rt_apply_into, for calls that must succeed. */
+struct rt_array *rb_apply(struct rt_op op, const struct rt_array *const inputs[], size_t count);
+void rb_apply_into(const struct rt_array *output, struct rt_op op,
+                   const struct rt_array *const inputs[], size_t count);
+
+/* The right values of one f32 result. All zero until they are learned. */
+struct rb_oracle {
+    float *values;
+};
+
+/* Reads `result`. The first call with an oracle, made on the naive engine, learns the values. Later
+ * calls report a wrong result, under `name`, unless they read the same. */
+void rb_check(struct rb_oracle *oracle, const char *name, const struct rt_array *result);
+
+/* Runs `client(0, context)` to `client(count - 1, context)`, each on a thread, and joins them. */
+enum { RB_MAX_CLIENTS = 4 };
+void rb_run_clients(int count, void (*client)(int index, void *context), void *context);
+
+/* Runs a scenario, and returns main's exit status. `prepare` builds the inputs and pushes nothing;
+ * `run` does the work, checks it, and releases what `prepare` built. Both are called twice. The
+ * first time is on the naive engine, which teaches the oracles and has oneDNN generate its kernels.
+ * The second time is on `workers` workers, and every schedule starts between the two calls. */
+int rb_scenario_main(unsigned workers, void (*prepare)(struct rt_runtime *runtime),
+                     void (*run)(struct rt_runtime *runtime));
+
+#endif

@@ -1,63 +1,68 @@
-/* Probabilistic concurrency testing (Burckhardt et al., ASPLOS 2010). */
+/* Probabilistic concurrency testing (Burckhardt et al., ASPLOS 2010).
+ *
+ * The thread with the highest of some random priorities runs, and at d - 1 random steps it drops to
+ * a low one. With n threads and k steps, a bug that needs d orderings shows with a probability of
+ * at least 1 / (n * k^(d-1)).
+ *
+ * Unlike the paper, each schedule draws its own d, k is learned, and a point that offers one thread
+ * is no step: a drop there has the same effect at the next point that offers several.
+ */
+#include "scheduler/strategy/pct.h"
+#include "scheduler/strategy/ranks.h"
 #include "scheduler/strategy/strategies.h"
-#include "scheduler/strategy/vector.h"
 
-enum { DEPTH = 3, FIRST_GUESS = 32 };
+enum { MAX_DROPS = 4 };
 
-struct memory {
-    uint32_t steps;
-};
+/* A schedule with more drops also finds the bugs that need fewer, only less often. */
+static const uint8_t drop_counts[] = {1, 1, 2, 2, 2, 2, 3, MAX_DROPS};
 
 struct state {
     uint64_t generator;
-    rb_allocator *allocate;
-    int64_t *priorities, lowest;
-    uint32_t capacity, known, steps, changes[DEPTH - 1];
+    struct rb_ranks ranks;
+    uint32_t steps, drop_count, drops[MAX_DROPS];
 };
 
 static void *begin(const void *block, const struct rb_schedule *schedule) {
-    const struct memory *memory = block;
+    const struct rb_pct_memory *memory = block;
     struct state *state = schedule->allocate(sizeof *state);
     state->generator = rb_mix(schedule->seed);
-    state->allocate = schedule->allocate;
-    for (int i = 0; i < DEPTH - 1; i++)
-        state->changes[i] =
-            rb_draw_below(&state->generator, memory->steps ? memory->steps : FIRST_GUESS);
+    state->ranks.allocate = schedule->allocate;
+    if (memory->steps)
+        state->drop_count = drop_counts[rb_draw_below(&state->generator, sizeof drop_counts)];
+    for (uint32_t i = 0; i < state->drop_count; i++)
+        state->drops[i] = rb_draw_below(&state->generator, memory->steps);
     return state;
 }
 
 static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
-    state->priorities = rb_grow(state->allocate, state->priorities, &state->capacity,
-                                point->thread_count, sizeof *state->priorities);
-    while (state->known < point->thread_count)
-        state->priorities[state->known++] = DEPTH + (int64_t)(rb_draw(&state->generator) >> 2);
-    if (point->yielder != RB_NONE)
-        state->priorities[point->yielder] = --state->lowest;
-    uint32_t best = 0;
-    for (uint32_t i = 1; i < point->offered_count; i++)
-        if (state->priorities[point->offered[i]->thread] >
-            state->priorities[point->offered[best]->thread])
-            best = i;
-    for (int i = 0; i < DEPTH - 1; i++)
-        if (state->changes[i] == state->steps)
-            state->priorities[point->offered[best]->thread] = i;
+    rb_ranks_update(&state->ranks, point, &state->generator);
+    uint32_t leader = rb_ranks_leader(&state->ranks, point);
+    if (point->offered_count == 1)
+        return leader;
+    for (uint32_t i = 0; i < state->drop_count; i++)
+        if (state->drops[i] == state->steps) {
+            rb_ranks_set(&state->ranks, point->offered[leader]->thread, i);
+            leader = rb_ranks_leader(&state->ranks, point);
+        }
     state->steps++;
-    return best;
+    return leader;
 }
 
 static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
     (void)outcome;
-    struct memory *memory = block;
+    struct rb_pct_memory *memory = block;
     const struct state *state = opaque;
     if (state->steps > memory->steps)
         memory->steps = state->steps;
     return true;
 }
 
-const struct rb_strategy rb_strategy_pct = {.version = RB_STRATEGY_VERSION,
-                                            .name = "pct",
-                                            .memory_size = sizeof(struct memory),
-                                            .begin = begin,
-                                            .choose = choose,
-                                            .learn = learn};
+const struct rb_strategy rb_strategy_pct = {
+    .version = RB_STRATEGY_VERSION,
+    .name = "pct",
+    .memory_size = sizeof(struct rb_pct_memory),
+    .begin = begin,
+    .choose = choose,
+    .learn = learn,
+};

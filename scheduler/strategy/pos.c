@@ -1,42 +1,27 @@
-/* Partial-order sampling (Yuan et al., CAV 2018). */
+/* Partial-order sampling (Yuan et al., CAV 2018).
+ *
+ * Every pending event has a random priority, and the highest runs. An event draws a new one when
+ * another that conflicts with it has run, so an unlucky draw delays it past one rival, not all.
+ * Unlike the paper, the start, end and join of a thread run at once.
+ */
+#include "scheduler/strategy/sampling.h"
 #include "scheduler/strategy/strategies.h"
-#include "scheduler/strategy/vector.h"
-
-struct state {
-    uint64_t generator;
-    rb_allocator *allocate;
-    uint64_t *priorities;
-    uint32_t capacity;
-};
 
 static void *begin(const void *memory, const struct rb_schedule *schedule) {
     (void)memory;
-    struct state *state = schedule->allocate(sizeof *state);
-    state->generator = rb_mix(schedule->seed);
-    state->allocate = schedule->allocate;
-    return state;
+    struct rb_sampling *sampling = schedule->allocate(sizeof *sampling);
+    sampling->generator = rb_mix(schedule->seed);
+    sampling->allocate = schedule->allocate;
+    return sampling;
 }
 
-static uint32_t choose(void *opaque, const struct rb_point *point) {
-    struct state *state = opaque;
-    state->priorities = rb_grow(state->allocate, state->priorities, &state->capacity,
-                                point->thread_count, sizeof *state->priorities);
-    uint32_t best = 0;
-    uint64_t highest = 0;
-    for (uint32_t i = 0; i < point->offered_count; i++) {
-        uint64_t *priority = &state->priorities[point->offered[i]->thread];
-        if (!*priority)
-            *priority = rb_draw(&state->generator) | 1;
-        if (*priority > highest) {
-            highest = *priority;
-            best = i;
-        }
-    }
-    for (uint32_t i = 0; i < point->offered_count; i++)
-        if (i == best || rb_conflict(point->offered[best], point->offered[i]))
-            state->priorities[point->offered[i]->thread] = 0;
-    return best;
+static uint32_t choose(void *sampling, const struct rb_point *point) {
+    return rb_sample(sampling, point, NULL, NULL);
 }
 
 const struct rb_strategy rb_strategy_pos = {
-    .version = RB_STRATEGY_VERSION, .name = "pos", .begin = begin, .choose = choose};
+    .version = RB_STRATEGY_VERSION,
+    .name = "pos",
+    .begin = begin,
+    .choose = choose,
+};

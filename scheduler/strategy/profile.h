@@ -1,0 +1,112 @@
+/* What a block has learned of where its threads contend.
+ *
+ * A place is a site together with the calls that led to it. An object is contested if two threads
+ * touch it, one writes, and creating and joining threads does not order them. The profile holds
+ * only places that touch contested objects, so private work costs the search nothing.
+ */
+#ifndef RB_PROFILE_H
+#define RB_PROFILE_H
+
+#include "scheduler/strategy/vector.h"
+
+enum {
+    RB_MAX_PLACES = 2048, /* later ones are left to the strategies that need no profile */
+    RB_PLACE_SLOTS = 2 * RB_MAX_PLACES,
+    RB_OBJECT_BITS = 1 << 15,
+    RB_MAX_TALLIES = 1024,
+    RB_MAX_LINEAGE = 1024,
+    RB_THREAD_BITS = 64
+};
+
+struct rb_place {
+    uint64_t threads; /* who has come here: bit n stands for each thread n modulo RB_THREAD_BITS */
+    uint32_t key;
+    uint32_t visits;  /* by the thread that comes most often, in a typical schedule */
+    uint32_t traffic; /* the same, but counting every place that touches the object */
+    uint16_t witness; /* one thread that came here lately */
+    uint16_t group;   /* equal for places that touch one object */
+    bool writes;
+    bool mixed; /* most objects that it touches are not contested */
+};
+
+/* How often one thread touched one contested object. */
+struct rb_tally {
+    uint64_t object;
+    uint32_t thread, count;
+};
+
+/* A thread's first child and next sibling, or 0. Numbers vary between schedules; this tree less. */
+struct rb_lineage {
+    uint16_t child, sibling;
+};
+
+/* One schedule in figures. The tallies of an object are adjacent. */
+struct rb_census {
+    uint32_t tally_count, thread_count;
+    struct rb_tally tallies[RB_MAX_TALLIES];
+    struct rb_lineage lineage[RB_MAX_LINEAGE];
+};
+
+struct rb_profile {
+    uint32_t place_count;
+    uint32_t thread_count; /* the most in one schedule */
+    uint32_t surveys_due;  /* since the program last did something new */
+    uint16_t slots[RB_PLACE_SLOTS]; /* a hash table of indices in `places`, counted from 1 */
+    uint64_t contested[RB_OBJECT_BITS / 64]; /* a bit for each object's hash */
+    struct rb_place places[RB_MAX_PLACES];
+    struct rb_census census;
+};
+
+static inline uint32_t rb_hash(uint64_t bits) {
+    return (uint32_t)((bits * 0x9e3779b97f4a7c15U) >> 32);
+}
+
+static inline uint32_t rb_place_key(const struct rb_event *event) {
+    /* One call of pthread_cond_wait is several events at one site. */
+    return rb_hash((uint64_t)event->context << 32 | event->site) + event->op;
+}
+
+/* The slot that holds this key, or the empty one that would. */
+static inline uint32_t rb_place_slot(const struct rb_profile *profile, uint32_t key) {
+    uint32_t slot = key % RB_PLACE_SLOTS;
+    while (profile->slots[slot] && profile->places[profile->slots[slot] - 1].key != key)
+        slot = (slot + 1) % RB_PLACE_SLOTS;
+    return slot;
+}
+
+static inline uint32_t rb_object_bit(uint64_t object) {
+    return rb_hash(rb_mix(object)) % RB_OBJECT_BITS;
+}
+
+/* The index of an event's place, or RB_NONE if the event is not known to be contested. */
+static inline uint32_t rb_place_of(const struct rb_profile *profile, const struct rb_event *event) {
+    uint32_t place = profile->slots[rb_place_slot(profile, rb_place_key(event))] - 1U;
+    if (place == RB_NONE || !profile->places[place].mixed)
+        return place;
+    uint32_t bit = rb_object_bit(event->object);
+    return profile->contested[bit / 64] >> bit % 64 & 1 ? place : RB_NONE;
+}
+
+/* A random place, or RB_NONE if there is none. Mostly it favours those that threads seldom visit,
+ * on objects that they seldom touch: a rare bug is more often there than in a busy loop. */
+uint32_t rb_draw_place(const struct rb_profile *profile, uint64_t *generator);
+
+/* The record of one schedule, from which the profile learns. */
+struct rb_survey;
+
+/* Returns NULL, which the other functions accept, if this schedule is not worth the time. */
+struct rb_survey *rb_survey_begin(const struct rb_profile *profile,
+                                  const struct rb_schedule *schedule);
+void rb_survey_point(struct rb_survey *survey, const struct rb_point *point, uint32_t chosen);
+void rb_profile_learn(struct rb_profile *profile, struct rb_survey *survey,
+                      const struct rb_outcome *outcome);
+
+/* Shows the survey a point and the index that was chosen there. Returns that index. */
+static inline uint32_t rb_surveyed(struct rb_survey *survey, const struct rb_point *point,
+                                   uint32_t chosen) {
+    if (survey)
+        rb_survey_point(survey, point, chosen);
+    return chosen;
+}
+
+#endif

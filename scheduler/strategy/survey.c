@@ -1,0 +1,205 @@
+#include "scheduler/strategy/survey.h"
+
+enum {
+    /* Nearly all that a block learns shows in its first schedules. Later ones are sampled, since a
+     * survey costs about as much as the rest of a small schedule. */
+    EARLY_SURVEYS = 8,
+    SURVEY_PERIOD = 16,
+    /* These bound the memory, and keep a sweep over a large array from using all of it. */
+    MAX_TOUCHES = 1 << 16,
+    MAX_TOUCHES_A_PLACE = 1 << 13,
+    FIRST_SLOT_COUNT = 64
+};
+
+struct rb_survey *rb_survey_begin(const struct rb_profile *profile,
+                                  const struct rb_schedule *schedule) {
+    if (schedule->index >= EARLY_SURVEYS && schedule->index % SURVEY_PERIOD &&
+        !profile->surveys_due)
+        return NULL;
+    struct rb_survey *survey = schedule->allocate(sizeof *survey);
+    survey->generator = rb_mix(~schedule->seed);
+    survey->allocate = schedule->allocate;
+    survey->slot_count = FIRST_SLOT_COUNT;
+    survey->slots = schedule->allocate(FIRST_SLOT_COUNT * sizeof *survey->slots);
+    return survey;
+}
+
+static uint32_t *touch_slot(const struct rb_survey *survey, uint64_t object, uint32_t key,
+                            uint32_t thread) {
+    for (uint32_t i = rb_hash(rb_mix(object) + key + ((uint64_t)thread << 20));; i++) {
+        uint32_t *slot = &survey->slots[i & (survey->slot_count - 1)];
+        if (!*slot)
+            return slot;
+        const struct rb_touch *touch = &survey->touches[*slot - 1];
+        if (touch->object == object && touch->key == key && touch->thread == thread)
+            return slot;
+    }
+}
+
+static void make_room(struct rb_survey *survey) {
+    survey->touches = rb_grow(survey->allocate, survey->touches, &survey->touch_capacity,
+                              survey->touch_count + 1, sizeof *survey->touches);
+    if (2 * survey->touch_count < survey->slot_count)
+        return;
+    survey->slot_count *= 4;
+    survey->slots = survey->allocate(survey->slot_count * sizeof *survey->slots);
+    for (uint32_t i = 0; i < survey->touch_count; i++) {
+        const struct rb_touch *touch = &survey->touches[i];
+        *touch_slot(survey, touch->object, touch->key, touch->thread) = i + 1;
+    }
+}
+
+/* The core makes a plain access a point because it has raced, and opaque calls are few. */
+static bool is_contested_by_nature(uint8_t op) {
+    return op == RB_OP_READ || op == RB_OP_WRITE || op == RB_OP_FREE || op == RB_OP_OPAQUE;
+}
+
+static void note_touch(struct rb_survey *survey, const struct rb_event *event, uint32_t step) {
+    uint32_t key = rb_place_key(event);
+    uint64_t object = event->range_count ? (uintptr_t)event->ranges[0].start : event->object;
+    uint32_t index = *touch_slot(survey, object, key, event->thread);
+    if (index) {
+        survey->touches[index - 1].count++;
+        survey->touches[index - 1].last_step = step;
+        return;
+    }
+    uint32_t *crowding = &survey->crowding[key % (sizeof survey->crowding / sizeof *crowding)];
+    if (survey->touch_count == MAX_TOUCHES || *crowding == MAX_TOUCHES_A_PLACE)
+        return;
+    ++*crowding;
+    make_room(survey);
+    if (is_contested_by_nature(event->op) && event->size > sizeof(uint64_t) &&
+        survey->wide_count < RB_MAX_WIDE_TOUCHES)
+        survey->wide[survey->wide_count++] = survey->touch_count;
+    survey->touches[survey->touch_count++] = (struct rb_touch){
+        .object = object,
+        .size = (uint32_t)event->size,
+        .key = key,
+        .thread = event->thread,
+        .count = 1,
+        .first_step = step,
+        .last_step = step,
+        .op = event->op,
+        .writes = event->writes || event->range_count,
+    };
+    *touch_slot(survey, object, key, event->thread) = survey->touch_count;
+}
+
+static bool touches_shared_state(const struct rb_event *event) {
+    return (event->size || event->range_count) && event->state != RB_THREAD_FINISHED &&
+           event->op != RB_OP_CREATE && event->op != RB_OP_START && event->op != RB_OP_END &&
+           event->op != RB_OP_JOIN;
+}
+
+void rb_survey_point(struct rb_survey *survey, const struct rb_point *point, uint32_t chosen) {
+    survey->threads = rb_grow(survey->allocate, survey->threads, &survey->thread_capacity,
+                              point->thread_count, sizeof *survey->threads);
+    for (; survey->thread_count < point->thread_count; survey->thread_count++)
+        survey->threads[survey->thread_count] = (struct rb_lifetime){
+            point->threads[survey->thread_count]->parent, point->step, RB_NONE};
+
+    /* An event counts when its thread arrives at it, so that one which never runs counts too. */
+    const struct rb_event *arrived = point->threads[survey->last_thread];
+    if (touches_shared_state(arrived))
+        note_touch(survey, arrived, point->step);
+
+    const struct rb_event *event = point->offered[chosen];
+    uint32_t joined = (uint32_t)event->object; /* a thread's object ends in its number */
+    if (event->op == RB_OP_JOIN && joined < survey->thread_count)
+        survey->threads[joined].joined = point->step;
+    survey->last_thread = event->thread;
+}
+
+static void link_objects(struct rb_survey *survey) {
+    __builtin_memset(survey->slots, 0, survey->slot_count * sizeof *survey->slots);
+    for (uint32_t index = survey->touch_count; index; index--) {
+        struct rb_touch *touch = &survey->touches[index - 1];
+        uint32_t mask = survey->slot_count - 1, slot = (uint32_t)rb_mix(touch->object) & mask;
+        while (survey->slots[slot] &&
+               survey->touches[survey->slots[slot] - 1].object != touch->object)
+            slot = (slot + 1) & mask;
+        touch->next = survey->slots[slot];
+        touch->leads = true;
+        if (touch->next)
+            survey->touches[touch->next - 1].leads = false;
+        survey->slots[slot] = index;
+    }
+}
+
+/* The steps in which the oldest thread that touches an object may meet the others. */
+struct company {
+    uint32_t owner, from, until;
+};
+
+static struct company company_of(const struct rb_survey *survey, const struct rb_touch *first) {
+    struct company company = {RB_NONE, RB_NONE, 0};
+    for (const struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch))
+        if (touch->thread < company.owner)
+            company.owner = touch->thread;
+    for (const struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch)) {
+        const struct rb_lifetime *life = &survey->threads[touch->thread];
+        if (touch->thread == company.owner)
+            continue;
+        uint32_t from = life->parent == company.owner ? life->created : 0;
+        company.from = from < company.from ? from : company.from;
+        company.until = life->joined > company.until ? life->joined : company.until;
+    }
+    return company;
+}
+
+static bool in_company(const struct company *company, const struct rb_touch *touch) {
+    return touch->thread != company->owner ||
+           (touch->last_step >= company->from && touch->first_step <= company->until);
+}
+
+/* No thread, one, or several. */
+struct party {
+    uint32_t size, thread;
+};
+
+static void enter(struct party *party, uint32_t thread) {
+    if (party->size == 0 || party->thread != thread)
+        *party = (struct party){party->size + 1, thread};
+}
+
+static bool has_other_than(const struct party *party, uint32_t thread) {
+    return party->size > 1 || (party->size == 1 && party->thread != thread);
+}
+
+static bool under_wide_touch(const struct rb_survey *survey, const struct rb_touch *touch) {
+    for (uint32_t i = 0; i < survey->wide_count; i++) {
+        const struct rb_touch *wide = &survey->touches[survey->wide[i]];
+        if (wide->thread != touch->thread && touch->object - wide->object < wide->size)
+            return true;
+    }
+    return false;
+}
+
+static void judge_object(const struct rb_survey *survey, struct rb_touch *first) {
+    struct company company = company_of(survey, first);
+    struct party all = {0}, writers = {0};
+    bool tried = false;
+    for (struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch)) {
+        if (!in_company(&company, touch))
+            continue;
+        enter(&all, touch->thread);
+        if (touch->writes)
+            enter(&writers, touch->thread);
+        tried |= touch->op == RB_OP_TRY_LOCK;
+    }
+    for (struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch)) {
+        /* Only a thread that tries the lock can tell that another has yet to release it. */
+        if (touch->op == RB_OP_UNLOCK && !tried)
+            continue;
+        touch->contested = is_contested_by_nature(touch->op) || under_wide_touch(survey, touch) ||
+                           (in_company(&company, touch) &&
+                            has_other_than(touch->writes ? &all : &writers, touch->thread));
+    }
+}
+
+void rb_survey_judge(struct rb_survey *survey) {
+    link_objects(survey);
+    for (uint32_t i = 0; i < survey->touch_count; i++)
+        if (survey->touches[i].leads)
+            judge_object(survey, &survey->touches[i]);
+}

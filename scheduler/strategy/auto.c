@@ -6,9 +6,9 @@
 /* No strategy is best on every program, so each has a turn. docs/strategies.md has the figures
  * behind the shares. The first turns go to strategies that add to the profile. */
 static const struct rb_strategy *const turns[] = {
-    &rb_strategy_surw,  &rb_strategy_focus, &rb_strategy_delay, &rb_strategy_focus,
+    &rb_strategy_surw,  &rb_strategy_focus, &rb_strategy_delay,      &rb_strategy_focus,
     &rb_strategy_delay, &rb_strategy_focus, &rb_strategy_reads_from, &rb_strategy_pos,
-    &rb_strategy_focus, &rb_strategy_delay, &rb_strategy_focus, &rb_strategy_random,
+    &rb_strategy_focus, &rb_strategy_delay, &rb_strategy_focus,      &rb_strategy_random,
     &rb_strategy_delay, &rb_strategy_focus, &rb_strategy_pct,
 };
 

@@ -1,6 +1,6 @@
-/* Two steps race if they are dependent and nothing else orders them. For each race, some thread must
- * be tried before the first step that leads to an order in which the second comes first. This is
- * Source-DPOR (Abdulla et al., POPL 2014), with two additions.
+/* Two steps race if they are dependent and nothing else orders them. For each race, some thread
+ * must be tried before the first step that leads to an order in which the second comes first. This
+ * is Source-DPOR (Abdulla et al., POPL 2014), with two additions.
  *
  * A step that can block races with every dependent step that its own thread is not already after.
  * Otherwise a lock would race only with the unlock before it, and those two cannot be swapped.

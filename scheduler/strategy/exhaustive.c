@@ -12,6 +12,19 @@
 
 enum { MAX_DECISIONS = 1 << 16, MAX_CHOICE_BOUND = 256 };
 
+#define GAP "the exhaustive search cannot be complete: "
+static const char too_long[] = GAP "a schedule has more than 65536 points; make the test smaller";
+static const char too_many_threads[] = GAP "a schedule has more than 64 threads; use fewer";
+static const char too_many_values[] =
+    GAP "the program draws a random number from more than 256 values; draw from fewer";
+static const char unrepeatable[] =
+    GAP "the same decisions led to another schedule; keep the program from reading what changes "
+        "between runs";
+static const char starved[] =
+    GAP "a thread ran so long that racebench made it give way; make the test smaller";
+static const char spun[] = "a thread spins, and the exhaustive search leaves out the orders in "
+                           "which it spins on while another thread could run";
+
 struct decision {
     rb_thread_set offered; /* 0 for a choice */
     rb_thread_set wanted, tried;
@@ -22,6 +35,7 @@ struct decision {
 struct memory {
     uint32_t depth;
     const char *gap; /* why the search cannot be complete, or NULL */
+    bool spun;       /* a spinning thread has had to give way */
     bool spent;      /* the stack is done with, but there is a gap: the rest is random */
     struct decision stack[MAX_DECISIONS];
 };
@@ -39,6 +53,7 @@ struct state {
     uint32_t last_thread;
     bool adrift; /* the rest of this schedule is not part of the search */
     const char *gap;
+    bool spun;
 };
 
 static void *begin(const void *block, const struct rb_schedule *schedule) {
@@ -88,15 +103,13 @@ static bool is_replaying(const struct state *state) {
  * if the search cannot go on from here. */
 static const struct decision *push(struct state *state, struct decision fresh) {
     if (state->depth == MAX_DECISIONS) {
-        state->gap = "exhaustive cannot be complete: a schedule has more than 65536 points; "
-                     "make the test smaller";
+        state->gap = too_long;
         return NULL;
     }
     if (is_replaying(state)) {
         const struct decision *old = &state->memory->stack[state->depth];
         if (old->offered != fresh.offered || old->bound != fresh.bound) {
-            state->gap = "exhaustive cannot be complete: the same decisions led to another "
-                         "schedule; remove what the program reads from outside";
+            state->gap = unrepeatable;
             return NULL;
         }
         fresh = *old;
@@ -125,19 +138,23 @@ static rb_thread_set running(const struct rb_point *point) {
 /* The thread to run, or RB_NONE if the search ends here. */
 static uint32_t search(struct state *state, const struct rb_point *point) {
     if (point->thread_count > RB_MAX_SET_THREADS) {
-        state->gap = "exhaustive cannot be complete: a schedule has more than 64 threads; "
-                     "make the test smaller";
+        state->gap = too_many_threads;
         return RB_NONE;
     }
     rb_thread_set offered = 0, giving_way = 0, current = running(point);
     for (uint32_t i = 0; i < point->offered_count; i++)
         offered |= rb_only(point->offered[i]->thread);
-    for (uint32_t thread = 0; thread < point->thread_count; thread++)
+    for (uint32_t thread = 0; thread < point->thread_count; thread++) {
         if (point->threads[thread]->state == RB_THREAD_GIVING_WAY)
             giving_way |= rb_only(thread);
+        if (point->threads[thread]->state == RB_THREAD_RUNNABLE && !(offered & rb_only(thread)))
+            state->gap = starved;
+    }
+    state->spun |= giving_way != 0;
 
     bool bounded = state->history.bounded;
-    /* Had the sleeper run first, the last thread might not have stopped, and so given a free switch. */
+    /* Had the sleeper run first, the last thread might not have stopped, and so given a free
+     * switch. */
     if (bounded && !current)
         state->asleep = wake(state->asleep, point, point->threads[state->last_thread]);
     rb_thread_set awake = offered & ~state->asleep;
@@ -189,8 +206,7 @@ static uint32_t decide(void *opaque, enum rb_choice_kind kind, uint32_t bound) {
     if (state->adrift)
         return 0;
     if (bound > MAX_CHOICE_BOUND) {
-        state->gap = "exhaustive cannot be complete: the program draws a random number with more "
-                     "than 256 values; draw from fewer";
+        state->gap = too_many_values;
         return 0;
     }
     const struct decision *decision = push(state, (struct decision){.bound = bound});
@@ -246,10 +262,12 @@ static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
         return true;
     }
     if (is_replaying(state) && !state->gap)
-        state->gap = "exhaustive cannot be complete: the same decisions led to another "
-                     "schedule; remove what the program reads from outside";
+        state->gap = unrepeatable;
     if (state->gap && state->gap != memory->gap)
         outcome->warn(memory->gap = state->gap);
+    if (state->spun && !memory->spun)
+        outcome->warn(spun);
+    memory->spun |= state->spun;
     bool cut_short = !state->adrift;
     if (cut_short)
         cast_off(state, outcome->threads, outcome->thread_count);

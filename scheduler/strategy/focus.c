@@ -155,8 +155,7 @@ static uint32_t next_thread(struct state *state, const struct rb_point *point) {
     }
     uint32_t chosen = draw_parked(state, point), thread = point->offered[chosen]->thread;
     state->threads[thread].stops_made++;
-    rb_ranks_set(&state->ranks, thread,
-                 RB_FIRST_RANK + (int64_t)(rb_draw(&state->generator) >> 2));
+    rb_ranks_set(&state->ranks, thread, RB_FIRST_RANK + (int64_t)(rb_draw(&state->generator) >> 2));
     return chosen;
 }
 

@@ -30,7 +30,8 @@ static void add_places(struct rb_profile *profile, const struct rb_survey *surve
     }
 }
 
-/* Adds up the contested events on one object in `counts`, by thread, and returns the largest sum. */
+/* Adds up the contested events on one object in `counts`, by thread, and returns the largest sum.
+ */
 static uint32_t count_by_thread(const struct rb_survey *survey, const struct rb_touch *first,
                                 uint32_t *counts) {
     uint32_t most = 0;

@@ -49,8 +49,8 @@ struct rb_census {
 
 struct rb_profile {
     uint32_t place_count;
-    uint32_t thread_count; /* the most in one schedule */
-    uint32_t surveys_due;  /* since the program last did something new */
+    uint32_t thread_count;          /* the most in one schedule */
+    uint32_t surveys_due;           /* since the program last did something new */
     uint16_t slots[RB_PLACE_SLOTS]; /* a hash table of indices in `places`, counted from 1 */
     uint64_t contested[RB_OBJECT_BITS / 64]; /* a bit for each object's hash */
     struct rb_place places[RB_MAX_PLACES];

@@ -42,7 +42,8 @@ static bool draw_wish(const struct rb_profile *profile, uint64_t *generator, str
     }
     if (!rivals)
         return false;
-    bool first_writes = place->writes && (!profile->places[second].writes || rb_draw(generator) & 1);
+    bool first_writes =
+        place->writes && (!profile->places[second].writes || rb_draw(generator) & 1);
     *wish = (struct rb_wish){.read = (uint16_t)(first_writes ? second : first),
                              .write = (uint16_t)(first_writes ? first : second),
                              .sees = rb_draw(generator) & 1};

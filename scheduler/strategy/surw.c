@@ -88,7 +88,8 @@ static uint32_t draw_turn(struct state *state, const struct rb_event *const *eve
     uint32_t turn = RB_NONE, total = 0;
     for (uint32_t i = 0; i < count; i++) {
         const struct thread *thread = &state->threads[events[i]->thread];
-        uint32_t weight = thread->unborn + (thread->own ? thread->own : is_counted(state, events[i]));
+        uint32_t weight =
+            thread->unborn + (thread->own ? thread->own : is_counted(state, events[i]));
         if (weight && events[i]->state != RB_THREAD_FINISHED &&
             rb_draw_below(&state->sampling.generator, total += weight) < weight)
             turn = events[i]->thread;

@@ -44,6 +44,7 @@ struct rb_event {
     uint64_t size;
     const struct rb_range *ranges; /* of RB_OP_OPAQUE; valid until the event has run */
     size_t range_count;
+    bool timed; /* a wait or sleep with a deadline, whether or not it may stall just now */
 };
 
 /* A moment at which any offered thread may run next. There is a call at every point, also when one
@@ -74,6 +75,7 @@ struct rb_outcome {
     uint64_t order;  /* equal for schedules that ran their conflicting points in the same order */
     const struct rb_event *const *threads; /* as the schedule left them */
     uint32_t thread_count;
+    void (*warn)(const char *text); /* adds a line to the report's warnings */
 };
 
 struct rb_strategy {

@@ -24,10 +24,13 @@ function(rt_library target)
     dnnl/api${dnnl_api}.c dnnl/cache.c dnnl/cpu.c dnnl/describe.c dnnl/kernel.c dnnl/primitive.c
     dnnl/thread_cache.c
     engine/engine.c engine/enqueue.c engine/naive.c engine/threaded.c engine/var.c
+    graph/cached.c graph/fuse.c graph/fused.c graph/fused_infer.c graph/graph.c graph/infer.c
+    graph/plan.c
     ndarray/access.c ndarray/array.c ndarray/chunk.c ndarray/open_plain.c ndarray/plain_later.c
     ndarray/pool.c ndarray/transfer.c
-    ops/activation.c ops/apply.c ops/arithmetic.c ops/convert.c ops/convolution.c ops/infer.c
-    ops/launch.c ops/weights_key.c)
+    ops/activation.c ops/apply.c ops/arithmetic.c ops/concat.c ops/concat_layout.c ops/convert.c
+    ops/convolution.c ops/infer.c ops/launch.c ops/linear.c ops/normalize.c ops/pooling.c
+    ops/weights_key.c)
   target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE rt_dnnl ${CMAKE_DL_LIBS})
 endfunction()

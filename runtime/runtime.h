@@ -3,6 +3,7 @@
 #define RUNTIME_RUNTIME_H
 
 #include "runtime/engine/engine.h"
+#include "runtime/graph/graph.h"
 #include "runtime/ndarray/array.h"
 #include "runtime/ops/ops.h"
 

@@ -31,6 +31,17 @@ bool rt_op_infer_type(const struct rt_op *op, const enum rt_dtype inputs[], size
            rt_blame(error, op->type->name);
 }
 
+bool rt_check_inputs(const struct rt_array *const inputs[], size_t count,
+                     const struct rt_runtime *runtime, struct rt_error *error) {
+    for (size_t i = 0; i < count; i++) {
+        if (!inputs[i])
+            return rt_fail(error, "input %zu is NULL", i);
+        if (inputs[i]->chunk->runtime != runtime)
+            return rt_fail(error, "input %zu belongs to another runtime", i);
+    }
+    return true;
+}
+
 static bool run_call(void *argument, struct rt_error *error) {
     const struct rt_call *call = argument;
     return call->op.type->forward(call, error) || rt_blame(error, call->op.type->name);
@@ -64,13 +75,11 @@ static bool prepare(struct rt_call *call, const struct rt_op *op,
                     struct rt_error *error) {
     if (!rt_op_check_arity(op, count, error))
         return false;
+    if (!rt_check_inputs(inputs, count, inputs[0] ? inputs[0]->chunk->runtime : NULL, error))
+        return rt_blame(error, op->type->name);
     struct rt_shape shapes[RT_MAX_INPUTS];
     enum rt_dtype dtypes[RT_MAX_INPUTS];
     for (size_t i = 0; i < count; i++) {
-        if (!inputs[i])
-            return rt_fail(error, "%s: input %zu is NULL", op->type->name, i);
-        if (inputs[i]->chunk->runtime != inputs[0]->chunk->runtime)
-            return rt_fail(error, "%s: input %zu belongs to another runtime", op->type->name, i);
         call->inputs[i] = *inputs[i];
         shapes[i] = inputs[i]->shape;
         dtypes[i] = inputs[i]->dtype;

@@ -17,13 +17,10 @@ static bool infer_shape(const struct rt_op *op, const struct rt_shape inputs[], 
     int rank = inputs[0].rank > inputs[1].rank ? inputs[0].rank : inputs[1].rank;
     struct rt_shape right = widen(&inputs[1], rank);
     *output = widen(&inputs[0], rank);
-    for (int axis = 0; axis < rank; axis++) {
-        if (output->dims[axis] == 1)
-            output->dims[axis] = right.dims[axis];
-        else if (right.dims[axis] != 1 && right.dims[axis] != output->dims[axis])
+    for (int axis = 0; axis < rank; axis++)
+        if (!rt_broadcast_dim(&output->dims[axis], right.dims[axis]))
             return rt_fail(error, "shapes %s and %s cannot be broadcast together",
                            RT_SHAPE_TEXT(&inputs[0]), RT_SHAPE_TEXT(&inputs[1]));
-    }
     return true;
 }
 

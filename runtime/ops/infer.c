@@ -37,6 +37,12 @@ bool rt_check_vector(const struct rt_shape *shape, int length, const char *role,
            rt_fail(error, "the %s must have shape %d, not %s", role, length, RT_SHAPE_TEXT(shape));
 }
 
+bool rt_broadcast_dim(int *dim, int other) {
+    if (*dim == 1)
+        *dim = other;
+    return other == 1 || other == *dim;
+}
+
 int rt_resolve_axis(int axis, const struct rt_shape *shape) {
     return axis < 0 ? axis + shape->rank : axis;
 }

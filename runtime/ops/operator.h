@@ -32,7 +32,11 @@ bool rt_op_infer_shape(const struct rt_op *op, const struct rt_shape inputs[], s
 bool rt_op_infer_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
                       enum rt_dtype *output, struct rt_error *error);
 
-/* Pushes a call that has passed those. */
+/* Checks that each input exists and belongs to `runtime`. */
+bool rt_check_inputs(const struct rt_array *const inputs[], size_t count,
+                     const struct rt_runtime *runtime, struct rt_error *error);
+
+/* Pushes a call that has passed all of those. */
 void rt_call_push(const struct rt_call *call);
 
 /* Starts a kernel from the call: the inputs in their present layouts, and a plain output. */
@@ -67,6 +71,9 @@ bool rt_infer_same_shape(const struct rt_op *op, const struct rt_shape inputs[],
 /* Checks that `shape` is one value for each of `length` channels. `role` names it in the error. */
 bool rt_check_vector(const struct rt_shape *shape, int length, const char *role,
                      struct rt_error *error);
+
+/* Widens a dimension of 1 to `other`. False if the two differ and neither is 1. */
+bool rt_broadcast_dim(int *dim, int other);
 
 /* The axis counted from the first. rt_check_axis fails unless that lies within the shape. */
 int rt_resolve_axis(int axis, const struct rt_shape *shape);

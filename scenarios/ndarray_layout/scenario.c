@@ -17,8 +17,7 @@ static void prepare(struct rt_runtime *runtime) {
     rb_require(next_layer, &error);
 }
 
-static void run(struct rt_runtime *runtime) {
-    (void)runtime;
+static void run(void) {
     struct rt_array *convolved =
         rb_apply(rt_convolution((struct rt_window){0}, 1), RT_INPUTS(features, weights));
     struct rt_array *rectified = rb_apply(rt_relu(), RT_INPUTS(flat));
@@ -26,16 +25,13 @@ static void run(struct rt_runtime *runtime) {
     rb_apply_into(next_layer, rt_relu(), RT_INPUTS(convolved));
 
     static struct rb_oracle oracles[3];
-    rb_check(&oracles[0], "relu of the flattened features", rectified);
+    rb_check(&oracles[0], "next layer", next_layer);
     rb_check(&oracles[1], "masked features", masked);
-    rb_check(&oracles[2], "next layer", next_layer);
+    rb_check(&oracles[2], "relu of the flattened features", rectified);
 
-    struct rt_array *arrays[] = {features,   flat,      mask,      weights,
-                                 next_layer, convolved, rectified, masked};
-    for (size_t i = 0; i < RT_COUNT(arrays); i++)
-        rt_array_release(arrays[i]);
+    RB_RELEASE(features, flat, mask, weights, next_layer, convolved, rectified, masked);
 }
 
 int main(void) {
-    return rb_scenario_main(2, prepare, run);
+    return rb_scenario_main((struct rb_scenario){.workers = 2, .prepare = prepare, .run = run});
 }

@@ -8,6 +8,7 @@
  *                                      runs the reader, which pushes the conversion
  *                                      runs the next layer
  *                                      converts its output as if it had the features' shape
+ *   reads the next layer
  */
 #include "runtime/ndarray/chunk.h"
 

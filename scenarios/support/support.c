@@ -4,8 +4,7 @@
 #include <pthread.h>
 #include <string.h>
 
-/* Set while the naive engine runs, when clients take turns so that no thread precedes the snapshot.
- */
+/* Set for the run on the naive engine, in which clients take turns on the main thread. */
 static bool rehearsing;
 
 void rb_require(bool succeeded, const struct rt_error *error) {
@@ -38,6 +37,37 @@ void rb_apply_into(const struct rt_array *output, struct rt_op op,
                    const struct rt_array *const inputs[], size_t count) {
     struct rt_error error;
     rb_require(rt_apply_into(output, op, inputs, count, &error), &error);
+}
+
+struct rt_cached_graph *rb_compile(struct rt_runtime *runtime, struct rt_graph *graph,
+                                   rt_node output) {
+    rt_graph_output(graph, output);
+    struct rt_error error;
+    struct rt_cached_graph *cached = rt_cached_graph_create(runtime, graph, &error);
+    rb_require(cached, &error);
+    rt_graph_clear(graph);
+    return cached;
+}
+
+struct rt_array *rb_call(struct rt_cached_graph *graph, const struct rt_array *const inputs[],
+                         size_t count) {
+    struct rt_error error;
+    struct rt_array *output = NULL;
+    rb_require(rt_cached_graph_call(graph, inputs, count, &output, &error), &error);
+    return output;
+}
+
+rt_node rb_constant(struct rt_graph *graph, struct rt_runtime *runtime, const char *name,
+                    struct rt_shape shape, unsigned seed) {
+    struct rt_array *array = rb_input(runtime, name, shape, RT_PLAIN, seed);
+    rt_node node = rt_graph_constant(graph, array);
+    rt_array_release(array);
+    return node;
+}
+
+void rb_release(struct rt_array *const arrays[], size_t count) {
+    for (size_t i = 0; i < count; i++)
+        rt_array_release(arrays[i]);
 }
 
 struct difference {
@@ -82,9 +112,8 @@ void rb_check(struct rb_oracle *oracle, const char *name, const struct rt_array 
 
 struct client {
     pthread_t thread;
-    void (*run)(int index, void *context);
+    void (*run)(int index);
     int index;
-    void *context;
 };
 
 static void *run_client(void *argument) {
@@ -92,20 +121,20 @@ static void *run_client(void *argument) {
                                                       "client 4"};
     const struct client *client = argument;
     rb_name_thread(names[client->index]);
-    client->run(client->index, client->context);
+    client->run(client->index);
     return NULL;
 }
 
-void rb_run_clients(int count, void (*client)(int index, void *context), void *context) {
+void rb_run_clients(int count, void (*client)(int index)) {
     assert(count <= RB_MAX_CLIENTS);
     if (rehearsing) {
         for (int i = 0; i < count; i++)
-            client(i, context);
+            client(i);
         return;
     }
     struct client clients[RB_MAX_CLIENTS];
     for (int i = 0; i < count; i++) {
-        clients[i] = (struct client){.run = client, .index = i, .context = context};
+        clients[i] = (struct client){.run = client, .index = i};
         if (pthread_create(&clients[i].thread, NULL, run_client, &clients[i]) != 0)
             rt_die("cannot start a client thread");
     }
@@ -113,19 +142,18 @@ void rb_run_clients(int count, void (*client)(int index, void *context), void *c
         pthread_join(clients[i].thread, NULL);
 }
 
-int rb_scenario_main(unsigned workers, void (*prepare)(struct rt_runtime *runtime),
-                     void (*run)(struct rt_runtime *runtime)) {
+int rb_scenario_main(struct rb_scenario scenario) {
     struct rt_runtime *runtime = rt_runtime_create(RT_NAIVE);
     rehearsing = true;
-    prepare(runtime);
-    run(runtime);
+    scenario.prepare(runtime);
+    (scenario.reference ? scenario.reference : scenario.run)();
     rehearsing = false;
     rt_runtime_destroy(runtime);
 
-    runtime = rt_runtime_create(workers);
-    prepare(runtime);
+    runtime = rt_runtime_create(scenario.workers);
+    scenario.prepare(runtime);
     rb_snapshot();
-    run(runtime);
+    scenario.run();
     rt_runtime_destroy(runtime);
     return EXIT_SUCCESS;
 }

@@ -20,6 +20,22 @@ struct rt_array *rb_apply(struct rt_op op, const struct rt_array *const inputs[]
 void rb_apply_into(const struct rt_array *output, struct rt_op op,
                    const struct rt_array *const inputs[], size_t count);
 
+/* Compiles the graph with `output` as its one result, and clears it. */
+struct rt_cached_graph *rb_compile(struct rt_runtime *runtime, struct rt_graph *graph,
+                                   rt_node output);
+
+/* Calls a graph from rb_compile, and returns its result. */
+struct rt_array *rb_call(struct rt_cached_graph *graph, const struct rt_array *const inputs[],
+                         size_t count);
+
+/* Adds an rb_input to the graph as a constant. */
+rt_node rb_constant(struct rt_graph *graph, struct rt_runtime *runtime, const char *name,
+                    struct rt_shape shape, unsigned seed);
+
+void rb_release(struct rt_array *const arrays[], size_t count);
+#define RB_RELEASE(...)                                                                            \
+    rb_release((struct rt_array *[]){__VA_ARGS__}, RT_COUNT(((struct rt_array *[]){__VA_ARGS__})))
+
 /* The right values of one f32 result. All zero until they are learned. */
 struct rb_oracle {
     float *values;
@@ -29,15 +45,23 @@ struct rb_oracle {
  * calls report a wrong result, under `name`, unless they read the same. */
 void rb_check(struct rb_oracle *oracle, const char *name, const struct rt_array *result);
 
-/* Runs `client(0, context)` to `client(count - 1, context)`, each on a thread, and joins them. */
+/* Runs `client(0)` to `client(count - 1)`, each on a thread, and joins them. */
 enum { RB_MAX_CLIENTS = 4 };
-void rb_run_clients(int count, void (*client)(int index, void *context), void *context);
+void rb_run_clients(int count, void (*client)(int index));
 
-/* Runs a scenario, and returns main's exit status. `prepare` builds the inputs and pushes nothing;
- * `run` does the work, checks it, and releases what `prepare` built. Both are called twice. The
- * first time is on the naive engine, which teaches the oracles and has oneDNN generate its kernels.
- * The second time is on `workers` workers, and every schedule starts between the two calls. */
-int rb_scenario_main(unsigned workers, void (*prepare)(struct rt_runtime *runtime),
-                     void (*run)(struct rt_runtime *runtime));
+struct rb_scenario {
+    unsigned workers;
+    /* Builds the inputs, and pushes nothing. */
+    void (*prepare)(struct rt_runtime *runtime);
+    /* Does the work, checks it, and releases what `prepare` built. */
+    void (*run)(void);
+    /* Stands in for `run` on the naive engine, if a faulty variant would go wrong there too. */
+    void (*reference)(void);
+};
+
+/* Prepares and runs the scenario twice, and returns main's exit status. The first time is on the
+ * naive engine, which teaches the oracles and has oneDNN generate its kernels. The second time is
+ * on the workers, and every schedule starts just before that run. */
+int rb_scenario_main(struct rb_scenario scenario);
 
 #endif

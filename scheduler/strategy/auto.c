@@ -3,14 +3,24 @@
 #include "scheduler/strategy/reads_from.h"
 #include "scheduler/strategy/strategies.h"
 
-/* No strategy is best on every program, so each has a turn. docs/strategies.md has the figures
- * behind the shares. The first turns go to strategies that add to the profile. */
-static const struct rb_strategy *const turns[] = {
-    &rb_strategy_surw,  &rb_strategy_focus, &rb_strategy_delay,      &rb_strategy_focus,
-    &rb_strategy_delay, &rb_strategy_focus, &rb_strategy_reads_from, &rb_strategy_pos,
-    &rb_strategy_focus, &rb_strategy_delay, &rb_strategy_focus,      &rb_strategy_random,
-    &rb_strategy_delay, &rb_strategy_focus, &rb_strategy_pct,
+enum member { DELAY, FOCUS, STALE, READS_FROM, SURW, POS, PCT, RANDOM };
+
+static const struct rb_strategy *const members[] = {
+    [DELAY] = &rb_strategy_delay, [FOCUS] = &rb_strategy_focus,
+    [STALE] = &rb_strategy_stale, [READS_FROM] = &rb_strategy_reads_from,
+    [SURW] = &rb_strategy_surw,   [POS] = &rb_strategy_pos,
+    [PCT] = &rb_strategy_pct,     [RANDOM] = &rb_strategy_random,
 };
+
+/* A block opens with the strategies that build the profile and find a shallow bug soonest. A bug
+ * that outlasts them is deep, or lies where the profile is blind, so the later turns favour `stale`
+ * and include the strategies that use no profile. docs/strategies.md has the measurements. */
+static const uint8_t opening[] = {SURW,  FOCUS, READS_FROM, STALE, DELAY, READS_FROM,
+                                  FOCUS, DELAY, READS_FROM, STALE, FOCUS, RANDOM};
+static const uint8_t later[] = {STALE, READS_FROM, FOCUS,      STALE,      DELAY, PCT,    STALE,
+                                FOCUS, SURW,       STALE,      READS_FROM, DELAY, STALE,  POS,
+                                FOCUS, STALE,      READS_FROM, DELAY,      STALE, RANDOM, PCT};
+enum { OPENING_TURNS = 4 * sizeof opening };
 
 struct memory {
     struct rb_reads_from_memory shared;
@@ -29,7 +39,9 @@ static size_t memory_offset(const struct rb_strategy *strategy) {
 
 static void *begin(const void *memory, const struct rb_schedule *schedule) {
     struct state *state = schedule->allocate(sizeof *state);
-    state->strategy = turns[schedule->index % (sizeof turns / sizeof *turns)];
+    uint32_t turn = schedule->index;
+    state->strategy =
+        members[turn < OPENING_TURNS ? opening[turn % sizeof opening] : later[turn % sizeof later]];
     state->inner =
         state->strategy->begin((const char *)memory + memory_offset(state->strategy), schedule);
     return state;

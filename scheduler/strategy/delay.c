@@ -25,9 +25,9 @@ struct thread {
 };
 
 struct state {
+    struct rb_survey *survey; /* first, for rb_learn_profile */
     uint64_t generator;
     const struct rb_profile *profile;
-    struct rb_survey *survey;
     struct rb_ranks ranks;
     struct thread *threads;
     uint32_t capacity, hold_count;
@@ -97,17 +97,11 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
     }
 }
 
-static bool learn(void *memory, void *opaque, const struct rb_outcome *outcome) {
-    struct state *state = opaque;
-    rb_profile_learn(memory, state->survey, outcome);
-    return true;
-}
-
 const struct rb_strategy rb_strategy_delay = {
     .version = RB_STRATEGY_VERSION,
     .name = "delay",
     .memory_size = sizeof(struct rb_profile),
     .begin = begin,
     .choose = choose,
-    .learn = learn,
+    .learn = rb_learn_profile,
 };

@@ -10,8 +10,7 @@
 static void *begin(const void *memory, const struct rb_schedule *schedule) {
     (void)memory;
     struct rb_sampling *sampling = schedule->allocate(sizeof *sampling);
-    sampling->generator = rb_mix(schedule->seed);
-    sampling->allocate = schedule->allocate;
+    *sampling = rb_sampling_for(schedule);
     return sampling;
 }
 

@@ -109,14 +109,7 @@ static void start_census(struct rb_census *census, const struct rb_survey *surve
     }
 }
 
-void rb_profile_learn(struct rb_profile *profile, struct rb_survey *survey,
-                      const struct rb_outcome *outcome) {
-    if (outcome->new_points || outcome->new_pairs)
-        profile->surveys_due = SURVEYS_AFTER_NEWS;
-    else if (survey && profile->surveys_due)
-        profile->surveys_due--;
-    if (!survey || !survey->touch_count)
-        return;
+static void absorb(struct rb_profile *profile, struct rb_survey *survey, bool failed) {
     if (survey->thread_count > profile->thread_count)
         profile->thread_count = survey->thread_count;
     rb_survey_judge(survey);
@@ -124,7 +117,7 @@ void rb_profile_learn(struct rb_profile *profile, struct rb_survey *survey,
 
     /* A schedule that failed was cut short, so its counts are low. */
     struct rb_census *census = &profile->census;
-    if (outcome->failed && census->tally_count)
+    if (failed && census->tally_count)
         census = NULL;
     else
         start_census(census, survey);
@@ -143,6 +136,18 @@ void rb_profile_learn(struct rb_profile *profile, struct rb_survey *survey,
             update_place(&profile->places[i], &sightings[i], survey->thread_count);
 }
 
+bool rb_learn_profile(void *memory, void *state, const struct rb_outcome *outcome) {
+    struct rb_profile *profile = memory;
+    struct rb_survey *survey = *(struct rb_survey **)state;
+    if (outcome->new_points || outcome->new_pairs)
+        profile->surveys_due = SURVEYS_AFTER_NEWS;
+    else if (survey && profile->surveys_due)
+        profile->surveys_due--;
+    if (survey && survey->touch_count)
+        absorb(profile, survey, outcome->failed);
+    return true;
+}
+
 uint32_t rb_draw_place(const struct rb_profile *profile, uint64_t *generator) {
     if (!profile->place_count)
         return RB_NONE;
@@ -152,7 +157,7 @@ uint32_t rb_draw_place(const struct rb_profile *profile, uint64_t *generator) {
     uint32_t chosen = 0, total = 0;
     for (uint32_t i = 0; i < profile->place_count; i++) {
         const struct rb_place *place = &profile->places[i];
-        uint32_t weight = 1 + (1U << 20) / (way == 1 ? place->traffic : place->visits);
+        uint32_t weight = 1 + (1U << 20) / place->visits / (way == 1 ? 1 : place->traffic);
         if (rb_draw_below(generator, total += weight) < weight)
             chosen = i;
     }

@@ -98,8 +98,10 @@ struct rb_survey;
 struct rb_survey *rb_survey_begin(const struct rb_profile *profile,
                                   const struct rb_schedule *schedule);
 void rb_survey_point(struct rb_survey *survey, const struct rb_point *point, uint32_t chosen);
-void rb_profile_learn(struct rb_profile *profile, struct rb_survey *survey,
-                      const struct rb_outcome *outcome);
+
+/* The `learn` of a strategy whose memory starts with a profile, and whose state starts with the
+ * pointer to its survey. */
+bool rb_learn_profile(void *memory, void *state, const struct rb_outcome *outcome);
 
 /* Shows the survey a point and the index that was chosen there. Returns that index. */
 static inline uint32_t rb_surveyed(struct rb_survey *survey, const struct rb_point *point,

@@ -16,6 +16,10 @@ struct rb_ranks {
 /* The ranks from 0 up to this one are the caller's to give. */
 enum { RB_FIRST_RANK = 64 };
 
+static inline int64_t rb_draw_rank(uint64_t *generator) {
+    return RB_FIRST_RANK + (int64_t)(rb_draw(generator) >> 2);
+}
+
 static inline void rb_ranks_set(struct rb_ranks *ranks, uint32_t thread, int64_t rank) {
     ranks->of[thread] = rank;
     ranks->offered_count = 0;
@@ -32,7 +36,7 @@ static inline void rb_ranks_update(struct rb_ranks *ranks, const struct rb_point
     ranks->of = rb_grow(ranks->allocate, ranks->of, &ranks->capacity, point->thread_count,
                         sizeof *ranks->of);
     while (ranks->count < point->thread_count)
-        rb_ranks_set(ranks, ranks->count++, RB_FIRST_RANK + (int64_t)(rb_draw(generator) >> 2));
+        rb_ranks_set(ranks, ranks->count++, rb_draw_rank(generator));
     if (point->yielder != RB_NONE)
         rb_ranks_sink(ranks, point->yielder);
 }

@@ -21,9 +21,9 @@ struct progress {
 };
 
 struct state {
+    struct rb_survey *survey; /* first, for rb_learn_profile */
     struct rb_sampling sampling;
     const struct rb_profile *profile;
-    struct rb_survey *survey;
     struct rb_wish_list list;
     struct progress progress[RB_MAX_WISHES];
     uint32_t open; /* wishes that are not over */
@@ -69,8 +69,7 @@ static void *begin(const void *block, const struct rb_schedule *schedule) {
     const struct rb_reads_from_memory *memory = block;
     struct state *state = schedule->allocate(sizeof *state);
     uint64_t *generator = &state->sampling.generator;
-    *generator = rb_mix(schedule->seed);
-    state->sampling.allocate = schedule->allocate;
+    state->sampling = rb_sampling_for(schedule);
     state->profile = &memory->profile;
     state->survey = rb_survey_begin(state->profile, schedule);
     if (!memory->profile.place_count)
@@ -120,7 +119,7 @@ static uint32_t urgency(void *opaque, const struct rb_event *event) {
         if (one != ORDINARY)
             verdict = one;
     }
-    return verdict;
+    return verdict * RB_SURE_LEAD;
 }
 
 static void advance(struct state *state, const struct rb_event *event) {
@@ -141,9 +140,20 @@ static void advance(struct state *state, const struct rb_event *event) {
     }
 }
 
+/* A switch before an event that is not contested would change nothing. */
+static bool goes_on(const struct state *state, const struct rb_point *point) {
+    if (point->current == RB_NONE || !state->profile->place_count)
+        return false;
+    const struct rb_event *event = point->offered[point->current];
+    return event->op != RB_OP_EXIT && !event->stalls &&
+           rb_place_of(state->profile, event) == RB_NONE;
+}
+
 static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
-    uint32_t chosen = rb_sample(&state->sampling, point, state->open ? urgency : NULL, state);
+    uint32_t chosen = goes_on(state, point)
+                          ? point->current
+                          : rb_sample(&state->sampling, point, state->open ? urgency : NULL, state);
     if (state->open)
         advance(state, point->offered[chosen]);
     return rb_surveyed(state->survey, point, chosen);
@@ -152,7 +162,7 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
 static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
     struct rb_reads_from_memory *memory = block;
     struct state *state = opaque;
-    rb_profile_learn(&memory->profile, state->survey, outcome);
+    rb_learn_profile(&memory->profile, state, outcome);
     if (outcome->new_pairs && state->list.count)
         memory->lists[memory->lists_kept++ % RB_MAX_WISH_LISTS] = state->list;
     return true;

@@ -11,7 +11,15 @@ struct rb_sampling {
     uint32_t capacity;
 };
 
-/* Sorts a pending event into a class. An event runs only if none of a higher class is offered. */
+static inline struct rb_sampling rb_sampling_for(const struct rb_schedule *schedule) {
+    return (struct rb_sampling){.generator = rb_mix(schedule->seed),
+                                .allocate = schedule->allocate};
+}
+
+/* Priorities lie below this, so a lead of this much always wins. */
+enum { RB_SURE_LEAD = 1 << 24 };
+
+/* What to add to a pending event's priority. */
 typedef uint32_t rb_urgency(void *context, const struct rb_event *event);
 
 /* Whether nothing is gained by running another thread just before this event. */
@@ -27,15 +35,15 @@ static inline uint32_t rb_sample(struct rb_sampling *sampling, const struct rb_p
     sampling->priorities = rb_grow(sampling->allocate, sampling->priorities, &sampling->capacity,
                                    point->thread_count, sizeof *sampling->priorities);
     uint32_t best = 0;
-    uint64_t highest = 0;
+    uint32_t highest = 0;
     for (uint32_t i = 0; i < point->offered_count; i++) {
         const struct rb_event *event = point->offered[i];
         if (rb_is_formality(event))
             return i;
         uint32_t *priority = &sampling->priorities[event->thread];
         if (!*priority)
-            *priority = (uint32_t)rb_draw(&sampling->generator) | 1;
-        uint64_t rank = (uint64_t)(urgency ? urgency(context, event) : 0) << 32 | *priority;
+            *priority = rb_draw_below(&sampling->generator, RB_SURE_LEAD) | 1;
+        uint32_t rank = *priority + (urgency ? urgency(context, event) : 0);
         if (rank > highest) {
             highest = rank;
             best = i;

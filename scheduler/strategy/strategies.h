@@ -15,6 +15,7 @@ extern const struct rb_strategy rb_strategy_exhaustive;
 /* Parts of `auto`, which have no name on the command line. */
 extern const struct rb_strategy rb_strategy_delay;
 extern const struct rb_strategy rb_strategy_focus;
+extern const struct rb_strategy rb_strategy_stale;
 
 /* The strategy that '--scheduler NAME' means, or NULL if there is none. */
 const struct rb_strategy *rb_strategy_named(const char *name);

@@ -16,9 +16,9 @@ struct thread {
 };
 
 struct state {
+    struct rb_survey *survey; /* first, for rb_learn_profile */
     struct rb_sampling sampling;
     const struct rb_profile *profile;
-    struct rb_survey *survey;
     uint64_t object;
     struct thread *plan; /* by number in the census; NULL if no object is contested */
     struct thread *threads;
@@ -47,8 +47,7 @@ static void make_plan(struct state *state, const struct rb_census *census) {
 
 static void *begin(const void *memory, const struct rb_schedule *schedule) {
     struct state *state = schedule->allocate(sizeof *state);
-    state->sampling.generator = rb_mix(schedule->seed);
-    state->sampling.allocate = schedule->allocate;
+    state->sampling = rb_sampling_for(schedule);
     state->profile = memory;
     state->survey = rb_survey_begin(memory, schedule);
     state->turn = RB_NONE;
@@ -99,7 +98,7 @@ static uint32_t draw_turn(struct state *state, const struct rb_event *const *eve
 
 static uint32_t urgency(void *opaque, const struct rb_event *event) {
     const struct state *state = opaque;
-    return event->thread == state->turn || !is_counted(state, event);
+    return event->thread == state->turn || !is_counted(state, event) ? RB_SURE_LEAD : 0;
 }
 
 static uint32_t walk(struct state *state, const struct rb_point *point) {
@@ -133,17 +132,11 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
     return rb_surveyed(state->survey, point, chosen);
 }
 
-static bool learn(void *memory, void *opaque, const struct rb_outcome *outcome) {
-    struct state *state = opaque;
-    rb_profile_learn(memory, state->survey, outcome);
-    return true;
-}
-
 const struct rb_strategy rb_strategy_surw = {
     .version = RB_STRATEGY_VERSION,
     .name = "surw",
     .memory_size = sizeof(struct rb_profile),
     .begin = begin,
     .choose = choose,
-    .learn = learn,
+    .learn = rb_learn_profile,
 };

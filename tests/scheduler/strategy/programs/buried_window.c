@@ -35,6 +35,7 @@ static void *lead(void *unused) {
 
 static void *follow(void *unused) {
     KIND();
+    KIND();
     int matched = phase == 1;
     if (DEPTH >= 4) {
         INSIDE;

@@ -9,6 +9,8 @@
 struct rb_execution *rb_trace_execute(const struct rb_trace *trace, struct rb_session *session,
                                       GError **error);
 
+bool rb_trace_diverged(const struct rb_trace *trace, const struct rb_execution *execution);
+
 /* Replays the trace in a fresh process that is configured as `config`. If its finding happens
  * again, the trace gets the whole stacks and the output. If not, the trace is unchanged, and the
  * error says what differed. */

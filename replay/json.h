@@ -24,6 +24,7 @@ json_t *rb_json_bytes(const char *bytes); /* exact: a string, or {"base64": ...}
 json_t *rb_json_hex(uint64_t value);      /* 16 digits */
 json_t *rb_json_texts(const GPtrArray *texts);
 
+uint64_t rb_json_hash(const json_t *json);
 void rb_json_print(const json_t *json); /* on standard output */
 bool rb_json_save(const json_t *json, const char *path, GError **error);
 
@@ -39,7 +40,8 @@ json_t *rb_json_load(const char *path, const char *what, GError **error);
  * remembers the first, so that the caller checks once, at the end. With a NULL `key` the value is
  * `object` itself. Results are borrowed unless they are `char *`. */
 struct rb_reader {
-    const char *bad_field; /* NULL while all is well */
+    const char *bad_field;  /* NULL while all is well */
+    const char *last_array; /* is blamed for a wrong element */
 };
 
 void rb_reader_reject(struct rb_reader *reader, const char *key);

@@ -15,6 +15,7 @@ bool rb_kind_parse(const char *name, enum rb_kind *kind);
 char *rb_kinds_text(uint32_t kinds);
 
 json_t *rb_kinds_to_json(uint32_t kinds);
+enum rb_kind rb_read_kind(struct rb_reader *reader, const json_t *object, const char *key);
 /* Reads an array of names. A missing one is the empty set. */
 uint32_t rb_read_kinds(struct rb_reader *reader, const json_t *object, const char *key);
 

@@ -4,6 +4,8 @@
 
 #include "replay/plan.h"
 
+enum { RB_MAX_CPUS = 1024 }; /* what a cpu_set_t holds */
+
 /* The defaults of the command line. Output is discarded. */
 struct rb_config rb_default_config(void);
 

@@ -2,8 +2,10 @@
 #ifndef RB_REPLAY_PROGRAM_H
 #define RB_REPLAY_PROGRAM_H
 
-#include "replay/error.h"
+#include "replay/json.h"
 #include "replay/owned.h"
+
+#define RB_SCENARIOS_FOLDER "lib/racebench/scenarios" /* in the installation */
 
 struct rb_program {
     char **argv;     /* argv[0] is absolute */
@@ -36,5 +38,9 @@ char *rb_program_label(const struct rb_program *program);
 /* The environment in which a program reads requests and writes replies at those two paths. The
  * caller frees it with g_strfreev. */
 char **rb_program_environment(const char *requests, const char *replies);
+
+/* Its fields lie directly in the object of a trace or a report. */
+void rb_program_add_json(const struct rb_program *program, json_t *object);
+struct rb_program *rb_program_from_json(struct rb_reader *reader, const json_t *object);
 
 #endif

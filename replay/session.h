@@ -37,6 +37,10 @@ enum rb_taken { RB_TAKEN_REPLY, RB_TAKEN_NOTHING, RB_TAKEN_ERROR };
 void rb_sessions_wait(struct rb_session *const *sessions, size_t count, int milliseconds);
 enum rb_taken rb_session_take(struct rb_session *session, struct rb_reply *reply, GError **error);
 
+/* A program that stays silent for far longer than a schedule may take is an error. This starts that
+ * time again, for one that has been given nothing to do. */
+void rb_session_excuse_silence(struct rb_session *session);
+
 /* After an error: whether the program was killed or fell silent, so that another try may work. */
 bool rb_session_was_lost(const struct rb_session *session);
 

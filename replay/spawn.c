@@ -68,6 +68,17 @@ int rb_spawn_kill(pid_t child) {
     return rb_spawn_wait(child);
 }
 
+int rb_spawn_finish(pid_t child, int milliseconds) {
+    siginfo_t ending = {0};
+    for (int waited = 0; waited < milliseconds; waited++) {
+        if (waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT | WNOHANG) != 0 ||
+            ending.si_pid != 0)
+            break;
+        g_usleep(1000);
+    }
+    return rb_spawn_kill(child);
+}
+
 char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **error) {
     struct rb_spawn captured = *spawn;
     captured.output_fd = memfd_create("output", MFD_CLOEXEC);

@@ -24,9 +24,11 @@ struct rb_spawn {
 /* Returns the child, for rb_spawn_wait or rb_spawn_kill, or 0 with RB_STATUS_UNABLE. */
 pid_t rb_spawn(const struct rb_spawn *spawn, GError **error);
 
-/* Both end whatever is left of the child's own process group, and return its wait status. */
+/* Each ends whatever is left of the child's own process group, and returns its wait status.
+ * rb_spawn_finish gives the child that long to end by itself, then kills it. */
 int rb_spawn_wait(pid_t child);
 int rb_spawn_kill(pid_t child);
+int rb_spawn_finish(pid_t child, int milliseconds);
 
 /* Runs a child to its end. Returns all that it printed, which the caller frees. */
 char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **error);

@@ -1,6 +1,5 @@
 #include "replay/text.h"
 
-#include <glib.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -44,4 +43,28 @@ char *rb_quote_command(const char *const *argv) {
 
 const char *rb_plural(uint64_t count) {
     return count == 1 ? "" : "s";
+}
+
+GPtrArray *rb_texts_new(void) {
+    return g_ptr_array_new_with_free_func(g_free);
+}
+
+void rb_texts_insert(GPtrArray *texts, const char *text) {
+    guint at = 0;
+    while (at < texts->len && strverscmp(texts->pdata[at], text) < 0)
+        at++;
+    if (at == texts->len || strcmp(texts->pdata[at], text) != 0)
+        g_ptr_array_insert(texts, (gint)at, g_strdup(text));
+}
+
+void rb_texts_insert_all(GPtrArray *texts, const GPtrArray *others) {
+    for (guint i = 0; i < others->len; i++)
+        rb_texts_insert(texts, others->pdata[i]);
+}
+
+char *rb_texts_join(const GPtrArray *texts, const char *separator) {
+    GString *joined = g_string_new(NULL);
+    for (guint i = 0; i < texts->len; i++)
+        g_string_append_printf(joined, "%s%s", i == 0 ? "" : separator, (char *)texts->pdata[i]);
+    return g_string_free(joined, FALSE);
 }

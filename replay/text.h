@@ -2,6 +2,7 @@
 #ifndef RB_REPLAY_TEXT_H
 #define RB_REPLAY_TEXT_H
 
+#include <glib.h>
 #include <stdint.h>
 
 /* One line of UTF-8, fit for a terminal and for XML: stray bytes, and the control characters other
@@ -14,5 +15,11 @@ char *rb_quote_word(const char *word);
 
 /* "s" unless `count` is 1. Static. */
 const char *rb_plural(uint64_t count);
+
+/* An array that owns its strings. rb_texts_insert keeps it sorted, with a copy of each once. */
+GPtrArray *rb_texts_new(void);
+void rb_texts_insert(GPtrArray *texts, const char *text);
+void rb_texts_insert_all(GPtrArray *texts, const GPtrArray *others);
+char *rb_texts_join(const GPtrArray *texts, const char *separator);
 
 #endif

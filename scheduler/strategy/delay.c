@@ -35,10 +35,13 @@ struct state {
 };
 
 static struct hold draw_hold(const struct rb_profile *profile, uint64_t *generator) {
-    struct hold hold = {rb_draw_place(profile, generator), 0, RB_NONE, RB_NONE};
+    /* A hold may single out one visit, so a busy place is a fair pick too. */
+    uint32_t index = rb_draw_below(generator, 3) ? rb_draw_place(profile, generator)
+                                                 : rb_draw_below(generator, profile->place_count);
+    struct hold hold = {index, 0, RB_NONE, RB_NONE};
     const struct rb_place *place = &profile->places[hold.place];
     /* The first and last rounds of a loop are the ones that differ. */
-    const uint32_t visits[] = {0, 1, 1, place->visits, 1 + rb_draw_below(generator, place->visits)};
+    const uint32_t visits[] = {0, 1, place->visits, 1 + rb_draw_below(generator, place->visits)};
     hold.visit = visits[rb_draw_below(generator, sizeof visits / sizeof *visits)];
     uint32_t whom = rb_draw_below(generator, 4);
     if (whom == 0)

@@ -19,10 +19,11 @@ static uint32_t find_place(const struct rb_profile *profile, uint32_t key) {
 }
 
 static void add_places(struct rb_profile *profile, const struct rb_survey *survey) {
-    for (uint32_t i = 0; i < survey->touch_count && profile->place_count < RB_MAX_PLACES; i++) {
+    for (uint32_t i = 0; i < survey->touch_count; i++) {
         const struct rb_touch *touch = &survey->touches[i];
         uint16_t *slot = &profile->slots[rb_place_slot(profile, touch->key)];
-        if (!touch->contested || *slot)
+        rb_filter_add(&profile->surveyed, touch->key);
+        if (!touch->contested || *slot || profile->place_count == RB_MAX_PLACES)
             continue;
         profile->places[profile->place_count] = (struct rb_place){
             .key = touch->key, .group = (uint16_t)profile->place_count, .writes = touch->writes};
@@ -67,8 +68,7 @@ static void sight_object(struct rb_profile *profile, struct rb_survey *survey,
             sighting->uncontested += touch->count;
             continue;
         }
-        uint32_t bit = rb_object_bit(touch->object);
-        profile->contested[bit / 64] |= UINT64_C(1) << bit % 64;
+        rb_filter_add(&profile->contested, touch->object);
         if (group == RB_NONE)
             group = place->group;
         place->group = (uint16_t)group;

@@ -12,7 +12,7 @@
 enum {
     RB_MAX_PLACES = 2048, /* later ones are left to the strategies that need no profile */
     RB_PLACE_SLOTS = 2 * RB_MAX_PLACES,
-    RB_OBJECT_BITS = 1 << 15,
+    RB_FILTER_BITS = 1 << 15,
     RB_MAX_TALLIES = 1024,
     RB_MAX_LINEAGE = 1024,
     RB_THREAD_BITS = 64
@@ -47,12 +47,18 @@ struct rb_census {
     struct rb_lineage lineage[RB_MAX_LINEAGE];
 };
 
+/* A set of numbers, which may also claim a few that were never added. */
+struct rb_filter {
+    uint64_t words[RB_FILTER_BITS / 64];
+};
+
 struct rb_profile {
     uint32_t place_count;
     uint32_t thread_count;          /* the most in one schedule */
     uint32_t surveys_due;           /* since the program last did something new */
     uint16_t slots[RB_PLACE_SLOTS]; /* a hash table of indices in `places`, counted from 1 */
-    uint64_t contested[RB_OBJECT_BITS / 64]; /* a bit for each object's hash */
+    struct rb_filter contested;     /* objects */
+    struct rb_filter surveyed;      /* the keys of places, contested or not */
     struct rb_place places[RB_MAX_PLACES];
     struct rb_census census;
 };
@@ -74,8 +80,26 @@ static inline uint32_t rb_place_slot(const struct rb_profile *profile, uint32_t 
     return slot;
 }
 
-static inline uint32_t rb_object_bit(uint64_t object) {
-    return rb_hash(rb_mix(object)) % RB_OBJECT_BITS;
+static inline void rb_filter_add(struct rb_filter *filter, uint64_t number) {
+    uint32_t bit = rb_mix(number) % RB_FILTER_BITS;
+    filter->words[bit / 64] |= UINT64_C(1) << bit % 64;
+}
+
+static inline bool rb_filter_has(const struct rb_filter *filter, uint64_t number) {
+    uint32_t bit = rb_mix(number) % RB_FILTER_BITS;
+    return filter->words[bit / 64] >> bit % 64 & 1;
+}
+
+/* Whether an event has an object, other than a thread. */
+static inline bool rb_touches_data(const struct rb_event *event) {
+    return (event->size || event->range_count) && event->op != RB_OP_CREATE &&
+           event->op != RB_OP_START && event->op != RB_OP_END && event->op != RB_OP_JOIN;
+}
+
+/* Whether an event is at a place that no survey has met. A rare path deserves a close look. */
+static inline bool rb_is_novel(const struct rb_profile *profile, const struct rb_event *event) {
+    return !rb_filter_has(&profile->surveyed, rb_place_key(event)) && rb_touches_data(event) &&
+           event->op != RB_OP_UNLOCK;
 }
 
 /* The index of an event's place, or RB_NONE if the event is not known to be contested. */
@@ -83,8 +107,7 @@ static inline uint32_t rb_place_of(const struct rb_profile *profile, const struc
     uint32_t place = profile->slots[rb_place_slot(profile, rb_place_key(event))] - 1U;
     if (place == RB_NONE || !profile->places[place].mixed)
         return place;
-    uint32_t bit = rb_object_bit(event->object);
-    return profile->contested[bit / 64] >> bit % 64 & 1 ? place : RB_NONE;
+    return rb_filter_has(&profile->contested, event->object) ? place : RB_NONE;
 }
 
 /* A random place, or RB_NONE if there is none. Mostly it favours those that threads seldom visit,

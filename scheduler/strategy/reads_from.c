@@ -142,11 +142,11 @@ static void advance(struct state *state, const struct rb_event *event) {
 
 /* A switch before an event that is not contested would change nothing. */
 static bool goes_on(const struct state *state, const struct rb_point *point) {
-    if (point->current == RB_NONE || !state->profile->place_count)
+    if (point->current == RB_NONE)
         return false;
     const struct rb_event *event = point->offered[point->current];
     return event->op != RB_OP_EXIT && !event->stalls &&
-           rb_place_of(state->profile, event) == RB_NONE;
+           rb_place_of(state->profile, event) == RB_NONE && !rb_is_novel(state->profile, event);
 }
 
 static uint32_t choose(void *opaque, const struct rb_point *point) {

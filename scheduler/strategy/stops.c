@@ -3,7 +3,8 @@
 enum {
     WAITING = 0,     /* the rank of a thread at a stop */
     QUIET_RATIO = 6, /* a place is busy if it has more than this many times a sample's events */
-    COUNTERS = 256
+    COUNTERS = 256,
+    NOVEL_STOPS = 8
 };
 
 static void add_stop(struct rb_stops *stops, uint32_t index, uint32_t visit) {
@@ -69,6 +70,7 @@ void rb_stops_pick(struct rb_stops *stops, const struct rb_profile *profile,
         return;
     stops->visits = schedule->allocate(profile->place_count * sizeof *stops->visits);
     pick_places(stops, scope);
+    stops->novel_stops_left = NOVEL_STOPS;
     if (profile->thread_count > RB_MAX_CAST)
         pick_cast(stops);
 }
@@ -77,8 +79,12 @@ static bool is_stop(struct rb_stops *stops, const struct rb_event *event) {
     if (event->op == RB_OP_EXIT || event->stalls)
         return true;
     uint32_t place = rb_place_of(stops->profile, event);
-    if (place == RB_NONE || !stops->visits[place] ||
-        (stops->extras_first && rb_is_extra(stops, event->thread)))
+    if (place == RB_NONE) {
+        bool novel = stops->novel_stops_left && rb_is_novel(stops->profile, event);
+        stops->novel_stops_left -= novel;
+        return novel;
+    }
+    if (!stops->visits[place] || (stops->extras_first && rb_is_extra(stops, event->thread)))
         return false;
     if (stops->visits[place] == RB_NONE)
         return true;

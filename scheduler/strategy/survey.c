@@ -3,8 +3,8 @@
 enum {
     /* Nearly all that a block learns shows in its first schedules. Later ones are sampled, since a
      * survey costs about as much as the rest of a small schedule. */
-    EARLY_SURVEYS = 8,
-    SURVEY_PERIOD = 16,
+    EARLY_SURVEYS = 48,
+    SURVEY_PERIOD = 8,
     /* These bound the memory, and keep a sweep over a large array from using all of it. */
     MAX_TOUCHES = 1 << 16,
     MAX_TOUCHES_A_PLACE = 1 << 13,
@@ -85,12 +85,6 @@ static void note_touch(struct rb_survey *survey, const struct rb_event *event, u
     *touch_slot(survey, object, key, event->thread) = survey->touch_count;
 }
 
-static bool touches_shared_state(const struct rb_event *event) {
-    return (event->size || event->range_count) && event->state != RB_THREAD_FINISHED &&
-           event->op != RB_OP_CREATE && event->op != RB_OP_START && event->op != RB_OP_END &&
-           event->op != RB_OP_JOIN;
-}
-
 void rb_survey_point(struct rb_survey *survey, const struct rb_point *point, uint32_t chosen) {
     survey->threads = rb_grow(survey->allocate, survey->threads, &survey->thread_capacity,
                               point->thread_count, sizeof *survey->threads);
@@ -100,7 +94,7 @@ void rb_survey_point(struct rb_survey *survey, const struct rb_point *point, uin
 
     /* An event counts when its thread arrives at it, so that one which never runs counts too. */
     const struct rb_event *arrived = point->threads[survey->last_thread];
-    if (touches_shared_state(arrived))
+    if (rb_touches_data(arrived))
         note_touch(survey, arrived, point->step);
 
     const struct rb_event *event = point->offered[chosen];

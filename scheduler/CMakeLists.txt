@@ -1,2 +1,35 @@
-file(MAKE_DIRECTORY ${RB_INCLUDE_DIR})
+file(MAKE_DIRECTORY ${RB_INCLUDE_DIR} ${RB_LIB_DIR})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/racebench ${RB_INCLUDE_DIR}/racebench SYMBOLIC)
+configure_file(exports.list ${RB_LIB_DIR}/exports.list COPYONLY)
+include(${PROJECT_SOURCE_DIR}/cmake/Flags.cmake)
+
+# rb_scheduler_library(TARGET ARCHIVE source...) makes an archive of one object, in which only what
+# is marked RB_EXPORT is global, and whose own calls of memcpy and its kin escape the linker's wrap.
+function(rb_scheduler_library target archive)
+  add_library(${target}_objects OBJECT ${ARGN})
+  rb_target(${target}_objects)
+  set_target_properties(${target}_objects PROPERTIES C_VISIBILITY_PRESET hidden)
+  target_compile_definitions(${target}_objects PRIVATE RACEBENCH=1)
+  # C++ exceptions and pthread_exit unwind through interceptors. A fiber's frames outlive a restore,
+  # so they carry no canary; and the library defines what _FORTIFY_SOURCE would rename.
+  target_compile_options(${target}_objects PRIVATE
+    -O2 -fno-pic -fno-pie -mcx16 -fexceptions -fno-stack-protector -fcf-protection=none
+    -U_FORTIFY_SOURCE -fno-sanitize=all -fno-lto)
+
+  list(TRANSFORM RB_WRAPPED_FUNCTIONS REPLACE "(.+)" "--redefine-sym=\\1=__real_\\1"
+       OUTPUT_VARIABLE unwrap)
+  set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}.o)
+  add_custom_command(OUTPUT ${RB_LIB_DIR}/${archive}
+    COMMAND ld -r -T ${CMAKE_CURRENT_SOURCE_DIR}/prelink.ld -o ${object}
+            $<TARGET_OBJECTS:${target}_objects>
+    COMMAND objcopy --localize-hidden ${unwrap} ${object}
+    COMMAND ${CMAKE_COMMAND} -E rm -f ${RB_LIB_DIR}/${archive}
+    COMMAND ${CMAKE_AR} rcsD ${RB_LIB_DIR}/${archive} ${object}
+    DEPENDS ${target}_objects $<TARGET_OBJECTS:${target}_objects> prelink.ld
+    COMMAND_EXPAND_LISTS VERBATIM)
+  add_custom_target(${target} ALL DEPENDS ${RB_LIB_DIR}/${archive})
+endfunction()
+
+file(GLOB sources CONFIGURE_DEPENDS
+     carrier/*.c core/*.c detect/*.c intercept/*.c report/*.c strategy/*.c worker/*.c)
+rb_scheduler_library(racebench_library libracebench.a ${sources})

@@ -1,0 +1,46 @@
+/* Virtual time, in nanoseconds since the snapshot's process began. An event takes one. */
+#ifndef RB_CORE_CLOCK_H
+#define RB_CORE_CLOCK_H
+
+#include "scheduler/core/step.h"
+
+extern struct rb_clock {
+    uint64_t skipped;          /* the time that no event took */
+    uint64_t next_deadline;    /* no timer is due sooner */
+    uint64_t stall_left;       /* of --max-stall */
+    struct rb_thread **timers; /* the threads in a timed wait that has not expired */
+    uint32_t timer_count;
+} rb_clock;
+
+void rb_clock_init(void);
+
+RB_INLINE uint64_t rb_time(void) {
+    return rb_clock.skipped + rb_now.events;
+}
+
+/* The deadline that lies `duration` from now. */
+static inline uint64_t rb_after(uint64_t duration) {
+    return duration < RB_FOREVER - rb_time() ? rb_time() + duration : RB_FOREVER;
+}
+
+/* The event of reading a clock, which takes time so that a loop that polls one ends. */
+uint64_t rb_read_clock(struct rb_thread *self, rb_site site);
+
+void rb_timer_add(struct rb_thread *thread);
+void rb_timer_remove(struct rb_thread *thread);
+
+/* Ends every timed wait whose deadline has come. */
+void rb_expire_timers(void);
+
+/* The blocked thread whose deadline comes first, or NULL. */
+struct rb_thread *rb_first_timer(void);
+
+/* Whether --max-stall still allows a jump to the thread's deadline while others could run. */
+static inline bool rb_may_stall_for(const struct rb_thread *thread) {
+    return thread->deadline - rb_time() <= rb_clock.stall_left;
+}
+
+/* Moves the clock to the thread's deadline. A stall is charged to --max-stall. */
+void rb_jump_to_deadline(struct rb_thread *thread, bool stall);
+
+#endif

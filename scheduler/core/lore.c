@@ -1,0 +1,66 @@
+#include "scheduler/core/lore.h"
+
+#include "scheduler/core/arena.h"
+#include "scheduler/core/system.h"
+
+struct rb_lore *rb_lore;
+
+static struct news {
+    uint8_t *racy; /* NULL until a new site races */
+    struct rb_loop **loops;
+    size_t loop_count;
+} news;
+
+void rb_lore_init(void) {
+    rb_lore = rb_reserve(sizeof *rb_lore, true);
+}
+
+void rb_lore_forget(bool keep_loops) {
+    memset(rb_lore, 0, keep_loops ? offsetof(struct rb_lore, loops) : sizeof *rb_lore);
+}
+
+/* The loop's entry, or an empty one, or else one to overwrite. */
+static struct rb_loop *entry_of(uint32_t key) {
+    enum { PROBES = 8 };
+    struct rb_loop *entry = NULL;
+    for (uint32_t i = 0; i < PROBES; i++) {
+        entry = &rb_lore->loops[(key / 2 + i) % RB_MAX_LOOPS];
+        if (entry->key == key || entry->key == 0)
+            break;
+    }
+    return entry;
+}
+
+struct rb_loop *rb_loop_lore(uint32_t key) {
+    for (size_t i = 0; i < news.loop_count; i++)
+        if (news.loops[i]->key == key)
+            return news.loops[i];
+    const struct rb_loop *known = entry_of(key);
+    struct rb_loop *loop = rb_allocate(sizeof *loop);
+    *loop = known->key == key ? *known : (struct rb_loop){.key = key};
+    if (news.loop_count < RB_MAX_LOOPS) {
+        news.loops = rb_grow(news.loops, news.loop_count, sizeof(void *));
+        news.loops[news.loop_count++] = loop;
+    }
+    return loop;
+}
+
+void rb_note_racy(rb_site site) {
+    if (rb_site_races(site))
+        return;
+    if (!news.racy)
+        news.racy = rb_allocate(sizeof rb_lore->racy);
+    news.racy[site / 8 % sizeof rb_lore->racy] |= (uint8_t)(1U << site % 8);
+}
+
+bool rb_lore_commit(void) {
+    for (size_t i = 0; i < news.loop_count; i++)
+        *entry_of(news.loops[i]->key) = *news.loops[i];
+    for (size_t i = 0; news.racy && i < sizeof rb_lore->racy; i++)
+        rb_lore->racy[i] |= news.racy[i];
+    return news.racy != NULL;
+}
+
+void rb_lore_discard(void) {
+    news = (struct news){0};
+}

@@ -1,0 +1,45 @@
+/* What the core learns within a block. Schedules read it as they run, and add to it only as they
+ * end, so one that is abandoned and run again leaves no mark. */
+#ifndef RB_CORE_LORE_H
+#define RB_CORE_LORE_H
+
+#include "scheduler/core/base.h"
+
+/* Racy sites are hashed into this many bits. A false match only adds a point. */
+enum { RB_RACY_BITS = 32768, RB_MAX_LOOPS = 256 };
+
+/* A loop that has been seen spinning. */
+struct rb_loop {
+    uint32_t key;
+    uint32_t outlasted; /* the most repeats that it has made with nothing else running */
+    uint32_t bound;     /* the repeats after which it ended by itself, or 0 */
+    bool endless;
+};
+
+extern struct rb_lore {
+    uint8_t racy[RB_RACY_BITS / 8];
+    uint32_t longest_schedule; /* in events, of those in which no thread starved */
+    struct rb_loop loops[RB_MAX_LOOPS];
+} * rb_lore;
+
+void rb_lore_init(void);
+
+/* Replays keep the loops, so that a shrink pays for an endless one once. */
+void rb_lore_forget(bool keep_loops);
+
+RB_INLINE bool rb_site_races(rb_site site) {
+    return rb_lore->racy[site / 8 % sizeof rb_lore->racy] >> site % 8 & 1;
+}
+
+/* What is known of a loop, this schedule's news included. It may be changed. */
+struct rb_loop *rb_loop_lore(uint32_t key);
+
+void rb_note_racy(rb_site site);
+
+/* Adds what this schedule has noted. Returns whether later ones will have new points. */
+bool rb_lore_commit(void);
+
+/* Drops what this schedule has noted. */
+void rb_lore_discard(void);
+
+#endif

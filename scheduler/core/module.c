@@ -1,0 +1,170 @@
+#include "scheduler/core/module.h"
+
+#include "scheduler/core/layout.h"
+#include "scheduler/core/system.h"
+#include "scheduler/report/channel.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+
+enum { MAX_MODULES = 1024 };
+
+struct module {
+    uintptr_t bias;
+    uintptr_t size; /* from the bias to the end of the last segment */
+    rb_site first_site;
+    const char *path;
+    const ElfW(Dyn) * dynamic;
+};
+
+static struct module modules[MAX_MODULES];
+static size_t module_count;
+static const struct module *last_hit = modules;
+
+static uintptr_t dynamic_value(const struct module *module, ElfW(Sxword) tag) {
+    for (const ElfW(Dyn) *entry = module->dynamic; entry && entry->d_tag != DT_NULL; entry++)
+        if (entry->d_tag == tag)
+            return entry->d_un.d_val;
+    return 0;
+}
+
+/* The loader relocates some entries in place, but not all, and none of the vDSO's. */
+static void *dynamic_pointer(const struct module *module, ElfW(Sxword) tag) {
+    uintptr_t value = dynamic_value(module, tag);
+    return (void *)(value && value < module->bias ? value + module->bias : value);
+}
+
+static bool relocates(const struct module *module, ElfW(Sxword) table, ElfW(Sxword) table_size,
+                      const char *name) {
+    const ElfW(Rela) *entries = dynamic_pointer(module, table);
+    const ElfW(Sym) *symbols = dynamic_pointer(module, DT_SYMTAB);
+    const char *names = dynamic_pointer(module, DT_STRTAB);
+    /* The relative relocations come first, name no symbol, and can be very many. */
+    size_t first = table == DT_RELA ? dynamic_value(module, DT_RELACOUNT) : 0;
+    for (size_t i = first; i < dynamic_value(module, table_size) / sizeof *entries; i++) {
+        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
+        if (symbol->st_shndx == SHN_UNDEF && strcmp(names + symbol->st_name, name) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool imports(const struct module *module, const char *name) {
+    return relocates(module, DT_JMPREL, DT_PLTRELSZ, name) ||
+           relocates(module, DT_RELA, DT_RELASZ, name);
+}
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+static bool sites_are_free(uint64_t first, uint64_t size) {
+    for (size_t i = 0; i < module_count; i++)
+        if (first < modules[i].first_site + modules[i].size && modules[i].first_site < first + size)
+            return false;
+    return true;
+}
+
+/* A library's sites follow from its name, so the order of loading does not change them. */
+static rb_site place(const struct module *module, bool instrumented) {
+    uint64_t low = instrumented ? RB_FIRST_LIBRARY_SITE : RB_FIRST_PREBUILT_SITE;
+    uint64_t hash = rb_hash_text(base_name(module->path));
+    for (int tries = 0; tries < 4096 && module->size + RB_PAGE < low; tries++) {
+        uint64_t first = low + rb_round_down(rb_draw(&hash) % (low - module->size), RB_PAGE);
+        if (sites_are_free(first, module->size))
+            return (rb_site)first;
+    }
+    rb_refuse("%s does not fit: the limits are 1 GiB of instrumented libraries and 2 GiB of others",
+              module->path);
+}
+
+static void announce(const struct module *module, bool instrumented) {
+    char executable[RB_PATH_SIZE] = "";
+    if (module == modules)
+        rb_syscall(SYS_readlink, "/proc/self/exe", executable, sizeof executable - 1);
+    const char *path = module == modules ? executable : module->path;
+    struct rb_module_reply reply = {
+        .load_bias = module->bias,
+        .first_site = module->first_site,
+        .size = (uint32_t)module->size,
+        .instrumented = instrumented,
+        .uses_threads = imports(module, "pthread_create") || imports(module, "thrd_create"),
+    };
+    rb_reply_with(RB_REPLY_MODULE, &reply, sizeof reply, path, strlen(path) + 1);
+}
+
+static const struct module *holding(uintptr_t address) {
+    if (address - last_hit->bias < last_hit->size)
+        return last_hit;
+    for (size_t i = 0; i < module_count; i++)
+        if (address - modules[i].bias < modules[i].size)
+            return last_hit = &modules[i];
+    return NULL;
+}
+
+static int note(struct dl_phdr_info *file, size_t size, void *unused) {
+    (void)size, (void)unused;
+    struct module module = {.bias = file->dlpi_addr, .path = file->dlpi_name};
+    for (size_t i = 0; i < file->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD)
+            module.size = RB_MAX(module.size, segment->p_vaddr + segment->p_memsz);
+        else if (segment->p_type == PT_DYNAMIC)
+            module.dynamic = (const void *)(module.bias + segment->p_vaddr);
+    }
+    if (holding(module.bias))
+        return 0;
+    if (module_count == MAX_MODULES)
+        rb_refuse("the program loads more than the limit of %d libraries", MAX_MODULES);
+
+    bool instrumented = module_count == 0 || imports(&module, "__tsan_init");
+    if (module_count > 0) {
+        module.first_site = place(&module, instrumented);
+    } else if (module.bias == 0) {
+        module.path = (const char *)getauxval(AT_EXECFN);
+        module.size = RB_MIN(module.size, RB_FIRST_LIBRARY_SITE);
+    } else {
+        rb_refuse("the program is position-independent; link it with 'racebench cc', or -no-pie");
+    }
+    modules[module_count] = module;
+    announce(&modules[module_count++], instrumented);
+    return 0;
+}
+
+void rb_modules_scan(void) {
+    dl_iterate_phdr(note, NULL);
+}
+
+rb_site rb_library_site(uintptr_t address) {
+    const struct module *module = holding(address);
+    if (!module) {
+        rb_modules_scan();
+        module = holding(address);
+    }
+    return module ? (rb_site)(module->first_site + (address - module->bias)) : RB_UNKNOWN_SITE;
+}
+
+uint64_t rb_stable_address(uintptr_t address) {
+    const struct module *module = address < RB_MAPPINGS_END ? NULL : holding(address);
+    return module ? RB_MAPPINGS_END + module->first_site + (address - module->bias) : address;
+}
+
+const char *rb_module_name(rb_site site) {
+    for (size_t i = 0; i < module_count; i++)
+        if (site - modules[i].first_site < modules[i].size)
+            return base_name(modules[i].path);
+    return "generated code";
+}
+
+static void finish(const struct module *module) {
+    void (**functions)(void) = dynamic_pointer(module, DT_FINI_ARRAY);
+    for (size_t left = dynamic_value(module, DT_FINI_ARRAYSZ) / sizeof *functions; left > 0; left--)
+        functions[left - 1]();
+}
+
+void rb_modules_finish(void) {
+    for (size_t i = 0; i < module_count; i++)
+        if (!rb_is_prebuilt(modules[i].first_site))
+            finish(&modules[i]);
+}

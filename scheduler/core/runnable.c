@@ -1,0 +1,46 @@
+#include "scheduler/core/runnable.h"
+
+#include "scheduler/core/step.h"
+#include "scheduler/core/system.h"
+
+struct rb_thread_list rb_runnable;
+struct rb_thread_list rb_giving_way;
+
+void rb_runnable_init(void) {
+    rb_runnable.threads = rb_reserve(RB_MAX_LIVE_THREADS * sizeof(void *), false);
+    rb_giving_way.threads = rb_reserve(RB_MAX_LIVE_THREADS * sizeof(void *), false);
+}
+
+static struct rb_thread_list *list_of(const struct rb_thread *thread) {
+    return thread->next.state == RB_THREAD_RUNNABLE     ? &rb_runnable
+           : thread->next.state == RB_THREAD_GIVING_WAY ? &rb_giving_way
+                                                        : NULL;
+}
+
+void rb_runnable_add(struct rb_thread *thread) {
+    thread->next.state = RB_THREAD_BLOCKED;
+    rb_set_state(thread, RB_THREAD_RUNNABLE);
+}
+
+void rb_set_state(struct rb_thread *thread, enum rb_thread_state state) {
+    struct rb_thread_list *list = list_of(thread);
+    if (list) {
+        struct rb_thread *last = list->threads[--list->count];
+        list->threads[thread->position] = last;
+        last->position = thread->position;
+    }
+    thread->next.state = (uint8_t)state;
+    list = list_of(thread);
+    if (list) {
+        thread->position = list->count;
+        list->threads[list->count++] = thread;
+    }
+}
+
+void rb_recheck_waiters(struct rb_object *object) {
+    for (struct rb_thread *waiter = object->waiters; waiter; waiter = waiter->next_waiter) {
+        bool ready = waiter->expired || waiter->wait->ready(waiter);
+        if (ready != rb_can_run(waiter))
+            rb_set_state(waiter, ready ? RB_THREAD_RUNNABLE : RB_THREAD_BLOCKED);
+    }
+}

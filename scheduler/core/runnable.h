@@ -1,0 +1,33 @@
+/* Which threads can run. */
+#ifndef RB_CORE_RUNNABLE_H
+#define RB_CORE_RUNNABLE_H
+
+#include "scheduler/core/thread.h"
+
+struct rb_thread_list {
+    struct rb_thread **threads;
+    uint32_t count;
+};
+
+/* The threads in states RB_THREAD_RUNNABLE and RB_THREAD_GIVING_WAY. */
+extern struct rb_thread_list rb_runnable;
+extern struct rb_thread_list rb_giving_way;
+
+void rb_runnable_init(void);
+/* A new thread. */
+void rb_runnable_add(struct rb_thread *thread);
+void rb_set_state(struct rb_thread *thread, enum rb_thread_state state);
+
+static inline bool rb_can_run(const struct rb_thread *thread) {
+    return thread->next.state == RB_THREAD_RUNNABLE || thread->next.state == RB_THREAD_GIVING_WAY;
+}
+
+void rb_recheck_waiters(struct rb_object *object);
+
+/* Call it after changing anything that a wait on `object` looks at. */
+static inline void rb_recheck(struct rb_object *object) {
+    if (object->waiters)
+        rb_recheck_waiters(object);
+}
+
+#endif

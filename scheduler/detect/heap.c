@@ -1,0 +1,206 @@
+#include "scheduler/detect/heap.h"
+
+#include "scheduler/core/pick.h"
+#include "scheduler/core/system.h"
+#include "scheduler/detect/heap_check.h"
+#include "scheduler/detect/race.h"
+
+#define LARGEST_BLOCK (64 * RB_GIB)
+/* A schedule that quarantines reuses its oldest blocks once this much is free. */
+#define QUARANTINE (64 * RB_MIB)
+
+enum {
+    MIN_ALIGNMENT = 16,
+    SIZE_CLASSES = 128,
+    ALIGNMENT_CLASSES = 4, /* 16, 64, a page, and more, which is never reused */
+    SEAL = 0x6b636f6c
+};
+
+_Static_assert(sizeof(struct rb_block) % MIN_ALIGNMENT == 0, "blocks stay aligned");
+
+enum policy { UNDECIDED, QUARANTINES, REUSES };
+
+struct freed_list {
+    struct rb_block *first;
+    struct rb_block *last;
+};
+
+bool rb_heap_active;
+
+static struct {
+    uintptr_t top[RB_CUSTOMERS];
+    size_t quarantined[RB_CUSTOMERS];
+    enum policy policy;
+    bool after_snapshot;
+} heap;
+
+static struct freed_list freed[RB_CUSTOMERS][ALIGNMENT_CLASSES][SIZE_CLASSES];
+
+static uintptr_t part_base(enum rb_customer customer) {
+    return RB_HEAP_BASE + customer * RB_HEAP_PART;
+}
+
+static enum rb_customer customer_of(uintptr_t address) {
+    return (enum rb_customer)((address - RB_HEAP_BASE) / RB_HEAP_PART);
+}
+
+void rb_heap_init(void) {
+    rb_map_at(RB_HEAP_BASE, RB_HEAP_SIZE);
+    rb_map_at(RB_POISON_BASE, RB_HEAP_SIZE / RB_GRANULE);
+    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++)
+        heap.top[customer] = part_base(customer);
+    rb_heap_active = true;
+}
+
+/* Steps of 16 bytes up to 128, then four steps to each doubling. */
+static unsigned size_class(size_t size) {
+    if (size <= 128)
+        return (unsigned)((RB_MAX(size, 1) - 1) / 16);
+    unsigned doublings = 63 - (unsigned)__builtin_clzl(size - 1);
+    return 4 * (doublings - 6) + (unsigned)((size - 1) >> (doublings - 2));
+}
+
+static size_t capacity_of(unsigned class) {
+    return class < 8 ? 16UL * (class + 1) : (size_t)(class % 4 + 5) << (class / 4 + 3);
+}
+
+/* A larger block gets a wider red zone, since its overflows go further. */
+static size_t with_red_zone(size_t size) {
+    return size + RB_MIN(size / 8, 2048);
+}
+
+struct rb_deed rb_deed_now(const struct rb_thread *self, rb_site site) {
+    if (!self || !heap.after_snapshot)
+        return (struct rb_deed){site, 0, RB_NONE};
+    return (struct rb_deed){site, rb_now.events, rb_number(self)};
+}
+
+static bool reuses_at_once(enum rb_customer customer) {
+    if (customer == RB_BY_HIDDEN_CODE)
+        return true;
+    if (heap.policy == UNDECIDED && rb_threads.count)
+        heap.policy = rb_choose(rb_threads.all[0], RB_CHOICE_HEAP_REUSE, 2) ? REUSES : QUARANTINES;
+    return heap.policy == REUSES;
+}
+
+static struct rb_block *reuse(enum rb_customer customer, struct freed_list *list) {
+    struct rb_block *block = list->first;
+    if (!block || (!reuses_at_once(customer) && heap.quarantined[customer] <= QUARANTINE))
+        return NULL;
+    list->first = block->next_freed;
+    heap.quarantined[customer] -= capacity_of(block->size_class);
+    return block;
+}
+
+static struct rb_block *carve(enum rb_customer customer, size_t capacity, size_t alignment) {
+    uintptr_t start = rb_round_up(heap.top[customer] + sizeof(struct rb_block), alignment);
+    uintptr_t end = start + capacity;
+    if (end + RB_MIB > part_base(customer) + RB_HEAP_PART)
+        return NULL;
+    if (customer != RB_BY_HIDDEN_CODE) {
+        rb_poison(heap.top[customer], start - heap.top[customer], RB_POISON_RED_ZONE);
+        rb_poison(start - RB_GRANULE, RB_GRANULE, RB_POISON_BLOCK_START);
+        rb_poison(end, sizeof(struct rb_block), RB_POISON_RED_ZONE);
+    }
+    heap.top[customer] = end;
+    return (struct rb_block *)start - 1;
+}
+
+void *rb_heap_allocate(struct rb_thread *self, size_t size, size_t alignment, bool zeroed,
+                       rb_site site) {
+    static const size_t alignments[ALIGNMENT_CLASSES] = {MIN_ALIGNMENT, 64, RB_PAGE, 0};
+    if (size > LARGEST_BLOCK || alignment > RB_GIB)
+        return NULL;
+    enum rb_customer customer = !self                  ? RB_BY_HIDDEN_CODE
+                                : rb_is_prebuilt(site) ? RB_BY_LIBRARY
+                                                       : RB_BY_PROGRAM;
+    unsigned aligned = (alignment > MIN_ALIGNMENT) + (alignment > 64) + (alignment > RB_PAGE);
+    unsigned class = size_class(with_red_zone(size));
+    size_t capacity = capacity_of(class);
+
+    struct rb_block *block =
+        alignments[aligned] ? reuse(customer, &freed[customer][aligned][class]) : NULL;
+    if (block) {
+        rb_forget_accesses(rb_block_start(block), capacity);
+        if (self)
+            rb_poison(rb_block_start(block), rb_round_down(size, RB_GRANULE), RB_POISON_NONE);
+        if (zeroed)
+            memset(block + 1, 0, size);
+    } else if (!(block = carve(customer, capacity, RB_MAX(alignment, alignments[aligned])))) {
+        return NULL;
+    }
+    *block = (struct rb_block){
+        .size = size,
+        .allocated = rb_deed_now(self, site),
+        .seal = SEAL,
+        .size_class = (uint8_t) class,
+        .alignment_class = (uint8_t)aligned,
+    };
+    if (self)
+        rb_poison_tail(rb_block_start(block), size, capacity);
+    return block + 1;
+}
+
+void rb_heap_release(struct rb_thread *self, struct rb_block *block, rb_site site) {
+    enum rb_customer customer = customer_of((uintptr_t)block);
+    block->is_free = true;
+    block->freed = rb_deed_now(self, site);
+    if (customer != RB_BY_HIDDEN_CODE)
+        rb_poison(rb_block_start(block), RB_MAX(block->size, 1), RB_POISON_FREED);
+    heap.quarantined[customer] += capacity_of(block->size_class);
+
+    /* Reuse takes the newest block, as real allocators do, and quarantine the oldest. */
+    struct freed_list *list = &freed[customer][block->alignment_class][block->size_class];
+    bool in_front = !list->first || reuses_at_once(customer);
+    block->next_freed = in_front ? list->first : NULL;
+    if (!block->next_freed) {
+        if (!in_front)
+            list->last->next_freed = block;
+        list->last = block;
+    }
+    if (in_front)
+        list->first = block;
+}
+
+bool rb_heap_resize(struct rb_block *block, size_t size) {
+    /* A small block always moves, so that a pointer kept across realloc is caught. */
+    if (block->size < RB_PAGE || size > LARGEST_BLOCK ||
+        size_class(with_red_zone(size)) != block->size_class)
+        return false;
+    if (customer_of((uintptr_t)block) != RB_BY_HIDDEN_CODE) {
+        uintptr_t kept = rb_round_down(RB_MIN(size, block->size), RB_GRANULE);
+        uintptr_t start = rb_block_start(block) + kept;
+        rb_poison(start, rb_round_down(size - kept, RB_GRANULE), RB_POISON_NONE);
+        rb_poison_tail(start, size - kept,
+                       rb_round_up(RB_MAX(size, block->size) + 1, RB_GRANULE) - kept);
+    }
+    block->size = size;
+    return true;
+}
+
+struct rb_block *rb_block_at(uintptr_t address) {
+    enum rb_customer customer = customer_of(address);
+    if (!rb_in_heap(address) || address % MIN_ALIGNMENT || customer >= RB_CUSTOMERS ||
+        address < part_base(customer) + sizeof(struct rb_block))
+        return NULL;
+    struct rb_block *block = (struct rb_block *)address - 1;
+    return block->seal == SEAL ? block : NULL;
+}
+
+void rb_heap_snapshot(void) {
+    /* What libraries allocated as they loaded depends on paths, and must move nothing later. */
+    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++)
+        heap.top[customer] = rb_round_up(heap.top[customer] + RB_PAGE, RB_MIB);
+    memset(freed[RB_BY_HIDDEN_CODE], 0, sizeof freed[RB_BY_HIDDEN_CODE]);
+    heap.policy = UNDECIDED;
+    heap.after_snapshot = true;
+}
+
+void rb_heap_extents(struct rb_extent extents[RB_HEAP_EXTENTS]) {
+    for (size_t customer = 0; customer < RB_CUSTOMERS; customer++) {
+        struct rb_extent blocks = {part_base((enum rb_customer)customer), heap.top[customer]};
+        extents[2 * customer] = blocks;
+        extents[2 * customer + 1] = (struct rb_extent){(uintptr_t)rb_poison_of(blocks.start),
+                                                       (uintptr_t)rb_poison_of(blocks.end)};
+    }
+}

@@ -1,0 +1,197 @@
+/* Creating, joining, detaching and naming threads, and their keys. */
+#include "scheduler/carrier/slot.h"
+#include "scheduler/core/cleanup.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/detect/order.h"
+#include "scheduler/intercept/sync.h"
+#include "scheduler/report/finding.h"
+#include "scheduler/worker/schedule.h"
+#include "scheduler/worker/start.h"
+
+#include <errno.h>
+#include <sched.h>
+#include <stdio.h>
+
+struct wishes {
+    size_t stack_size;
+    bool detached;
+};
+
+/* A stack of the program's own is not used, only its size; affinity and priority mean nothing. */
+static struct wishes wishes_of(const pthread_attr_t *attributes) {
+    void *stack;
+    struct wishes wishes = {0};
+    int state = PTHREAD_CREATE_JOINABLE;
+    /* Unlike pthread_attr_getstacksize, this gives 0 and not this machine's default. */
+    if (attributes) {
+        pthread_attr_getstack(attributes, &stack, &wishes.stack_size);
+        pthread_attr_getdetachstate(attributes, &state);
+    }
+    wishes.detached = state == PTHREAD_CREATE_DETACHED;
+    return wishes;
+}
+
+int rb_create(struct rb_thread *self, pthread_t *handle, const pthread_attr_t *attributes,
+              void *(*routine)(void *), void *argument, rb_site site) {
+    struct wishes wishes = wishes_of(attributes);
+    rb_step(self, RB_OP_CREATE, RB_THREAD_TABLE_OBJECT, site);
+    struct rb_thread *thread = rb_thread_create(self, routine, argument, wishes.stack_size);
+    thread->detached = wishes.detached;
+    *handle = rb_slot_handle(thread->seat.slot);
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_create(pthread_t *handle, const pthread_attr_t *attributes,
+                                  void *(*routine)(void *), void *argument) {
+    if (rb_self)
+        return rb_create(rb_self, handle, attributes, routine, argument, RB_CALLER);
+    if (!rb_controlled) {
+        rb_native_threads++;
+        return RB_REAL(pthread_create)(handle, attributes, routine, argument);
+    }
+    if (rb_now.thread)
+        rb_refuse("%s starts a thread inside an opaque call, where it cannot be scheduled; make it "
+                  "use one thread",
+                  rb_module_name(RB_CALLER));
+    struct wishes wishes = wishes_of(attributes);
+    rb_defer_thread(handle, routine, argument, wishes.stack_size, wishes.detached, RB_CALLER);
+    return 0;
+}
+
+static struct rb_thread *joined_by(const struct rb_thread *thread) {
+    return rb_threads.all[thread->address - RB_THREAD_OBJECT(0)];
+}
+
+static bool has_finished(const struct rb_thread *thread) {
+    return joined_by(thread)->next.state == RB_THREAD_FINISHED;
+}
+
+static const struct rb_wait join_wait = {"to join a thread", has_finished, joined_by};
+
+/* Checked before the event and after it, since another thread may join or detach meanwhile. */
+static struct rb_thread *joinable(struct rb_thread *thread, const char *verb, rb_site site) {
+    if (!thread || thread->seat.retired || thread->detached)
+        rb_fail(RB_MISUSE, site, verb, "%s %s a thread that is detached, or joined, or never was",
+                rb_thread_name(rb_self).text, verb);
+    return thread;
+}
+
+int rb_join(struct rb_thread *self, pthread_t handle, void **result, uint64_t deadline,
+            rb_site site) {
+    if (rb_thread_of(handle) == self)
+        return EDEADLK;
+    struct rb_thread *thread = joinable(rb_thread_of(handle), "joins", site);
+    rb_announce(self, RB_OP_JOIN, RB_THREAD_OBJECT(rb_number(thread)), site);
+    if (!rb_point_when(self, &join_wait, deadline))
+        return ETIMEDOUT;
+    joinable(thread, "joins", site);
+    rb_acquire(self, self->object);
+    rb_spin_changed(self);
+    if (result)
+        *result = thread->result;
+    rb_thread_retire(thread);
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_join(pthread_t handle, void **result) {
+    if (rb_self)
+        return rb_join(rb_self, handle, result, RB_FOREVER, RB_CALLER);
+    rb_refuse_hidden_wait("pthread_join", RB_CALLER_ADDRESS);
+    return RB_REAL(pthread_join)(handle, result);
+}
+
+RB_INTERCEPTOR int pthread_tryjoin_np(pthread_t handle, void **result) {
+    if (!rb_self)
+        return RB_REAL(pthread_tryjoin_np)(handle, result);
+    int error = rb_join(rb_self, handle, result, 0, RB_CALLER);
+    return error == ETIMEDOUT ? EBUSY : error;
+}
+
+RB_INTERCEPTOR int pthread_timedjoin_np(pthread_t handle, void **result,
+                                        const struct timespec *until) {
+    if (!rb_self)
+        return RB_REAL(pthread_timedjoin_np)(handle, result, until);
+    return rb_join(rb_self, handle, result, rb_deadline_at(CLOCK_REALTIME, until), RB_CALLER);
+}
+
+RB_INTERCEPTOR int pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
+                                        const struct timespec *until) {
+    if (!rb_self)
+        return RB_REAL(pthread_clockjoin_np)(handle, result, clock, until);
+    return rb_join(rb_self, handle, result, rb_deadline_at(clock, until), RB_CALLER);
+}
+
+int rb_detach(struct rb_thread *self, pthread_t handle, rb_site site) {
+    struct rb_thread *thread = joinable(rb_thread_of(handle), "detaches", site);
+    rb_step(self, RB_OP_OTHER, RB_THREAD_OBJECT(rb_number(thread)), site);
+    joinable(thread, "detaches", site)->detached = true;
+    if (thread->next.state == RB_THREAD_FINISHED)
+        rb_thread_retire(thread);
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_detach(pthread_t handle) {
+    if (rb_self)
+        return rb_detach(rb_self, handle, RB_CALLER);
+    /* A deferred thread that stays joinable only keeps its slot. */
+    return rb_controlled ? 0 : RB_REAL(pthread_detach)(handle);
+}
+
+RB_INTERCEPTOR void pthread_exit(void *result) {
+    if (rb_self)
+        rb_self->result = result;
+    RB_REAL(pthread_exit)(result);
+    __builtin_unreachable();
+}
+
+RB_INTERCEPTOR int sched_yield(void) {
+    if (!rb_self)
+        return RB_REAL(sched_yield)();
+    rb_step(rb_self, RB_OP_YIELD, 0, RB_CALLER);
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_setname_np(pthread_t handle, const char *name) {
+    enum { LONGEST_NAME = 15 };
+    if (!rb_controlled)
+        return RB_REAL(pthread_setname_np)(handle, name);
+    if (strlen(name) > LONGEST_NAME)
+        return ERANGE;
+    if (rb_now.thread && rb_thread_of(handle))
+        rb_set_thread_name(rb_thread_of(handle), name);
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_getname_np(pthread_t handle, char *name, size_t size) {
+    if (!rb_now.thread)
+        return RB_REAL(pthread_getname_np)(handle, name, size);
+    snprintf(name, size, "%.15s", rb_thread_name(rb_thread_of(handle)).text);
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_getattr_np(pthread_t handle, pthread_attr_t *attributes) {
+    const struct rb_thread *thread = rb_now.thread ? rb_thread_of(handle) : NULL;
+    if (!thread)
+        return RB_REAL(pthread_getattr_np)(handle, attributes);
+    struct rb_extent memory = rb_slot_memory(thread->seat.slot, thread->seat.stack_size);
+    pthread_attr_init(attributes);
+    pthread_attr_setstack(attributes, (void *)memory.start, memory.end - memory.start);
+    return pthread_attr_setdetachstate(attributes, thread->detached ? PTHREAD_CREATE_DETACHED
+                                                                    : PTHREAD_CREATE_JOINABLE);
+}
+
+/* The values of keys are glibc's business, but their destructors must run under the schedule. */
+RB_INTERCEPTOR int pthread_key_create(pthread_key_t *key, void (*destructor)(void *)) {
+    int error = RB_REAL(pthread_key_create)(key, rb_controlled ? NULL : destructor);
+    if (!error && rb_controlled)
+        rb_set_key_destructor(*key, destructor);
+    return error;
+}
+
+RB_INTERCEPTOR int pthread_key_delete(pthread_key_t key) {
+    int error = RB_REAL(pthread_key_delete)(key);
+    if (!error && rb_controlled)
+        rb_set_key_destructor(key, NULL);
+    return error;
+}

@@ -1,0 +1,8 @@
+/* Gathers the library's code in one piece, so that a stack can tell its frames from the program's. */
+SECTIONS {
+    .text : {
+        HIDDEN(rb_code_start = .);
+        *(.text .text.*)
+        HIDDEN(rb_code_end = .);
+    }
+}

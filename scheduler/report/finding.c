@@ -1,0 +1,164 @@
+#include "scheduler/report/finding.h"
+
+#include "scheduler/core/arena.h"
+#include "scheduler/core/key_set.h"
+#include "scheduler/core/step.h"
+#include "scheduler/core/system.h"
+#include "scheduler/detect/heap_check.h"
+#include "scheduler/report/channel.h"
+#include "scheduler/report/observe.h"
+#include "scheduler/report/stack.h"
+#include "scheduler/worker/schedule.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+/* Races past the first limit still make points, and a finding of any other kind always fits. */
+enum { MAX_RACES = 256, MAX_KNOWN = 2048 };
+
+/* The keys that have been sent since the request began. */
+static struct known {
+    size_t count;
+    uint64_t keys[2 * MAX_KNOWN];
+} * known;
+
+static struct current {
+    uint64_t *keys;
+    uint32_t count;
+    bool failed;
+    struct rb_finding *first_new;
+    struct rb_finding *last_new;
+} current;
+
+void rb_findings_init(void) {
+    known = rb_reserve(sizeof *known, true);
+}
+
+void rb_findings_forget(void) {
+    if (known->count)
+        memset(known, 0, sizeof *known);
+}
+
+struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
+    uint64_t key = rb_hash(rb_mix(place), kind) | 1;
+    for (uint32_t i = current.count; i > 0; i--)
+        if (current.keys[i - 1] == key)
+            return NULL;
+    if (kind == RB_DATA_RACE && current.count >= MAX_RACES) {
+        rb_warn("a schedule has more than %d distinct data races; only those are listed",
+                MAX_RACES);
+        return NULL;
+    }
+    if (kind != RB_DATA_RACE)
+        rb_claim_ending();
+    current.keys = rb_grow(current.keys, current.count, sizeof key);
+    current.keys[current.count++] = key;
+    current.failed |= kind != RB_DATA_RACE;
+    rb_debug_finding(kind, key);
+    if (*rb_key_slot(known->keys, RB_COUNT(known->keys), key))
+        return NULL;
+
+    struct rb_finding *finding = rb_allocate(sizeof *finding);
+    finding->reply.key = key;
+    finding->reply.kind = kind;
+    *(current.last_new ? &current.last_new->next : &current.first_new) = finding;
+    return current.last_new = finding;
+}
+
+/* Formatting may allocate, and must not do so on the program's part of the heap. */
+static RB_PRINTF_LIST(3) void format_into(char *text, size_t size, const char *format,
+                                          va_list arguments) {
+    struct rb_thread *self = rb_hide();
+    vsnprintf(text, size, format, arguments);
+    rb_self = self;
+}
+
+void rb_finding_say(struct rb_finding *finding, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    format_into(finding->reply.message, sizeof finding->reply.message, format, arguments);
+    va_end(arguments);
+}
+
+static struct rb_party *add_party(struct rb_finding *finding, const struct rb_thread *thread,
+                                  uint32_t event, rb_site site) {
+    struct rb_party *party = &finding->parties[finding->reply.party_count];
+    finding->reply.party_count += finding->reply.party_count < RB_MAX_PARTIES;
+    *party = (struct rb_party){.thread = thread ? rb_number(thread) : 0, .event = event};
+    memcpy(party->thread_name, rb_thread_name(thread).text, sizeof party->thread_name);
+    bool is_here = thread == rb_now.thread && event == rb_now.events;
+    party->frame_count = rb_stack_of(event, site, is_here, party->frames);
+    return party;
+}
+
+struct rb_party *rb_finding_blame(struct rb_finding *finding, const struct rb_thread *thread,
+                                  uint32_t event, rb_site site, const char *role, ...) {
+    struct rb_party *party = add_party(finding, thread, event, site);
+    party->culprit = 1;
+    va_list arguments;
+    va_start(arguments, role);
+    format_into(party->role, sizeof party->role, role, arguments);
+    va_end(arguments);
+    return party;
+}
+
+struct rb_party *rb_finding_mention(struct rb_finding *finding, const struct rb_thread *thread,
+                                    uint32_t event, rb_site site, const char *role, ...) {
+    struct rb_party *party = add_party(finding, thread, event, site);
+    va_list arguments;
+    va_start(arguments, role);
+    format_into(party->role, sizeof party->role, role, arguments);
+    va_end(arguments);
+    return party;
+}
+
+void rb_finding_describe(struct rb_finding *finding, uintptr_t address) {
+    finding->reply.address = address;
+    const char *name = rb_buffer_name(address);
+    if (rb_describe_heap(finding, address, name))
+        return;
+    const struct rb_thread *owner = rb_thread_owning(address);
+    if (name)
+        snprintf(finding->reply.object, sizeof finding->reply.object, "%s", name);
+    else if (owner)
+        snprintf(finding->reply.object, sizeof finding->reply.object,
+                 "the stack or thread-local storage of %s", rb_thread_name(owner).text);
+}
+
+void rb_finding_add_origin(struct rb_finding *finding, const struct rb_thread *thread) {
+    if (thread && thread->next.parent != RB_NONE)
+        rb_finding_mention(finding, rb_threads.all[thread->next.parent], thread->create_event,
+                           thread->create_site, "created %s", rb_thread_name(thread).text);
+}
+
+void rb_fail(enum rb_kind kind, rb_site site, const char *role, const char *format, ...) {
+    struct rb_finding *finding = rb_finding_open(kind, rb_place(site, rb_calls.context));
+    if (finding) {
+        va_list arguments;
+        va_start(arguments, format);
+        format_into(finding->reply.message, sizeof finding->reply.message, format, arguments);
+        va_end(arguments);
+        rb_finding_blame(finding, rb_now.thread, rb_now.events, site, "%s", role);
+        rb_finding_add_origin(finding, rb_now.thread);
+    }
+    rb_schedule_end();
+}
+
+struct rb_findings rb_findings_send(void) {
+    for (const struct rb_finding *finding = current.first_new; finding; finding = finding->next) {
+        rb_reply_with(RB_REPLY_FINDING, &finding->reply, sizeof finding->reply, finding->parties,
+                      finding->reply.party_count * sizeof *finding->parties);
+        if (known->count < MAX_KNOWN) {
+            *rb_key_slot(known->keys, RB_COUNT(known->keys), finding->reply.key) =
+                finding->reply.key;
+            known->count++;
+        }
+    }
+    return (struct rb_findings){current.keys, current.count, current.failed, current.first_new};
+}
+
+const struct rb_finding *rb_findings_discard(void) {
+    const struct rb_finding *first = current.failed ? current.last_new : current.first_new;
+    current = (struct current){0};
+    return first;
+}

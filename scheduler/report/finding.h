@@ -1,0 +1,58 @@
+/* Findings of the running schedule. They are sent as it ends. */
+#ifndef RB_REPORT_FINDING_H
+#define RB_REPORT_FINDING_H
+
+#include "scheduler/core/module.h"
+#include "scheduler/report/names.h"
+
+struct rb_finding {
+    struct rb_finding_reply reply;
+    struct rb_party parties[RB_MAX_PARTIES + 1]; /* the last one takes what does not fit */
+    struct rb_finding *next;
+};
+
+void rb_findings_init(void);
+/* A new request: every finding is new again. */
+void rb_findings_forget(void);
+
+/* Identifies where something happened, for rb_finding_open. */
+static inline uint64_t rb_place(rb_site site, uint32_t context) {
+    return rb_mix((uint64_t)context << 32 | rb_portable_site(site));
+}
+
+/* Counts a finding for this schedule. Returns it to be filled in, or NULL if the command has
+ * already heard of this kind at this place. */
+struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place);
+
+RB_PRINTF(2) void rb_finding_say(struct rb_finding *finding, const char *format, ...);
+
+/* Adds a party, as a culprit or as background; culprits come first. `thread` is NULL if unknown.
+ * The running thread's stack is taken now, if `event` is its last. */
+RB_PRINTF(5)
+struct rb_party *rb_finding_blame(struct rb_finding *finding, const struct rb_thread *thread,
+                                  uint32_t event, rb_site site, const char *role, ...);
+RB_PRINTF(5)
+struct rb_party *rb_finding_mention(struct rb_finding *finding, const struct rb_thread *thread,
+                                    uint32_t event, rb_site site, const char *role, ...);
+
+/* Says what lies at `address`, and where `thread` was created. */
+void rb_finding_describe(struct rb_finding *finding, uintptr_t address);
+void rb_finding_add_origin(struct rb_finding *finding, const struct rb_thread *thread);
+
+/* Ends the schedule with a failure of the calling thread alone, controlled or not. */
+__attribute__((noreturn)) RB_PRINTF(4) void rb_fail(enum rb_kind kind, rb_site site,
+                                                    const char *role, const char *format, ...);
+
+/* What the schedule has found, and has not yet sent. */
+struct rb_findings {
+    const uint64_t *keys;
+    uint32_t count;
+    bool failed; /* there is one that is no data race */
+    bool any_new;
+};
+struct rb_findings rb_findings_send(void);
+
+/* Forgets the schedule's findings. Returns the gravest of those that were new, or NULL. */
+const struct rb_finding *rb_findings_discard(void);
+
+#endif

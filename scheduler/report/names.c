@@ -1,0 +1,66 @@
+#include "scheduler/report/names.h"
+
+#include "scheduler/report/observe.h"
+
+#include <stdio.h>
+
+/* Older names are forgotten. */
+enum { MAX_BUFFERS = 1024 };
+
+static struct buffer {
+    uintptr_t start;
+    size_t size;
+    char name[RB_NAME_SIZE];
+} buffers[MAX_BUFFERS];
+static size_t buffer_count;
+
+static void copy_name(char to[RB_NAME_SIZE], const char *name) {
+    size_t length = strnlen(name, RB_NAME_SIZE - 1);
+    memcpy(to, name, length);
+    to[length] = '\0';
+}
+
+struct rb_name rb_thread_name(const struct rb_thread *thread) {
+    struct rb_name name = {""};
+    if (!thread)
+        copy_name(name.text, "a thread");
+    else if (thread->name[0])
+        copy_name(name.text, thread->name);
+    else if (rb_number(thread) == 0)
+        copy_name(name.text, "main");
+    else
+        snprintf(name.text, sizeof name.text, "thread %u", rb_number(thread));
+    return name;
+}
+
+void rb_set_thread_name(struct rb_thread *thread, const char *name) {
+    copy_name(thread->name, name);
+    rb_carrier->rename(thread);
+    rb_observe_name(RB_THREAD_OBJECT(rb_number(thread)), 1, thread->name);
+}
+
+const char *rb_buffer_name(uintptr_t address) {
+    for (size_t age = 1; age <= RB_MIN(buffer_count, MAX_BUFFERS); age++) {
+        const struct buffer *buffer = &buffers[(buffer_count - age) % MAX_BUFFERS];
+        if (address - buffer->start < buffer->size)
+            return buffer->name;
+    }
+    return NULL;
+}
+
+void rb_set_buffer_name(uintptr_t address, size_t size, const char *name) {
+    struct buffer *buffer = &buffers[buffer_count++ % MAX_BUFFERS];
+    buffer->start = address;
+    buffer->size = size;
+    copy_name(buffer->name, name);
+    rb_observe_name(address, size, buffer->name);
+}
+
+void rb_send_names(void) {
+    if (rb_threads.all[0]->name[0])
+        rb_observe_name(RB_THREAD_OBJECT(0), 1, rb_threads.all[0]->name);
+    for (size_t i = buffer_count - RB_MIN(buffer_count, MAX_BUFFERS); i < buffer_count; i++) {
+        const struct buffer *buffer = &buffers[i % MAX_BUFFERS];
+        rb_observe_name(buffer->start, buffer->size, buffer->name);
+    }
+}

@@ -1,0 +1,122 @@
+#include "scheduler/report/observe.h"
+
+#include "scheduler/core/step.h"
+#include "scheduler/report/channel.h"
+#include "scheduler/report/names.h"
+#include "scheduler/report/stack.h"
+
+RB_EXPORT volatile uint32_t rb_debug_event;
+RB_EXPORT volatile uint32_t rb_debug_switches;
+RB_EXPORT volatile uint32_t rb_debug_now;
+
+static struct observer {
+    bool log;
+    bool debugged;
+    bool switched;
+    const uint32_t *stack_events;
+    const uint32_t *stack_events_end;
+    uint32_t last_stack_event;
+    struct rb_event_reply unsent; /* kept until it is known not to have failed */
+} observer;
+
+__attribute__((noinline)) void rb_debug_finding(enum rb_kind kind, uint64_t key) {
+    __asm__ volatile("" : : "r"(kind), "r"(key) : "memory");
+}
+
+__attribute__((noinline)) void rb_debug_pause(void) {
+    __asm__ volatile("" : : : "memory");
+}
+
+void rb_observe_begin(bool log, const uint32_t *stack_events, uint32_t stack_count) {
+    observer = (struct observer){
+        .log = log,
+        .debugged = rb_config.isolation == RB_ISOLATION_NONE,
+        .stack_events = stack_events,
+        .stack_events_end = stack_events + stack_count,
+    };
+    while (observer.stack_events < observer.stack_events_end && *observer.stack_events == 0)
+        observer.stack_events++;
+    rb_now.observed = log || observer.debugged || stack_count;
+    if (log)
+        rb_send_names();
+}
+
+static void send_event(void) {
+    if (observer.unsent.number)
+        rb_reply(RB_REPLY_EVENT, &observer.unsent, sizeof observer.unsent);
+    observer.unsent.number = 0;
+}
+
+void rb_observe_end(void) {
+    send_event();
+}
+
+uint32_t rb_observe_next_stop(void) {
+    if (observer.log || observer.debugged)
+        return 0;
+    return observer.stack_events < observer.stack_events_end ? *observer.stack_events - 1
+                                                             : UINT32_MAX;
+}
+
+static void log_event(const struct rb_thread *self, uintptr_t address, size_t size, bool writes) {
+    send_event();
+    observer.unsent = (struct rb_event_reply){
+        .address = address,
+        .size = size,
+        .number = rb_now.events + 1,
+        .thread = rb_number(self),
+        .site = self->next.site,
+        .op = self->next.op,
+        .flags = writes ? RB_EVENT_WRITES : 0,
+    };
+}
+
+void rb_observe_event(struct rb_thread *self) {
+    const struct rb_event *event = &self->next;
+    uint32_t number = rb_now.events + 1;
+    if (observer.log && event->op == RB_OP_OPAQUE)
+        rb_observe_name(0, 0, self->opaque_name);
+    if (observer.log && !event->range_count)
+        log_event(self, self->address, event->size, event->writes);
+    for (size_t i = 0; observer.log && i < event->range_count; i++)
+        log_event(self, (uintptr_t)event->ranges[i].start, event->ranges[i].size,
+                  event->ranges[i].written);
+
+    for (; observer.stack_events < observer.stack_events_end && *observer.stack_events <= number;
+         observer.stack_events++) {
+        observer.last_stack_event = number;
+        rb_reply(RB_REPLY_STACK, rb_keep_stack(number, event->site), sizeof(struct rb_stack_reply));
+    }
+
+    if (observer.debugged) {
+        rb_debug_now = number;
+        if (number == rb_debug_event || (observer.switched && rb_debug_switches))
+            rb_debug_pause();
+        observer.switched = false;
+    }
+}
+
+void rb_observe_failure(struct rb_thread *self) {
+    observer.unsent.flags |= RB_EVENT_FAILED;
+    if (self->next.op == RB_OP_UPDATE)
+        observer.unsent.flags &= (uint16_t)~RB_EVENT_WRITES;
+}
+
+void rb_observe_switch(struct rb_thread *self) {
+    observer.switched = true;
+    rb_observe_deed(self->next.site);
+}
+
+void rb_observe_deed(rb_site site) {
+    if (rb_now.events && rb_now.events == observer.last_stack_event)
+        rb_keep_stack(rb_now.events, site);
+}
+
+void rb_observe_name(uint64_t address, size_t size, const char *name) {
+    if (!observer.log)
+        return;
+    struct rb_name_reply reply = {.address = address, .size = size, .event = rb_now.events};
+    memcpy(reply.name, name, strnlen(name, sizeof reply.name - 1));
+    send_event();
+    rb_reply(RB_REPLY_NAME, &reply, sizeof reply);
+}

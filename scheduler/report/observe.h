@@ -1,0 +1,29 @@
+/* What a replay shows of its events: a log, stacks, and stops for a debugger. None of it changes
+ * the schedule. */
+#ifndef RB_REPORT_OBSERVE_H
+#define RB_REPORT_OBSERVE_H
+
+#include "scheduler/core/thread.h"
+
+/* `stack_events` ascends, and lasts as long as the schedule. */
+void rb_observe_begin(bool log, const uint32_t *stack_events, uint32_t stack_count);
+void rb_observe_end(void);
+
+/* The count of events at which the next one has to be observed. */
+uint32_t rb_observe_next_stop(void);
+
+/* These three are called only if rb_now.observed: before the announced event is counted, when it
+ * has failed, and when its thread is about to let another run. */
+void rb_observe_event(struct rb_thread *self);
+void rb_observe_failure(struct rb_thread *self);
+void rb_observe_switch(struct rb_thread *self);
+
+/* The running thread does something at `site` that is no event, but that a finding may name. */
+void rb_observe_deed(rb_site site);
+void rb_observe_name(uint64_t address, size_t size, const char *name);
+
+/* See "For debuggers" in protocol.h. */
+RB_EXPORT void rb_debug_finding(enum rb_kind kind, uint64_t key);
+RB_EXPORT void rb_debug_pause(void);
+
+#endif

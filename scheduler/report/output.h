@@ -1,0 +1,15 @@
+/* What the program prints. */
+#ifndef RB_REPORT_OUTPUT_H
+#define RB_REPORT_OUTPUT_H
+
+/* Points standard output and error where rb_config says. */
+void rb_output_init(void);
+
+/* What has been printed so far comes before every schedule's own output. */
+void rb_output_snapshot(void);
+void rb_output_begin(void);
+
+/* Flushes what a failing program has buffered, and sends it all, if output is captured. */
+void rb_output_send(void);
+
+#endif

@@ -1,0 +1,70 @@
+#include "scheduler/report/stack.h"
+
+#include "scheduler/core/arena.h"
+#include "scheduler/core/step.h"
+
+#include <unwind.h>
+
+struct walk {
+    rb_site site;
+    uintptr_t outermost;
+    rb_site *frames;
+    uint32_t count;
+};
+
+static struct rb_stack_reply **kept;
+static size_t kept_count;
+
+static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *argument) {
+    struct walk *walk = argument;
+    int was_interrupted;
+    uintptr_t address = _Unwind_GetIPInfo(frame, &was_interrupted);
+    if (!address && !was_interrupted)
+        return _URC_END_OF_STACK;
+    rb_site site = rb_site_at(was_interrupted ? address : address - 1);
+    if (walk->count == 0 && site != walk->site)
+        return _URC_NO_REASON;
+    if (walk->count > 0 && _Unwind_GetCFA(frame) == walk->outermost)
+        return _URC_END_OF_STACK;
+    walk->frames[walk->count++] = site;
+    return walk->count < RB_MAX_FRAMES ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]) {
+    struct rb_thread *self = rb_hide();
+    struct walk walk = {site, rb_now.thread ? rb_now.thread->outermost_frame : 0, NULL, 0};
+    walk.frames = frames;
+    _Unwind_Backtrace(visit, &walk);
+    rb_self = self;
+    return walk.count;
+}
+
+void rb_stacks_init(void) {
+    rb_site frames[RB_MAX_FRAMES];
+    rb_unwind(0, frames);
+}
+
+static uint32_t unwind_or_site(rb_site site, bool unwind, rb_site frames[RB_MAX_FRAMES]) {
+    uint32_t count = unwind ? rb_unwind(site, frames) : 0;
+    if (count == 0 && site)
+        frames[count++] = site;
+    return count;
+}
+
+const struct rb_stack_reply *rb_keep_stack(uint32_t event, rb_site site) {
+    struct rb_stack_reply *stack = rb_allocate(sizeof *stack);
+    stack->event = event;
+    stack->frame_count = unwind_or_site(site, true, stack->frames);
+    kept = rb_grow(kept, kept_count, sizeof(void *));
+    return kept[kept_count++] = stack;
+}
+
+uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[RB_MAX_FRAMES]) {
+    for (size_t i = kept_count; i > 0 && !is_here; i--) {
+        if (kept[i - 1]->event == event && kept[i - 1]->frames[0] == site) {
+            memcpy(frames, kept[i - 1]->frames, sizeof kept[i - 1]->frames);
+            return kept[i - 1]->frame_count;
+        }
+    }
+    return unwind_or_site(site, is_here, frames);
+}

@@ -1,0 +1,237 @@
+#include "scheduler/worker/guard.h"
+
+#include "scheduler/core/system.h"
+#include "scheduler/worker/descriptors.h"
+#include "scheduler/worker/dirty.h"
+#include "scheduler/worker/restore.h"
+#include "scheduler/worker/signals.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/futex.h>
+#include <linux/seccomp.h>
+#include <poll.h>
+#include <sys/epoll.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum { MAX_MAPPINGS = 1024, SIGNALS = 64, SMALL_OUTPUT = 512 };
+
+enum effect {
+    UNKNOWN,
+    HARMLESS,
+    OPENS,      /* returns a new descriptor */
+    OPENS_PAIR, /* stores two at its output */
+};
+
+/* Arguments are counted from 1, so that 0 is none. Without a size, an output is small. */
+static const struct call {
+    uint8_t effect;
+    uint8_t output;
+    uint8_t size;
+    uint8_t unit;
+} calls[] = {
+    [SYS_read] = {HARMLESS, 2, 3, 1},
+    [SYS_pread64] = {HARMLESS, 2, 3, 1},
+    [SYS_recvfrom] = {HARMLESS, 2, 3, 1},
+    [SYS_getdents64] = {HARMLESS, 2, 3, 1},
+    [SYS_readlink] = {HARMLESS, 2, 3, 1},
+    [SYS_getcwd] = {HARMLESS, 1, 2, 1},
+    [SYS_getrandom] = {HARMLESS, 1, 2, 1},
+    [SYS_sched_getaffinity] = {HARMLESS, 3, 2, 1},
+    [SYS_poll] = {HARMLESS, 1, 2, sizeof(struct pollfd)},
+    [SYS_epoll_wait] = {HARMLESS, 2, 3, sizeof(struct epoll_event)},
+    [SYS_fstat] = {HARMLESS, 2, 0, 0},
+    [SYS_newfstatat] = {HARMLESS, 3, 0, 0},
+    [SYS_statx] = {HARMLESS, 5, 0, 0},
+    [SYS_uname] = {HARMLESS, 1, 0, 0},
+    [SYS_sysinfo] = {HARMLESS, 1, 0, 0},
+    [SYS_getrusage] = {HARMLESS, 2, 0, 0},
+    [SYS_clock_gettime] = {HARMLESS, 2, 0, 0},
+    [SYS_open] = {.effect = OPENS},
+    [SYS_openat] = {.effect = OPENS},
+    [SYS_dup] = {.effect = OPENS},
+    [SYS_eventfd2] = {.effect = OPENS},
+    [SYS_epoll_create] = {.effect = OPENS},
+    [SYS_epoll_create1] = {.effect = OPENS},
+    [SYS_memfd_create] = {.effect = OPENS},
+    [SYS_pipe] = {OPENS_PAIR, 1, 0, 0},
+    [SYS_pipe2] = {OPENS_PAIR, 1, 0, 0},
+    [SYS_socketpair] = {OPENS_PAIR, 4, 0, 0},
+};
+
+/* These neither change the process nor write its memory, so the filter lets them through. */
+static const uint16_t trusted[] = {
+    SYS_write,   SYS_writev,    SYS_pwrite64, SYS_sendto,   SYS_lseek,     SYS_rt_sigreturn,
+    SYS_getpid,  SYS_getppid,   SYS_gettid,   SYS_getuid,   SYS_geteuid,   SYS_getgid,
+    SYS_getegid, SYS_access,    SYS_unlink,   SYS_unlinkat, SYS_rename,    SYS_mkdir,
+    SYS_rmdir,   SYS_ftruncate, SYS_fsync,    SYS_shutdown, SYS_epoll_ctl, SYS_sched_yield,
+};
+
+struct kernel_action {
+    uintptr_t words[4];
+};
+
+static struct marks {
+    int highest_fd; /* of those opened, or 0 */
+    size_t mapping_count;
+    uint64_t changed_signals;
+    bool is_open[RB_FIRST_PRIVATE_FD];
+    struct rb_extent mappings[MAX_MAPPINGS];
+    struct kernel_action actions[SIGNALS];
+} * marks;
+
+void rb_guard_prepare(void) {
+    marks = rb_reserve(sizeof *marks, false);
+}
+
+void rb_guard_begin(void) {
+    enum { HEAD = 5, COUNT = RB_COUNT(trusted) };
+#define LOAD(field, half)                                                                          \
+    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + 4 * (half))
+    /* The executable lies in the low 4 GiB. */
+    struct sock_filter filter[HEAD + COUNT + 2] = {
+        LOAD(instruction_pointer, 1),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 2),
+        LOAD(instruction_pointer, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(uintptr_t)rb_syscall_return, COUNT + 2, 0),
+        LOAD(nr, 0),
+        [HEAD + COUNT] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+    };
+    for (size_t i = 0; i < COUNT; i++)
+        filter[HEAD + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, trusted[i],
+                                                        (uint8_t)(COUNT - i), 0);
+    struct sock_fprog program = {RB_COUNT(filter), filter};
+    if (rb_syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1) < 0 ||
+        rb_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) <
+            0)
+        rb_restore_give_up("this kernel takes no seccomp filter");
+}
+
+static long perform(long number, const long *a) {
+    return rb_syscall6(number, a[0], a[1], a[2], a[3], a[4], a[5]);
+}
+
+static long opened(long fd) {
+    if (fd >= RB_FIRST_PRIVATE_FD)
+        rb_restore_give_up("the program opens more than %d descriptors", RB_FIRST_PRIVATE_FD);
+    if (fd >= 0) {
+        marks->is_open[fd] = true;
+        marks->highest_fd = RB_MAX(marks->highest_fd, (int)fd);
+    }
+    return fd;
+}
+
+static bool is_own_mapping(const long *arguments) {
+    uintptr_t start = (uintptr_t)arguments[0];
+    for (size_t i = 0; i < marks->mapping_count; i++)
+        if (start >= marks->mappings[i].start &&
+            start + (uintptr_t)arguments[1] <= marks->mappings[i].end)
+            return true;
+    return false;
+}
+
+static long map(const long *arguments) {
+    if (marks->mapping_count == MAX_MAPPINGS)
+        rb_restore_give_up("a schedule makes more than %d mappings", MAX_MAPPINGS);
+    long start = perform(SYS_mmap, arguments);
+    if (start >= 0)
+        marks->mappings[marks->mapping_count++] = (struct rb_extent){
+            (uintptr_t)start, (uintptr_t)start + rb_round_up((uintptr_t)arguments[1], RB_PAGE)};
+    return start;
+}
+
+static long change_action(const long *arguments) {
+    long index = arguments[0] - 1;
+    if (arguments[1] && index >= 0 && index < SIGNALS && !(marks->changed_signals >> index & 1)) {
+        rb_syscall(SYS_rt_sigaction, arguments[0], NULL, &marks->actions[index], sizeof(uint64_t));
+        marks->changed_signals |= UINT64_C(1) << index;
+    }
+    rb_dirty_prepare((uintptr_t)arguments[2], sizeof(struct kernel_action));
+    return perform(SYS_rt_sigaction, arguments);
+}
+
+/* For calls whose effect depends on their arguments. Returns whether this one may be made. */
+static bool is_harmless(long number, const long *arguments) {
+    int command = (int)arguments[1];
+    switch (number) {
+    case SYS_munmap:
+    case SYS_mprotect:
+    case SYS_madvise:
+        return is_own_mapping(arguments);
+    case SYS_futex:
+        return (command & FUTEX_CMD_MASK) == FUTEX_WAKE;
+    case SYS_ioctl:
+        return command == TCGETS || command == FIONREAD || command == FIONBIO || command == FIOCLEX;
+    case SYS_fcntl:
+        return command == F_GETFD || command == F_GETFL || command == F_SETFL ||
+               (command == F_SETFD && !rb_descriptor_is_inherited((int)arguments[0]));
+    case SYS_close:
+        return !rb_descriptor_is_inherited((int)arguments[0]);
+    default:
+        return false;
+    }
+}
+
+static long guard(long number, const long *arguments) {
+    if (number == SYS_mmap && (!(arguments[3] & MAP_FIXED) || is_own_mapping(arguments)))
+        return map(arguments);
+    if (number == SYS_rt_sigaction && !rb_owns_signal((int)arguments[0]))
+        return change_action(arguments);
+    if (is_harmless(number, arguments))
+        return perform(number, arguments);
+    for (size_t i = 0; i < RB_COUNT(trusted); i++)
+        if (number == trusted[i])
+            return perform(number, arguments);
+
+    struct call call = (size_t)number < RB_COUNT(calls) ? calls[number] : (struct call){0};
+    if (call.effect == UNKNOWN)
+        rb_restore_give_up("they make system call %ld, which cannot be undone", number);
+    uintptr_t output = call.output ? (uintptr_t)arguments[call.output - 1] : 0;
+    if (output)
+        rb_dirty_prepare(output, call.size ? (uint32_t)arguments[call.size - 1] * (size_t)call.unit
+                                           : SMALL_OUTPUT);
+    long result = perform(number, arguments);
+    if (call.effect == OPENS_PAIR && result == 0) {
+        opened(((const int *)output)[0]);
+        opened(((const int *)output)[1]);
+    }
+    return call.effect == OPENS ? opened(result) : result;
+}
+
+long rb_guarded_call(long number, const long arguments[6]) {
+    if (!rb_restoring())
+        return perform(number, arguments);
+    long result = guard(number, arguments);
+    if (result == -EFAULT)
+        rb_restore_give_up("system call %ld writes memory that was not foreseen", number);
+    return result;
+}
+
+void rb_guard_system_call(int number, ucontext_t *context) {
+    greg_t *registers = context->uc_mcontext.gregs;
+    const long arguments[] = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
+                              registers[REG_R10], registers[REG_R8],  registers[REG_R9]};
+    registers[REG_RAX] = rb_guarded_call(number, arguments);
+}
+
+void rb_guard_undo(void) {
+    for (int fd = 0; marks->highest_fd && fd <= marks->highest_fd; fd++) {
+        if (marks->is_open[fd])
+            rb_syscall(SYS_close, fd);
+        marks->is_open[fd] = false;
+    }
+    marks->highest_fd = 0;
+    for (; marks->mapping_count; marks->mapping_count--) {
+        struct rb_extent mapping = marks->mappings[marks->mapping_count - 1];
+        rb_syscall(SYS_munmap, mapping.start, mapping.end - mapping.start);
+    }
+    for (; marks->changed_signals; marks->changed_signals &= marks->changed_signals - 1) {
+        int index = __builtin_ctzl(marks->changed_signals);
+        rb_syscall(SYS_rt_sigaction, index + 1, &marks->actions[index], NULL, sizeof(uint64_t));
+    }
+}

@@ -1,0 +1,116 @@
+#include "scheduler/worker/restore.h"
+
+#include "scheduler/carrier/slot.h"
+#include "scheduler/core/system.h"
+#include "scheduler/detect/heap.h"
+#include "scheduler/detect/shadow.h"
+#include "scheduler/report/channel.h"
+#include "scheduler/worker/descriptors.h"
+#include "scheduler/worker/dirty.h"
+#include "scheduler/worker/guard.h"
+#include "scheduler/worker/work.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <sys/mman.h>
+
+enum {
+    HOST_STACK_SIZE = 256 * 1024,
+    /* Below this, zeroing is cheaper than faulting the pages in again. */
+    MOST_TO_ZERO = 4 * 1024 * 1024,
+    /* The red zone past the last block lies beyond the heap's top. */
+    PAST_THE_TOP = 64,
+    GAVE_UP = 2
+};
+
+struct image {
+    struct rb_extent memory;
+    void *copy;
+};
+
+/* The host is a context of its own, since it overwrites main's stack. */
+static struct host {
+    void *context;
+    void *main_context;
+    struct image main_stack;
+    struct image main_data;
+    struct rb_extent heap[RB_HEAP_EXTENTS];
+    _Alignas(16) char stack[HOST_STACK_SIZE];
+} * host;
+
+bool rb_restoring(void) {
+    return host != NULL;
+}
+
+static struct image take_image(struct rb_extent memory) {
+    size_t size = memory.end - memory.start;
+    return (struct image){memory, memcpy(rb_reserve(size, false), (void *)memory.start, size)};
+}
+
+static void put_back(const struct image *image) {
+    memcpy((void *)image->memory.start, image->copy, image->memory.end - image->memory.start);
+}
+
+static void zero_new_heap(void) {
+    struct rb_extent now[RB_HEAP_EXTENTS];
+    rb_heap_extents(now);
+    for (size_t i = 0; i < RB_HEAP_EXTENTS; i++) {
+        size_t size = now[i].end - host->heap[i].end;
+        if (size > MOST_TO_ZERO)
+            rb_syscall(SYS_madvise, host->heap[i].end, size + PAST_THE_TOP, MADV_DONTNEED);
+        else if (size)
+            memset((void *)host->heap[i].end, 0, size + PAST_THE_TOP);
+    }
+}
+
+static void run_schedules(void *unused) {
+    (void)unused;
+    /* Other threads' slots are furnished anew as they are created. */
+    host->main_stack =
+        take_image((struct rb_extent){(uintptr_t)host->main_context, rb_slot_stack_top(0)});
+    host->main_data = take_image(rb_slot_thread_data(0));
+    rb_heap_extents(host->heap);
+    rb_guard_prepare();
+    rb_dirty_watch(host->heap, RB_HEAP_EXTENTS);
+    rb_guard_begin();
+    for (;;) {
+        rb_context_switch(&host->context, host->main_context);
+
+        rb_set_thread_pointer(rb_slot_handle(0));
+        /* This may allocate, so it comes before the restore. */
+        rb_work_await();
+        if (rb_work_is_observed())
+            rb_exit_process(0);
+        rb_guard_undo();
+        rb_descriptors_rewind();
+        rb_shadow_forget();
+        zero_new_heap();
+        rb_dirty_restore();
+        put_back(&host->main_stack);
+        put_back(&host->main_data);
+    }
+}
+
+void rb_restore_begin(void) {
+    host = rb_reserve(sizeof *host, false);
+    rb_context_switch(&host->main_context, rb_context_make((uintptr_t)host->stack + HOST_STACK_SIZE,
+                                                           run_schedules, NULL));
+}
+
+void rb_restore_snapshot(void) {
+    void *abandoned;
+    rb_context_switch(&abandoned, host->context);
+    __builtin_unreachable();
+}
+
+void rb_restore_give_up(const char *format, ...) {
+    if (rb_config.isolation == RB_ISOLATION_RESTORE && !rb_channel_busy()) {
+        char reason[RB_TEXT_SIZE / 2];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(reason, sizeof reason, format, arguments);
+        va_end(arguments);
+        rb_warn("some schedules are forked and not restored, because %s", reason);
+    }
+    rb_exit_process(GAVE_UP);
+}

@@ -1,0 +1,164 @@
+#include "scheduler/worker/supervisor.h"
+
+#include "scheduler/core/step.h"
+#include "scheduler/core/system.h"
+#include "scheduler/report/channel.h"
+#include "scheduler/worker/descriptors.h"
+#include "scheduler/worker/restore.h"
+#include "scheduler/worker/schedule.h"
+#include "scheduler/worker/signals.h"
+#include "scheduler/worker/work.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define TICK_NS UINT64_C(50000000)
+/* How long a schedule has to report its own timeout before it is killed. */
+#define GRACE_NS UINT64_C(2000000000)
+
+/* Starting to restore costs about ten forks, so it must win that many back between fallbacks. */
+enum { FALLBACK_COST = 10, FIRST_CREDIT = 3 * FALLBACK_COST, MAX_CREDIT = 100 * FALLBACK_COST };
+
+struct fate {
+    int status;
+    bool timed_out;
+};
+
+static uint64_t wall_clock(void) {
+    struct timespec now;
+    rb_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+static const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
+
+/* _Fork, since the program's own fork handlers must not hear of it. */
+static pid_t fork_child(void) {
+    long parent = rb_syscall(SYS_getpid);
+    pid_t child = _Fork();
+    if (child < 0)
+        rb_refuse("cannot fork for a schedule: %s", strerrordesc_np(errno));
+    if (child == 0) {
+        rb_syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+        if (rb_syscall(SYS_getppid) != parent)
+            rb_exit_process(0);
+        if (rb_now.thread && rb_now.thread->seat.kernel_id)
+            rb_now.thread->seat.kernel_id = (int)rb_syscall(SYS_gettid);
+    }
+    return child;
+}
+
+static struct fate watch(pid_t child) {
+    struct fate fate = {0};
+    unsigned phase = 0;
+    uint64_t running_for = 0;
+    for (uint64_t last_tick = wall_clock();;) {
+        struct timespec tick = {0, (long)TICK_NS};
+        rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
+        if (rb_syscall(SYS_wait4, child, &fate.status, WNOHANG) == child)
+            return fate;
+
+        /* A long gap means that the whole worker was stopped, which is not the schedule's fault. */
+        uint64_t now = wall_clock();
+        uint64_t elapsed = RB_MIN(now - last_tick, 4 * TICK_NS);
+        last_tick = now;
+        rb_work->flush_due = true;
+        running_for = phase == rb_work->phase && phase % 2 ? running_for + elapsed : 0;
+        phase = rb_work->phase;
+        fate.timed_out = rb_config.timeout_ns && running_for >= rb_config.timeout_ns;
+        if (fate.timed_out)
+            rb_ask_for_timeout(child, phase);
+        if (fate.timed_out && running_for >= rb_config.timeout_ns + GRACE_NS)
+            rb_syscall(SYS_kill, child, SIGKILL);
+    }
+}
+
+/* The report is made by another child, since making it here would change the snapshot. */
+static void report_lost(struct fate fate) {
+    pid_t child = fork_child();
+    if (child) {
+        watch(child);
+        return;
+    }
+    char message[RB_TEXT_SIZE];
+    if (fate.timed_out)
+        rb_schedule_report_lost(RB_TIMEOUT,
+                                "the schedule did not end in time, and had to be killed");
+    if (WIFSIGNALED(fate.status)) {
+        snprintf(message, sizeof message, "the program was killed by SIG%s",
+                 sigabbrev_np(WTERMSIG(fate.status)) ?: "RT");
+        rb_schedule_report_lost(RB_CRASH, message);
+    }
+    rb_warn("the program left through a raw system call, so races in those schedules are lost");
+    snprintf(message, sizeof message, "the program exited with status %d",
+             WEXITSTATUS(fate.status));
+    rb_schedule_report_lost(RB_EXIT_STATUS, WEXITSTATUS(fate.status) ? message : NULL);
+}
+
+static bool restore_is_allowed(void) {
+    bool possible = rb_strategy && rb_carrier == &rb_fiber_carrier;
+    if (!possible && rb_config.isolation == RB_ISOLATION_RESTORE)
+        rb_warn("restore isolation needs the fiber carrier, so each schedule is forked");
+    return possible && rb_config.isolation != RB_ISOLATION_FORK;
+}
+
+static void serve_in_children(void) {
+    long credit = restore_is_allowed() ? FIRST_CREDIT : 0;
+    bool was_killed = false;
+    for (uint64_t flushed = wall_clock();;) {
+        rb_work_await();
+        bool restore = credit > 0 && !rb_work->fork_next && !rb_work_is_observed();
+        rb_work->phase &= ~1U;
+        unsigned first_phase = rb_work->phase;
+        pid_t child = fork_child();
+        if (child == 0) {
+            rb_descriptors_rewind();
+            if (restore)
+                rb_restore_begin();
+            return;
+        }
+
+        struct fate fate = watch(child);
+        if (rb_refused() || rb_channel_busy())
+            rb_exit_process(1);
+        if (wall_clock() - flushed >= TICK_NS) {
+            rb_flush();
+            flushed = wall_clock();
+        }
+        bool lost = rb_work->phase % 2 || fate.status != 0;
+        if (restore && !fate.timed_out) {
+            credit = RB_MIN(credit + (rb_work->phase - first_phase) / 2, MAX_CREDIT);
+            credit -= lost ? FALLBACK_COST : 0;
+            rb_work->fork_next = lost;
+            continue;
+        }
+        /* One kill may come from outside. Two in a row are the schedule's own, as for memory. */
+        bool killed = WIFSIGNALED(fate.status) && !fate.timed_out &&
+                      (WTERMSIG(fate.status) == SIGKILL || WTERMSIG(fate.status) == SIGTERM);
+        if (rb_work->phase % 2 && (!killed || was_killed))
+            report_lost(fate);
+        else if (lost && !killed)
+            rb_refuse("racebench itself failed between schedules (status %#x); the program may "
+                      "have overwritten its memory",
+                      (unsigned)fate.status);
+        was_killed = killed && !was_killed;
+    }
+}
+
+void rb_supervise(void) {
+    if (rb_config.isolation == RB_ISOLATION_NONE) {
+        rb_work_await();
+        return;
+    }
+    int saved_errno = errno;
+    uint64_t mask;
+    rb_descriptors_note();
+    rb_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &mask, sizeof mask);
+    serve_in_children();
+    if (!rb_restoring())
+        rb_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+    errno = saved_errno;
+}

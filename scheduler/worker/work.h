@@ -1,0 +1,47 @@
+/* The request in hand, and how far it has come. All the worker's processes share it. */
+#ifndef RB_WORKER_WORK_H
+#define RB_WORKER_WORK_H
+
+#include "scheduler/core/follow.h"
+
+#include <stdatomic.h>
+
+extern struct rb_work {
+    /* Counts beginnings and ends of schedules, so it is odd while one runs. */
+    atomic_uint phase;
+    atomic_bool flush_due;
+    bool fork_next; /* the schedule in hand did something that a restore cannot undo */
+    bool is_replay;
+    bool has_guide;
+    uint32_t flags;
+    uint32_t index; /* of the schedule in hand */
+    uint32_t count;
+    uint64_t first_seed;
+    uint32_t stack_count;
+    uint32_t *stack_events;
+    struct rb_given_plan plan;
+    struct rb_given_plan guide;
+} * rb_work;
+
+/* The strategy of blocks, and what it has learned. NULL under '--scheduler threads'. */
+extern const struct rb_strategy *rb_strategy;
+extern void *rb_strategy_memory;
+
+void rb_work_init(void);
+
+/* Returns when a schedule is in hand, reading requests as needed. */
+void rb_work_await(void);
+
+/* The schedule in hand has been reported. `exhausted`: the strategy has no other. */
+void rb_work_advance(bool exhausted);
+
+static inline bool rb_work_is_last(void) {
+    return rb_work->index + 1 == rb_work->count;
+}
+
+/* Whether the schedule in hand sends replies as it runs, and so must run only once. */
+static inline bool rb_work_is_observed(void) {
+    return rb_work->stack_count || (rb_work->flags & RB_LOG_EVENTS && rb_work_is_last());
+}
+
+#endif

@@ -78,7 +78,9 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
         .seed = schedule->seed,
         .yielder = RB_NONE,
         .offers_stalls = strategy->systematic || (varied && rb_mix(~schedule->seed) % 2),
-        .patience = varied ? patience_of(schedule) : LONGER_PATIENCE,
+        .patience = varied                 ? patience_of(schedule)
+                    : strategy->systematic ? FIRST_PATIENCE
+                                           : LONGER_PATIENCE,
     };
     picker.next_audit = picker.patience;
     rb_spin_begin(schedule->seed, varied);

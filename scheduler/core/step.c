@@ -36,6 +36,7 @@ void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_si
     event->object = rb_likely(address >> 46 == 0) ? address : rb_stable_address(address);
     event->size = address != 0;
     event->range_count = 0;
+    event->timed = false;
     self->address = address;
 }
 
@@ -100,6 +101,7 @@ bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t 
     struct rb_object *object = self->object = rb_object_at(self->address);
     self->wait = wait;
     self->deadline = deadline;
+    self->next.timed = deadline != RB_FOREVER;
     self->expired = deadline <= rb_time();
     bool ready = self->expired || wait->ready(self);
     bool goes_on = rb_spin_continues(self) || self->unswitchable;

@@ -128,6 +128,10 @@ static __attribute__((noreturn)) void end_prologue(void) {
     rb_refuse("the program ended without reaching the rb_snapshot that it contains");
 }
 
+static void warn(const char *text) {
+    rb_warn("%s", text);
+}
+
 /* Returns whether the strategy has no schedule left. */
 static bool learn(bool failed) {
     struct rb_outcome outcome = {
@@ -137,6 +141,7 @@ static bool learn(bool failed) {
         .order = rb_order_hash(),
         .threads = (const struct rb_event *const *)rb_threads.all,
         .thread_count = rb_threads.count,
+        .warn = warn,
     };
     rb_pick_learn();
     return schedule.strategy->learn &&

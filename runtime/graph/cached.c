@@ -135,8 +135,8 @@ static bool check_inputs(const struct rt_cached_graph *cached,
                          const struct rt_array *const inputs[], size_t count,
                          struct rt_error *error) {
     if (count != cached->graph.input_count)
-        return rt_fail(error, "graph: the call has %zu inputs, but the graph has %zu", count,
-                       cached->graph.input_count);
+        return rt_fail(error, "graph: takes %zu input%s, not %zu", cached->graph.input_count,
+                       cached->graph.input_count == 1 ? "" : "s", count);
     return rt_check_inputs(inputs, count, cached->runtime, error) || rt_blame(error, "graph");
 }
 

@@ -23,7 +23,10 @@ static bool forward(const struct rt_call *call, struct rt_error *error) {
     struct rt_kernel kernel;
     rt_kernel_init(&kernel, RT_KERNEL_CONCAT, call);
     kernel.params.axis = rt_resolve_axis(kernel.params.axis, &kernel.output.shape);
-    if (kernel.output.shape.rank == 4)
+    /* From mixed layouts, oneDNN passes each value through a float, which cannot hold every s32. */
+    if (kernel.output.dtype == RT_S32)
+        rt_kernel_want_plain(&kernel, 0);
+    else if (kernel.output.shape.rank == 4)
         kernel.output.layout = rt_concat_layout(&kernel);
     return rt_launch(&kernel, call, error);
 }

@@ -13,7 +13,7 @@ function(rb_scheduler_library target archive)
   # C++ exceptions and pthread_exit unwind through interceptors. A fiber's frames outlive a restore,
   # so they carry no canary; and the library defines what _FORTIFY_SOURCE would rename.
   target_compile_options(${target}_objects PRIVATE
-    -O2 -fno-pic -fno-pie -mcx16 -fexceptions -fno-stack-protector -fcf-protection=none
+    -O2 -ftls-model=local-exec -fno-pic -fno-pie -mcx16 -fexceptions -fno-stack-protector -fcf-protection=none
     -U_FORTIFY_SOURCE -fno-sanitize=all -fno-lto)
 
   list(TRANSFORM RB_WRAPPED_FUNCTIONS REPLACE "(.+)" "--redefine-sym=\\1=__real_\\1"

@@ -6,7 +6,8 @@
 struct rb_lore *rb_lore;
 
 static struct news {
-    uint8_t *racy; /* NULL until a new site races */
+    rb_site *racy;
+    size_t racy_count;
     struct rb_loop **loops;
     size_t loop_count;
 } news;
@@ -16,7 +17,12 @@ void rb_lore_init(void) {
 }
 
 void rb_lore_forget(bool keep_loops) {
-    memset(rb_lore, 0, keep_loops ? offsetof(struct rb_lore, loops) : sizeof *rb_lore);
+    if (rb_lore->any_racy)
+        memset(rb_lore->racy, 0, sizeof rb_lore->racy);
+    rb_lore->any_racy = false;
+    rb_lore->longest_schedule = 0;
+    if (!keep_loops)
+        memset(rb_lore->loops, 0, sizeof rb_lore->loops);
 }
 
 /* The loop's entry, or an empty one, or else one to overwrite. */
@@ -48,17 +54,19 @@ struct rb_loop *rb_loop_lore(uint32_t key) {
 void rb_note_racy(rb_site site) {
     if (rb_site_races(site))
         return;
-    if (!news.racy)
-        news.racy = rb_allocate(sizeof rb_lore->racy);
-    news.racy[site / 8 % sizeof rb_lore->racy] |= (uint8_t)(1U << site % 8);
+    for (size_t i = news.racy_count; i > 0; i--)
+        if (news.racy[i - 1] == site)
+            return;
+    news.racy = rb_grow(news.racy, news.racy_count, sizeof site);
+    news.racy[news.racy_count++] = site;
 }
 
 bool rb_lore_commit(void) {
     for (size_t i = 0; i < news.loop_count; i++)
         *entry_of(news.loops[i]->key) = *news.loops[i];
-    for (size_t i = 0; news.racy && i < sizeof rb_lore->racy; i++)
-        rb_lore->racy[i] |= news.racy[i];
-    return news.racy != NULL;
+    for (size_t i = 0; i < news.racy_count; i++)
+        rb_lore->any_racy = rb_lore->racy[news.racy[i] % RB_RACY_SLOTS] = true;
+    return news.racy_count > 0;
 }
 
 void rb_lore_discard(void) {

@@ -5,8 +5,8 @@
 
 #include "scheduler/core/base.h"
 
-/* Racy sites are hashed into this many bits. A false match only adds a point. */
-enum { RB_RACY_BITS = 32768, RB_MAX_LOOPS = 256 };
+/* Racy sites are hashed into this many bytes. A false match only adds a point. */
+enum { RB_RACY_SLOTS = 65536, RB_MAX_LOOPS = 256 };
 
 /* A loop that has been seen spinning. */
 struct rb_loop {
@@ -17,7 +17,8 @@ struct rb_loop {
 };
 
 extern struct rb_lore {
-    uint8_t racy[RB_RACY_BITS / 8];
+    bool any_racy;
+    bool racy[RB_RACY_SLOTS];
     uint32_t longest_schedule; /* in events, of those in which no thread starved */
     struct rb_loop loops[RB_MAX_LOOPS];
 } * rb_lore;
@@ -28,7 +29,7 @@ void rb_lore_init(void);
 void rb_lore_forget(bool keep_loops);
 
 RB_INLINE bool rb_site_races(rb_site site) {
-    return rb_lore->racy[site / 8 % sizeof rb_lore->racy] >> site % 8 & 1;
+    return rb_lore->racy[site % RB_RACY_SLOTS];
 }
 
 /* What is known of a loop, this schedule's news included. It may be changed. */

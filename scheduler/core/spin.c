@@ -80,6 +80,14 @@ static void stop_spinning(struct rb_spin *spin) {
     spin->loop = NULL;
 }
 
+static bool take_free_repeat(struct rb_spin *spin) {
+    if (!spin->free_repeats || rb_time() >= rb_clock.next_deadline ||
+        (!spin->outlasting && rb_runnable.count > 1))
+        return false;
+    spin->free_repeats--;
+    return true;
+}
+
 bool rb_spin_continues(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     if (rb_likely(!is_repeat(self))) {
@@ -100,10 +108,18 @@ bool rb_spin_continues(struct rb_thread *self) {
         spin->loop = rb_loop_lore(
             (uint32_t)rb_hash(self->next.context, rb_portable_site(self->next.site)) | 1);
 
-    if (!spin->free_repeats || rb_time() >= rb_clock.next_deadline ||
-        (!spin->outlasting && rb_runnable.count > 1))
+    return take_free_repeat(spin);
+}
+
+bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
+    const struct rb_event *last = &self->next;
+    if (last->op != RB_OP_LOAD || self->address != address || last->site != rb_site_at(caller) ||
+        last->context != rb_calls.context || self->footprint || rb_now.events >= rb_now.next_stop ||
+        !take_free_repeat(&self->spin))
         return false;
-    spin->free_repeats--;
+    self->spin.repeats++;
+    self->spin.quiet++;
+    rb_count_event(last->site);
     return true;
 }
 

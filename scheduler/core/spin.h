@@ -32,6 +32,10 @@ void rb_spin_begin(uint64_t seed, bool varied);
 /* Looks at the announced event. Returns true if it is a repeat that needs no decision. */
 bool rb_spin_continues(struct rb_thread *self);
 
+/* Counts an atomic load that is the last event over again, and needs no decision, as one more
+ * repeat. It can have no other effect. Returns false, and does nothing, for any other. */
+bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller);
+
 /* The announced event has been counted. */
 void rb_spin_ran(struct rb_thread *self);
 

@@ -10,9 +10,9 @@
 #include "scheduler/report/channel.h"
 #include "scheduler/report/observe.h"
 
-/* Enough to tell whether they repeat, and too few to slow a long computation by more than a tenth.
- */
-enum { WATCHED_ACCESSES = 40 };
+/* After a long run without a point, this many accesses are points, to see whether they repeat.
+ * Long runs get longer as a schedule goes on, so that they cost a computation little. */
+enum { WATCHED_ACCESSES = 40, LONGEST_LONG_RUN = 1 << 20 };
 
 #define OP(name) (1U << RB_OP_##name)
 static const uint32_t only_read =
@@ -51,7 +51,7 @@ static void run_event(struct rb_thread *self) {
 void rb_resume(struct rb_thread *self) {
     run_event(self);
     rb_now.last_wrote = self->next.writes;
-    rb_now.next_point = self->spin.watched ? 0 : rb_now.events + RB_LONG_RUN;
+    rb_now.next_point = self->spin.watched ? 0 : rb_now.events + rb_now.long_run;
     rb_set_next_stop();
     rb_cover(self);
     rb_spin_ran(self);
@@ -74,11 +74,13 @@ static void take_turns(struct rb_thread *self) {
     if (rb_unlikely(rb_now.observed))
         rb_observe_switch(self);
     rb_now.thread = turn.thread;
+    rb_now.recent_after = RB_MAX(turn.thread->recent_after, rb_now.last_poisoning);
     rb_carrier->switch_to(self, turn.thread);
 }
 
 void rb_point(struct rb_thread *self) {
-    self->object = self->address ? rb_object_at(self->address) : NULL;
+    if (!self->object || self->object->address != self->address)
+        self->object = self->address ? rb_object_at(self->address) : NULL;
     if (!rb_spin_continues(self) && rb_likely(!self->unswitchable))
         take_turns(self);
     rb_resume(self);
@@ -146,10 +148,12 @@ void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t add
                             rb_site site) {
     rb_announce(self, op, address, site);
     self->next.size = size;
-    if (self->spin.watched)
+    if (self->spin.watched) {
         self->spin.watched--;
-    else if (rb_now.events >= rb_now.next_point)
+    } else if (rb_now.events >= rb_now.next_point) {
         self->spin.watched = WATCHED_ACCESSES;
+        rb_now.long_run = RB_MIN(rb_now.long_run + rb_now.long_run / 4, LONGEST_LONG_RUN);
+    }
 
     if (rb_now.events >= rb_now.next_point || rb_site_races(site) ||
         (rb_follow.run && rb_now.events >= rb_follow.run_end)) {

@@ -9,16 +9,20 @@
 
 #define RB_FOREVER UINT64_MAX
 
-/* After this many events without a point, the next few accesses are points. */
-enum { RB_LONG_RUN = 16384 };
+enum { RB_SHORTEST_LONG_RUN = 16384 };
 
 extern struct rb_now {
     uint32_t events;   /* so far, so also the number of the one that is running */
-    uint32_t checksum; /* of their sites */
+    uint32_t checksum; /* the sum of their sites; each run of a trace keeps it */
     /* An access takes the slow path once `events` has come this far. */
     uint32_t next_stop;
     uint32_t next_point; /* from here on every access is a point, or no spin could end */
-    bool observed;       /* events are logged, or a debugger watches them */
+    /* The running thread's accesses after this event need no second check: it has released nothing
+     * since, and no memory has been poisoned. */
+    uint32_t recent_after;
+    uint32_t last_poisoning;
+    uint32_t long_run; /* the events without a point that make the next few accesses points */
+    bool observed;     /* events are logged, or a debugger watches them */
     bool last_wrote;
     struct rb_thread *thread; /* the one that is running */
 } rb_now;
@@ -43,19 +47,35 @@ void rb_event_failed(struct rb_thread *self);
 void rb_resume(struct rb_thread *self);
 __attribute__((noreturn)) void rb_leave(struct rb_thread *self);
 
+/* Nothing that the running thread has done so far counts as recent. */
+RB_INLINE void rb_end_recency(struct rb_thread *self) {
+    rb_now.recent_after = self->recent_after = rb_now.events;
+}
+
 /* Works out rb_now.next_stop, after anything that it depends on has changed. */
 void rb_set_next_stop(void);
 
 void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t address, size_t size,
                             rb_site site);
 
-RB_INLINE void rb_count_event(rb_site site) {
+/* `site` is in instrumented code. */
+RB_INLINE void rb_count_own_event(rb_site site) {
     rb_now.events++;
-    rb_now.checksum = rb_now.checksum * 33 + rb_portable_site(site);
+    rb_now.checksum += site;
+}
+
+RB_INLINE void rb_count_event(rb_site site) {
+    rb_count_own_event(rb_portable_site(site));
 }
 
 RB_INLINE bool rb_must_stop_at(rb_site site) {
     return rb_now.events >= rb_now.next_stop || rb_site_races(site);
+}
+
+/* Tells a loop that goes through memory, or changes it, from one that spins. */
+RB_INLINE void rb_note_footprint(struct rb_thread *self, uintptr_t address, bool writes) {
+    self->footprint += (uint32_t)address;
+    self->plain_writes += writes;
 }
 
 /* A plain read, write or free: an event, but a point only at a site that has been seen racing. */
@@ -65,9 +85,7 @@ RB_INLINE void rb_access_event(struct rb_thread *self, enum rb_op op, uintptr_t 
         rb_access_event_slowly(self, op, address, size, site);
     else
         rb_count_event(site);
-    self->footprint += (uint32_t)address;
-    if (op != RB_OP_READ)
-        self->plain_writes++;
+    rb_note_footprint(self, address, op != RB_OP_READ);
 }
 
 #endif

@@ -159,7 +159,7 @@ void rb_threads_forget(struct rb_thread *self) {
     slots.vacant_count = 0;
 
     self->clock = self->fence_released = self->fence_acquired = (struct rb_vclock){0};
-    self->last_release = self->last_event = 0;
+    self->recent_after = self->last_event = 0;
     self->plain_writes = self->footprint = 0;
     self->history = 0;
     self->object = NULL;

@@ -40,7 +40,7 @@ struct rb_thread {
 
     /* Read or written at every access. */
     struct rb_vclock clock;
-    uint32_t last_release; /* its accesses since that event are alike to other threads */
+    uint32_t recent_after; /* see rb_now */
     uint32_t ignored;      /* nested requests that the race detector overlook its accesses */
     uint32_t plain_writes;
     uint32_t footprint; /* a hash of the addresses accessed since its last point */

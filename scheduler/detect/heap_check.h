@@ -2,6 +2,7 @@
 #ifndef RB_DETECT_HEAP_CHECK_H
 #define RB_DETECT_HEAP_CHECK_H
 
+#include "scheduler/core/step.h"
 #include "scheduler/detect/heap.h"
 #include "scheduler/detect/shadow.h"
 
@@ -21,6 +22,7 @@ RB_INLINE uint8_t *rb_poison_of(uintptr_t address) {
 
 /* `start` is aligned to 8 bytes, and `size` is rounded up to them. */
 static inline void rb_poison(uintptr_t start, size_t size, enum rb_poison poison) {
+    rb_now.recent_after = rb_now.last_poisoning = rb_now.events;
     memset(rb_poison_of(start), poison, (size + RB_GRANULE - 1) / RB_GRANULE);
 }
 

@@ -16,7 +16,7 @@ static bool releases(int order) {
 /* A thread's own entry matters only to others, so it is brought up to date only here. */
 static const struct rb_vclock *published(struct rb_thread *self) {
     rb_vclock_set(&self->clock, rb_number(self), rb_now.events);
-    self->last_release = rb_now.events;
+    rb_end_recency(self);
     return &self->clock;
 }
 

@@ -30,13 +30,21 @@ static uint64_t key_of(const struct rb_access *access) {
                   access->site);
 }
 
+/* A suppression may name a global, so the same code racing on another is another finding. */
+static uint64_t key_of_object(uintptr_t address) {
+    uint64_t stable = rb_stable_address(address);
+    bool is_global = address < RB_FIRST_LIBRARY_SITE || stable != address;
+    return rb_config.races_by_context && is_global ? rb_mix(stable) : 0;
+}
+
 static void report(struct rb_thread *self, const struct rb_access *old,
                    const struct rb_access *access, uintptr_t address, size_t size) {
     if (is_allowed(address))
         return;
     rb_note_racy(old->site);
     rb_note_racy(access->site);
-    struct rb_finding *finding = rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access));
+    struct rb_finding *finding =
+        rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + key_of_object(address));
     if (!finding)
         return;
 
@@ -63,16 +71,15 @@ static bool stands_for(unsigned new, unsigned old) {
     return (new &RB_WRITES || !(old & RB_WRITES)) && (old & RB_ATOMIC || !(new &RB_ATOMIC));
 }
 
-void rb_check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
-                   uintptr_t address, size_t size) {
+static void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
+                       uintptr_t address, size_t size) {
     uint32_t count;
     struct rb_access *entries = rb_cell_accesses(cell, &count);
     uint8_t bytes = access.bytes;
     uint32_t empty = 0;
     for (struct rb_access *old = entries; old < entries + count; old++) {
         if (old->thread == access.thread && old->site == access.site &&
-            old->flags == access.flags && old->event > self->last_release) {
-            /* A loop over bytes needs one entry: no other thread can tell its rounds apart. */
+            old->flags == access.flags && rb_is_recent(old)) {
             access.bytes |= old->bytes;
             old->bytes = 0;
         } else if (old->bytes & bytes) {
@@ -102,21 +109,19 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
                     rb_site site) {
     if (self->ignored)
         return;
-    struct rb_access access = {rb_now.events,    site,
-                               rb_calls.context, (uint16_t)rb_number(self),
-                               UINT8_MAX,        (uint8_t)flags};
+    struct rb_access access = rb_access_now(self, 0, flags, site);
     for (uintptr_t at = address, end = address + size; at < end;) {
         if (at % RB_CHUNK == 0 && end - at >= RB_CHUNK) {
             size_t count;
             union rb_cell *cells = rb_shadow_chunk(at, &count);
             access.bytes = UINT8_MAX;
             for (size_t i = 0; i < count; i++)
-                rb_check_cell(self, &cells[i], access, at + i * RB_GRANULE, size);
+                check_cell(self, &cells[i], access, at + i * RB_GRANULE, size);
             at += RB_CHUNK;
         } else {
             size_t part = RB_MIN(end - at, RB_GRANULE - at % RB_GRANULE);
             access.bytes = (uint8_t)(((1U << part) - 1) << at % RB_GRANULE);
-            rb_check_cell(self, rb_shadow_cell(at), access, at, size);
+            check_cell(self, rb_shadow_cell(at), access, at, size);
             at += part;
         }
     }

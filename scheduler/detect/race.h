@@ -16,47 +16,73 @@ void rb_forget_accesses(uintptr_t address, size_t size);
 /* Races on these bytes are meant, and are not reported for the rest of the process. */
 void rb_allow_races(uintptr_t address, size_t size);
 
-void rb_check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
-                   uintptr_t address, size_t size);
-
 RB_INLINE bool rb_is_ordered(const struct rb_thread *self, const struct rb_access *old) {
     return old->thread == rb_number(self) || old->event <= rb_vclock_get(&self->clock, old->thread);
 }
 
-/* rb_check_range for at most 8 bytes, with the commonest cases in line: writes are kept in a cell's
- * first entry and reads in its second, where each simply replaces an older one. */
+/* The bits of an access that lies within one granule. Any other has bits above the lowest 8. */
+RB_INLINE unsigned rb_bytes_of(uintptr_t address, size_t size) {
+    return ((1U << size) - 1) << address % RB_GRANULE;
+}
+
+/* Writes are kept in a cell's first entry and reads in its second, while there is room. */
+RB_INLINE struct rb_access *rb_home_of(union rb_cell *cell, unsigned flags) {
+    return &cell->accesses[flags & RB_WRITES ? 0 : 1];
+}
+
+RB_INLINE struct rb_access rb_access_now(const struct rb_thread *self, unsigned bytes,
+                                         unsigned flags, rb_site site) {
+    return (struct rb_access){
+        .event = rb_now.events,
+        .context = rb_calls.context,
+        .identity = site | (uint64_t)(rb_number(self) | flags << 16 | bytes << 24) << 32,
+    };
+}
+
+RB_INLINE bool rb_is_recent(const struct rb_access *own) {
+    return own->event > rb_now.recent_after;
+}
+
+/* An entry gives way to its thread's next access of the kind to the same bytes. A loop over bytes
+ * needs one entry too, since no other thread can tell its rounds apart. */
+RB_INLINE bool rb_can_replace(const struct rb_thread *self, const struct rb_access *old,
+                              unsigned bytes, unsigned flags, rb_site site) {
+    return !old->bytes || (old->thread == rb_number(self) && old->flags == flags &&
+                           (!(old->bytes & ~bytes) || (old->site == site && rb_is_recent(old))));
+}
+
+/* Whether the thread has recently made this very access, so that no check can find anything new.
+ * `site` may be any address: one that is no site matches nothing. */
+RB_INLINE bool rb_is_checked(const struct rb_thread *self, uintptr_t address, size_t size,
+                             unsigned flags, uint64_t site) {
+    /* Not rb_shadow_entry: a wild address may as well fault here as in the program. */
+    uint32_t entry = RB_SHADOW_INDEX[address / RB_CHUNK];
+    if (rb_unlikely(!(entry & RB_SPLIT) || address % size))
+        return false;
+    const struct rb_access *old = rb_home_of(rb_cell_in(entry, address), flags);
+    __builtin_prefetch((const char *)old + 1024);
+    unsigned bytes = size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
+    return rb_likely(old->site == site) && rb_likely(old->thread == (uint16_t)rb_number(self)) &&
+           rb_likely((old->bytes & bytes) == bytes) && rb_likely(rb_is_recent(old));
+}
+
+/* rb_check_range for at most 8 bytes, with the commonest cases in line. */
 RB_INLINE void rb_check_access(struct rb_thread *self, uintptr_t address, size_t size,
                                unsigned flags, rb_site site) {
-    if (rb_unlikely(address % RB_GRANULE + size > RB_GRANULE || self->ignored)) {
-        rb_check_range(self, address, size, flags, site);
-        return;
-    }
-    struct rb_access access = {rb_now.events,
-                               site,
-                               rb_calls.context,
-                               (uint16_t)rb_number(self),
-                               (uint8_t)(((1U << size) - 1) << address % RB_GRANULE),
-                               (uint8_t)flags};
-    union rb_cell *cell = rb_shadow_cell(address);
-    struct rb_access *like = &cell->accesses[flags & RB_WRITES ? 0 : 1];
-    struct rb_access *other = &cell->accesses[flags & RB_WRITES ? 1 : 0];
-
-    bool harmless = !(other->bytes & access.bytes) || rb_is_ordered(self, other);
-    if (rb_likely(cell->spill.marker.flags != RB_SPILLED && harmless)) {
-        if (!like->bytes) {
-            *like = access;
+    unsigned bytes = rb_bytes_of(address, size);
+    uint32_t entry = *rb_shadow_entry(address);
+    if (rb_likely(entry & RB_SPLIT && bytes <= UINT8_MAX && !self->ignored)) {
+        union rb_cell *cell = rb_cell_in(entry, address);
+        struct rb_access *like = rb_home_of(cell, flags);
+        const struct rb_access *other = rb_home_of(cell, ~flags);
+        bool alone =
+            !rb_is_spilled(cell) && (!(other->bytes & bytes) || rb_is_ordered(self, other));
+        if (rb_likely(alone && rb_can_replace(self, like, bytes, flags, site))) {
+            *like = rb_access_now(self, bytes | like->bytes, flags, site);
             return;
         }
-        if (like->thread == access.thread && like->flags == flags) {
-            bool covers = (like->bytes & ~access.bytes) == 0;
-            if (covers || (like->site == site && like->event > self->last_release)) {
-                access.bytes |= like->bytes;
-                *like = access;
-                return;
-            }
-        }
     }
-    rb_check_cell(self, cell, access, address, size);
+    rb_check_range(self, address, size, flags, site);
 }
 
 #endif

@@ -5,6 +5,8 @@
 #include "scheduler/detect/race.h"
 #include "scheduler/report/channel.h"
 
+#include <sys/mman.h>
+
 /* Enough to follow 16 GiB of the program's memory access by access. */
 #define MAX_CELLS (RB_SPLIT - RB_CHUNK_CELLS)
 
@@ -18,6 +20,9 @@ static struct usage {
 void rb_shadow_init(void) {
     rb_map_at(RB_SHADOW_INDEX_BASE, RB_TIB);
     rb_map_at(RB_SHADOW_CELLS_BASE, RB_TIB);
+    /* A large schedule spends most of its time on page faults otherwise. */
+    rb_syscall(SYS_madvise, RB_SHADOW_CELLS_BASE + 2 * RB_MIB,
+               RB_SPLIT * sizeof(union rb_cell) - 2 * RB_MIB, MADV_HUGEPAGE);
     /* The cells need a sixteenth of their mapping. */
     usage = (struct usage *)&RB_SHADOW_CELLS[RB_SPLIT];
     rb_shadow_forget();
@@ -45,14 +50,14 @@ static void spill(union rb_cell *cell, const struct rb_access *accesses, uint32_
                   uint32_t capacity) {
     struct rb_access *copy = rb_borrow(capacity * sizeof *copy);
     memcpy(copy, accesses, count * sizeof *copy);
-    *cell = (union rb_cell){.spill = {{.flags = RB_SPILLED}, copy, count, capacity}};
+    *cell = (union rb_cell){.spill = {copy, RB_SPILLED, count, capacity, 0}};
 }
 
 uint32_t rb_shadow_split(uint32_t *entry) {
     uint32_t first = new_cells(entry, RB_CHUNK_CELLS);
     const union rb_cell *whole = &RB_SHADOW_CELLS[*entry];
     for (uint32_t i = 0; *entry && i < RB_CHUNK_CELLS; i++) {
-        if (whole->spill.marker.flags == RB_SPILLED)
+        if (rb_is_spilled(whole))
             spill(&RB_SHADOW_CELLS[first + i], whole->spill.accesses, whole->spill.count,
                   whole->spill.capacity);
         else
@@ -71,7 +76,7 @@ union rb_cell *rb_shadow_chunk(uintptr_t address, size_t *count) {
 
 void rb_cell_append(union rb_cell *cell, const struct rb_access *access) {
     union rb_cell old = *cell;
-    if (old.spill.marker.flags != RB_SPILLED) {
+    if (!rb_is_spilled(&old)) {
         spill(cell, old.accesses, 2, 4);
     } else if (old.spill.count == old.spill.capacity) {
         spill(cell, old.spill.accesses, old.spill.count, 2 * old.spill.capacity);
@@ -91,7 +96,7 @@ void rb_cell_tidy(union rb_cell *cell) {
 
 static void empty(union rb_cell *cells, size_t count) {
     for (size_t i = 0; i < count; i++)
-        if (cells[i].spill.marker.flags == RB_SPILLED)
+        if (rb_is_spilled(&cells[i]))
             rb_give_back(cells[i].spill.accesses,
                          cells[i].spill.capacity * sizeof(struct rb_access));
     memset(cells, 0, count * sizeof *cells);

@@ -10,32 +10,34 @@
 
 enum { RB_GRANULE = 8, RB_CHUNK = 512, RB_CHUNK_CELLS = RB_CHUNK / RB_GRANULE };
 
-enum rb_access_flag {
-    RB_WRITES = 1,
-    RB_ATOMIC = 2,
-    RB_FREES = 4,
-    RB_SPILLED = 128 /* marks a cell, not an access */
-};
+enum rb_access_flag { RB_WRITES = 1, RB_ATOMIC = 2, RB_FREES = 4 };
 
 struct rb_access {
     uint32_t event;
-    rb_site site;
     uint32_t context;
-    uint16_t thread;
-    uint8_t bytes; /* a bit each; 0: this entry is empty */
-    uint8_t flags;
+    union {
+        struct {
+            rb_site site;
+            uint16_t thread;
+            uint8_t flags;
+            uint8_t bytes; /* a bit each; 0: this entry is empty */
+        };
+        uint64_t identity; /* those four, to compare at once */
+    };
 };
 
-/* Two accesses, or if the first one's flags are RB_SPILLED, any number elsewhere. */
+/* Two accesses, or any number elsewhere. Then neither place of an identity holds one. */
 union rb_cell {
     struct rb_access accesses[2];
     struct {
-        struct rb_access marker;
         struct rb_access *accesses;
+        uint64_t marker; /* RB_SPILLED */
         uint32_t count;
         uint32_t capacity;
+        uint64_t zero;
     } spill;
 };
+#define RB_SPILLED (UINT64_C(0x80) << 48)
 
 /* An entry of the index is 0, or the number of the chunk's first cell, with this bit if it has 64.
  */
@@ -55,10 +57,17 @@ RB_INLINE uint32_t *rb_shadow_entry(uintptr_t address) {
 /* Gives the chunk 64 cells, and returns its new entry. */
 uint32_t rb_shadow_split(uint32_t *entry);
 
+RB_INLINE union rb_cell *rb_cell_in(uint32_t split_entry, uintptr_t address) {
+    return &(RB_SHADOW_CELLS - RB_SPLIT)[split_entry + address / RB_GRANULE % RB_CHUNK_CELLS];
+}
+
 RB_INLINE union rb_cell *rb_shadow_cell(uintptr_t address) {
     uint32_t *entry = rb_shadow_entry(address);
-    uint32_t first = rb_likely(*entry & RB_SPLIT) ? *entry : rb_shadow_split(entry);
-    return &RB_SHADOW_CELLS[first - RB_SPLIT + address / RB_GRANULE % RB_CHUNK_CELLS];
+    return rb_cell_in(rb_likely(*entry & RB_SPLIT) ? *entry : rb_shadow_split(entry), address);
+}
+
+RB_INLINE bool rb_is_spilled(const union rb_cell *cell) {
+    return cell->spill.marker == RB_SPILLED;
 }
 
 /* The cells of the whole chunk at `address`: one or 64. */
@@ -66,7 +75,7 @@ union rb_cell *rb_shadow_chunk(uintptr_t address, size_t *count);
 
 /* The cell's entries, some of which may be empty. */
 static inline struct rb_access *rb_cell_accesses(union rb_cell *cell, uint32_t *count) {
-    bool spilled = cell->spill.marker.flags == RB_SPILLED;
+    bool spilled = rb_is_spilled(cell);
     *count = spilled ? cell->spill.count : 2;
     return spilled ? cell->spill.accesses : cell->accesses;
 }

@@ -58,6 +58,8 @@ static void account(struct rb_thread *self, enum rb_op op, int order, bool chang
         struct rb_thread *self = rb_self;                                                          \
         if (!self)                                                                                 \
             return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
+        if (self->spin.free_repeats && rb_spin_again(self, (uintptr_t)pointer, RB_CALLER_ADDRESS)) \
+            return *pointer;                                                                       \
         await_turn(self, RB_OP_LOAD, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                 \
         account(self, RB_OP_LOAD, order, false);                                                   \
         return *pointer;                                                                           \

@@ -35,7 +35,8 @@ static void use_strategy(const struct rb_strategy *strategy) {
     rb_record_begin();
     rb_coverage_begin();
     rb_clock.stall_left = rb_config.max_stall_ns;
-    rb_now.next_point = rb_now.events + RB_LONG_RUN;
+    rb_now.long_run = RB_SHORTEST_LONG_RUN;
+    rb_now.next_point = rb_now.events + rb_now.long_run;
     rb_set_next_stop();
 }
 

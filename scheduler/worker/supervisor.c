@@ -66,7 +66,8 @@ static struct fate watch(pid_t child) {
         uint64_t elapsed = RB_MIN(now - last_tick, 4 * TICK_NS);
         last_tick = now;
         rb_work->flush_due = true;
-        running_for = phase == rb_work->phase && phase % 2 ? running_for + elapsed : 0;
+        running_for =
+            phase == rb_work->phase && phase % 2 && !rb_channel_busy() ? running_for + elapsed : 0;
         phase = rb_work->phase;
         fate.timed_out = rb_config.timeout_ns && running_for >= rb_config.timeout_ns;
         if (fate.timed_out)

@@ -1,4 +1,5 @@
 /* A portfolio: the strategies take turns, and those that keep a profile share one. */
+#include "scheduler/strategy/echo.h"
 #include "scheduler/strategy/pct.h"
 #include "scheduler/strategy/reads_from.h"
 #include "scheduler/strategy/strategies.h"
@@ -20,28 +21,44 @@ static const uint8_t opening[] = {SURW,  FOCUS, READS_FROM, STALE, DELAY, READS_
 static const uint8_t later[] = {STALE, READS_FROM, FOCUS,      STALE,      DELAY, PCT,    STALE,
                                 FOCUS, SURW,       STALE,      READS_FROM, DELAY, STALE,  POS,
                                 FOCUS, STALE,      READS_FROM, DELAY,      STALE, RANDOM, PCT};
-enum { OPENING_TURNS = 4 * sizeof opening };
+enum {
+    OPENING_TURNS = 4 * sizeof opening,
+    /* A race that shows before this turn is common, and needs no echo to show again. */
+    FIRST_ECHOED_TURN = sizeof opening
+};
 
 struct memory {
+    uint32_t turns; /* the schedules that were no echo */
     struct rb_reads_from_memory shared;
     struct rb_pct_memory pct;
+    struct rb_echo_memory echo;
 };
 
 struct state {
     const struct rb_strategy *strategy;
     void *inner;
+    rb_allocator *allocate;
+    struct rb_script script;
 };
 
 static size_t memory_offset(const struct rb_strategy *strategy) {
-    return strategy == &rb_strategy_pct ? offsetof(struct memory, pct)
-                                        : offsetof(struct memory, shared);
+    return strategy == &rb_strategy_pct    ? offsetof(struct memory, pct)
+           : strategy == &rb_strategy_echo ? offsetof(struct memory, echo)
+                                           : offsetof(struct memory, shared);
+}
+
+static const struct rb_strategy *next_strategy(const struct memory *memory, uint32_t index) {
+    if (memory->echo.echoes_left && index % 2)
+        return &rb_strategy_echo;
+    uint32_t turn = memory->turns;
+    return members[turn < OPENING_TURNS ? opening[turn % sizeof opening]
+                                        : later[turn % sizeof later]];
 }
 
 static void *begin(const void *memory, const struct rb_schedule *schedule) {
     struct state *state = schedule->allocate(sizeof *state);
-    uint32_t turn = schedule->index;
-    state->strategy =
-        members[turn < OPENING_TURNS ? opening[turn % sizeof opening] : later[turn % sizeof later]];
+    state->allocate = schedule->allocate;
+    state->strategy = next_strategy(memory, schedule->index);
     state->inner =
         state->strategy->begin((const char *)memory + memory_offset(state->strategy), schedule);
     return state;
@@ -49,14 +66,20 @@ static void *begin(const void *memory, const struct rb_schedule *schedule) {
 
 static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
-    return state->strategy->choose(state->inner, point);
+    uint32_t chosen = state->strategy->choose(state->inner, point);
+    rb_script_add(&state->script, point->offered[chosen], state->allocate);
+    return chosen;
 }
 
-static bool learn(void *memory, void *opaque, const struct rb_outcome *outcome) {
+static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
+    struct memory *memory = block;
     struct state *state = opaque;
     if (state->strategy->learn)
-        state->strategy->learn((char *)memory + memory_offset(state->strategy), state->inner,
+        state->strategy->learn((char *)block + memory_offset(state->strategy), state->inner,
                                outcome);
+    if (outcome->new_points && memory->turns >= FIRST_ECHOED_TURN && !memory->echo.echoes_left)
+        rb_echo_load(&memory->echo, &state->script);
+    memory->turns += state->strategy != &rb_strategy_echo;
     return true;
 }
 

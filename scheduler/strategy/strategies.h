@@ -16,6 +16,7 @@ extern const struct rb_strategy rb_strategy_exhaustive;
 extern const struct rb_strategy rb_strategy_delay;
 extern const struct rb_strategy rb_strategy_focus;
 extern const struct rb_strategy rb_strategy_stale;
+extern const struct rb_strategy rb_strategy_echo;
 
 /* The strategy that '--scheduler NAME' means, or NULL if there is none. */
 const struct rb_strategy *rb_strategy_named(const char *name);

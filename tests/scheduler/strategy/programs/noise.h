@@ -26,7 +26,8 @@ static inline void shared_noise(void) {
 static inline void idle_noise(void) {
     static atomic_uint setting;
     for (int i = 0; i < NOISE; i++)
-        (void)atomic_load(&setting);
+        if (setting)
+            return;
 }
 
 static inline void locked_noise(void) {

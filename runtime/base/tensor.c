@@ -9,12 +9,12 @@ static const struct {
 } dtypes[] = {
     [RT_F32] = {"f32", 4}, [RT_S32] = {"s32", 4}, [RT_S8] = {"s8", 1}, [RT_U8] = {"u8", 1}};
 
-static size_t channel_block(enum rt_layout layout) {
+size_t rt_channel_block(enum rt_layout layout) {
     return layout == RT_NCHW8C ? 8 : layout == RT_NCHW16C ? 16 : 1;
 }
 
 static size_t padded_channels(const struct rt_shape *shape, enum rt_layout layout) {
-    size_t block = channel_block(layout);
+    size_t block = rt_channel_block(layout);
     return ((size_t)shape->dims[1] + block - 1) / block * block;
 }
 

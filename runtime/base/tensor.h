@@ -41,6 +41,9 @@ size_t rt_shape_elements(const struct rt_shape *shape);
 size_t rt_dtype_size(enum rt_dtype dtype);
 const char *rt_dtype_name(enum rt_dtype dtype);
 
+/* The multiple to which the layout pads the channels. */
+size_t rt_channel_block(enum rt_layout layout);
+
 /* The bytes that the tensor occupies, padding included. */
 size_t rt_tensor_bytes(const struct rt_tensor *tensor);
 

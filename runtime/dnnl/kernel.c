@@ -2,8 +2,42 @@
 
 #include <string.h>
 
+/* Every layout keeps runs of channels together: one channel, a block of them, or all. */
+static size_t run_length(const struct rt_tensor *tensor) {
+    return tensor->layout == RT_NHWC ? (size_t)tensor->shape.dims[1]
+                                     : rt_channel_block(tensor->layout);
+}
+
+static size_t place_of(const struct rt_tensor *tensor, size_t image, size_t channel, size_t pixel) {
+    const int *dims = tensor->shape.dims;
+    size_t run = run_length(tensor);
+    size_t runs = ((size_t)dims[1] + run - 1) / run;
+    return ((image * runs + channel / run) * dims[2] * dims[3] + pixel) * run + channel % run;
+}
+
+/* Some of oneDNN's reorders pass each value through a float, which cannot hold every s32. */
+static void reorder_s32(const struct rt_tensor *from, const int32_t *source,
+                        const struct rt_tensor *to, int32_t *destination) {
+    if (from->layout == to->layout) {
+        memcpy(destination, source, rt_tensor_bytes(to));
+        return;
+    }
+    const int *dims = from->shape.dims;
+    memset(destination, 0, rt_tensor_bytes(to));
+    for (size_t image = 0; image < (size_t)dims[0]; image++)
+        for (size_t channel = 0; channel < (size_t)dims[1]; channel++)
+            for (size_t pixel = 0; pixel < (size_t)dims[2] * dims[3]; pixel++)
+                destination[place_of(to, image, channel, pixel)] =
+                    source[place_of(from, image, channel, pixel)];
+}
+
 bool rt_kernel_run(const struct rt_kernel *kernel, const struct rt_weights_key *weights,
                    const void *const inputs[], void *output, struct rt_error *error) {
+    if (kernel->kind == RT_KERNEL_REORDER && kernel->output.dtype == RT_S32 &&
+        kernel->inputs[0].dtype == RT_S32) {
+        reorder_s32(&kernel->inputs[0], inputs[0], &kernel->output, output);
+        return true;
+    }
     struct rt_primitive *primitive = rt_primitive_for(kernel, weights, error);
     return primitive && rt_primitive_run(primitive, weights->version, inputs, output, error);
 }

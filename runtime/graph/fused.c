@@ -91,15 +91,37 @@ static bool run_stage(const struct rt_fused_kernel *fused, size_t begin, size_t 
     return rt_launch(&kernel, stage, error);
 }
 
-/* A post-op cannot widen its value, so a step that broadcasts to a larger shape starts a new stage.
- * The value passes between stages in an array that only this operation knows. */
+/* A post-op cannot widen its value. Its operand must also be whole, one number, or one for each
+ * channel of an image of several pixels: oneDNN 2.6 and 3.13 misread some other broadcasts. */
+static bool suits_post_op(const struct rt_shape *operand, const struct rt_shape *value) {
+    size_t count = rt_shape_elements(operand);
+    if (operand->rank > value->rank)
+        return false;
+    if (count == 1 || rt_shape_equal(operand, value))
+        return true;
+    return value->rank == 4 && value->dims[2] * value->dims[3] > 1 && operand->rank >= 3 &&
+           operand->dims[operand->rank - 3] == value->dims[1] && count == (size_t)value->dims[1];
+}
+
+static size_t end_of_stage(const struct rt_fused_kernel *kernel, size_t begin,
+                           const struct rt_array *operand) {
+    size_t end = begin;
+    for (; end < kernel->step_count; end++) {
+        if (!rt_is_arithmetic(kernel->steps[end].algorithm))
+            continue;
+        if (end > begin && !suits_post_op(&operand->shape, &kernel->results[begin]))
+            break;
+        operand++;
+    }
+    return end;
+}
+
+/* Runs the steps from `begin` on. A step that cannot be a post-op starts a new stage, and the value
+ * passes between stages in an array that only this operation knows. */
 static bool run_from(const struct rt_fused_kernel *kernel, size_t begin,
                      const struct rt_array *value, const struct rt_array *operand,
                      const struct rt_array *output, struct rt_error *error) {
-    size_t end = begin + 1;
-    while (end < kernel->step_count &&
-           rt_shape_equal(&kernel->results[end], &kernel->results[begin]))
-        end++;
+    size_t end = end_of_stage(kernel, begin, operand);
     struct rt_call stage;
     stage.inputs[0] = *value;
     stage.output = *output;

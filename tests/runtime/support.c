@@ -59,8 +59,12 @@ void must_fail(bool succeeded, const char *message) {
 }
 
 int draw(int low, int high) {
-    static unsigned seed = 1;
-    return low + rand_r(&seed) % (high - low + 1);
+    static unsigned short state[3];
+    if (state[2] == 0 && state[1] == 0 && state[0] == 0) {
+        const char *seed = getenv("RUNTIME_TEST_SEED");
+        state[2] = seed ? (unsigned short)strtoul(seed, NULL, 10) : 1;
+    }
+    return low + (int)(nrand48(state) % (high - low + 1));
 }
 
 int draw_channels(void) {

@@ -20,7 +20,7 @@ void must(bool succeeded);
 /* Fails the test unless the call failed with exactly this message. */
 void must_fail(bool succeeded, const char *message);
 
-/* A number from `low` to `high`, inclusive. */
+/* A number from `low` to `high`, inclusive. Set RUNTIME_TEST_SEED to draw other cases. */
 int draw(int low, int high);
 
 /* Mostly counts on either side of a block of 8 or 16. */

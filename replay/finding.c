@@ -113,6 +113,8 @@ GPtrArray *rb_finding_locations(const struct rb_finding *finding) {
 }
 
 char *rb_finding_identity(const struct rb_finding *finding) {
+    if (finding->kind == RB_TIMEOUT) /* where the clock happened to stop it says little */
+        return g_strconcat(rb_kind_name(finding->kind), "\n", NULL);
     g_autoptr(GPtrArray) places = culprit_places(finding, true);
     g_autofree char *joined = rb_texts_join(places, "\n");
     if (places->len == 0) /* only its key tells it from another, as with two exit statuses */

@@ -1,6 +1,7 @@
 #include "replay/program.h"
 
 #include "replay/file.h"
+#include "replay/text.h"
 #include "scheduler/protocol.h"
 
 #include <errno.h>
@@ -117,6 +118,12 @@ struct rb_program *rb_program_locate(const struct rb_program *recorded, const ch
         program->directory = g_strdup(recorded->directory);
     }
     return program;
+}
+
+void rb_program_announce(const struct rb_program *program) {
+    g_autofree char *command = rb_quote_command((const char *const *)program->argv);
+    g_autofree char *directory = rb_quote_word(program->directory);
+    rb_say("running %s in %s", command, directory);
 }
 
 struct rb_program *rb_program_copy(const struct rb_program *program) {

@@ -28,6 +28,9 @@ struct rb_program *rb_program_of_scenario(const char *scenario, const char *vari
 struct rb_program *rb_program_locate(const struct rb_program *recorded, const char *replacement,
                                      bool tsan, GError **error);
 
+/* Says on standard error what is about to run. A trace may come from anyone. */
+void rb_program_announce(const struct rb_program *program);
+
 struct rb_program *rb_program_copy(const struct rb_program *program);
 void rb_program_free(struct rb_program *program);
 RB_DEFINE_OWNED(rb_program)

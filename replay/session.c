@@ -272,6 +272,17 @@ bool rb_session_has_tsan(const struct rb_session *session) {
     return session->tsan;
 }
 
+bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError **error) {
+    if (wanted && !session->tsan)
+        return rb_fail(
+            error, RB_STATUS_UNABLE,
+            "%s was not built for --tsan; compile and link it with 'racebench cc --tsan'",
+            session->name);
+    return wanted || !session->tsan ||
+           rb_fail(error, RB_STATUS_UNABLE,
+                   "%s was built with 'racebench cc --tsan'; run it with --tsan", session->name);
+}
+
 const char *rb_session_build_id(const struct rb_session *session) {
     return session->build_id;
 }

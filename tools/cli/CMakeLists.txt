@@ -1,9 +1,17 @@
 add_executable(racebench
+  catalogue.c
   cc.c
+  list.c
   main.c
+  merge.c
   options.c
+  output.c
+  replay.c
+  run.c
+  scenario.c
+  search_options.c
 )
 rb_plain_target(racebench)
 target_compile_definitions(racebench PRIVATE RB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(racebench PRIVATE racebench_driver racebench_replay)
+target_link_libraries(racebench PRIVATE racebench_driver racebench_explore)
 set_target_properties(racebench PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${RB_BIN_DIR}>)

@@ -15,8 +15,13 @@ static const struct command {
     rb_command *run;
     const char *summary; /* NULL: not listed */
 } commands[] = {
+    {"list", rb_command_list, "the scenarios and the schedulers"},
+    {"scenario", rb_command_scenario, "explores a built-in scenario"},
     {"cc", rb_command_cc, "the C compiler, building for racebench"},
     {"c++", rb_command_cxx, "the C++ compiler, building for racebench"},
+    {"run", rb_command_run, "explores a program that was built for racebench"},
+    {"replay", rb_command_replay, "runs the schedule of a trace again"},
+    {"merge", rb_command_merge, "joins the reports of shards"},
     {"help", print_help, NULL},
     {"--help", print_help, NULL},
     {"-h", print_help, NULL},

@@ -1,0 +1,37 @@
+/* What this installation has: its schedulers, and the scenarios under lib/racebench/scenarios. */
+#ifndef RB_CLI_CATALOGUE_H
+#define RB_CLI_CATALOGUE_H
+
+#include "replay/error.h"
+
+#include <stdint.h>
+
+struct rb_scheduler {
+    const char *name;
+    const char *summary;
+};
+
+/* Ends with a NULL name. */
+extern const struct rb_scheduler rb_schedulers[];
+
+bool rb_is_scheduler(const char *name);
+
+/* The sets of kinds are those of its scenario.json. */
+struct rb_variant {
+    char *name;
+    char *summary;
+    uint32_t expect;
+    uint32_t allow;
+    uint32_t expect_tsan;
+};
+
+struct rb_scenario {
+    char *name;
+    char *summary;
+    GPtrArray *variants; /* struct rb_variant */
+};
+
+/* Returns the scenarios (struct rb_scenario) by name; none, if they were not built. */
+GPtrArray *rb_load_scenarios(GError **error);
+
+#endif

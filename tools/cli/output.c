@@ -1,0 +1,87 @@
+#include "tools/cli/output.h"
+
+#include "replay/file.h"
+#include "tools/cli/options.h"
+#include "tools/report/json.h"
+#include "tools/report/junit.h"
+#include "tools/report/text.h"
+
+#include <string.h>
+
+enum { JSON = 0x200, JUNIT };
+
+static const struct argp_option table[] = {
+    {.doc = "The report:", .group = 5},
+    {"json", JSON, NULL, 0, "print it as JSON, and nothing else", 5},
+    {"junit", JUNIT, "FILE", 0, "also write it there as JUnit XML", 5},
+    {0},
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+    struct rb_output_options *options = state->input;
+    GError *error = NULL;
+    switch (key) {
+    case JSON:
+        options->json = true;
+        return 0;
+    case JUNIT:
+        if (!rb_check_writable_file(text, "--junit", &error))
+            rb_usage_error("%s", error->message);
+        options->junit = text;
+        return 0;
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+const struct argp rb_output_argp = {.options = table, .parser = parse};
+
+static json_t *to_json(const struct rb_report *report) {
+    return rb_report_to_json(report, report->shards > 0);
+}
+
+static void print_json(const GPtrArray *reports) {
+    const struct rb_report *first = reports->pdata[0];
+    g_autoptr(json_t) json =
+        first->judged ? json_pack("{s:i, s:[]}", "format", RB_FORMAT, "variants") : to_json(first);
+    for (guint i = 0; i < reports->len && first->judged; i++)
+        json_array_append_new(json_object_get(json, "variants"), to_json(reports->pdata[i]));
+    rb_json_print(json);
+}
+
+static void print_text(const GPtrArray *reports) {
+    const struct rb_report *first = reports->pdata[0];
+    struct rb_page page = rb_page_for_stdout();
+    if (first->judged)
+        rb_write_variants(&page, reports);
+    else
+        rb_write_report(&page, first);
+    rb_page_print(&page);
+}
+
+/* A run that could not start has only its error to tell. */
+static bool has_anything_to_print(const GPtrArray *reports) {
+    for (guint i = 0; i < reports->len; i++) {
+        const struct rb_report *report = reports->pdata[i];
+        if (report->ending != RB_ENDING_ERROR || report->schedules > 0)
+            return true;
+    }
+    return false;
+}
+
+enum rb_status rb_output_reports(const GPtrArray *reports, const struct rb_output_options *options,
+                                 GError **error) {
+    if (has_anything_to_print(reports))
+        (options->json ? print_json : print_text)(reports);
+    if (options->junit != NULL) {
+        g_autofree char *xml = rb_reports_to_junit(reports);
+        if (!rb_write_file(options->junit, xml, strlen(xml), error))
+            return RB_STATUS_UNABLE;
+    }
+    enum rb_status worst = RB_STATUS_CLEAN;
+    for (guint i = 0; i < reports->len && worst != RB_STATUS_UNABLE; i++) {
+        enum rb_status status = rb_report_status(reports->pdata[i], error);
+        worst = MAX(worst, status);
+    }
+    return worst;
+}

@@ -1,0 +1,163 @@
+#include "replay/confirm.h"
+#include "replay/text.h"
+#include "tools/cli/commands.h"
+#include "tools/cli/options.h"
+#include "tools/cli/output.h"
+
+#include <string.h>
+
+enum { PROGRAM = 0x100, TSAN, CARRIER, ISOLATION, TIMEOUT };
+
+struct arguments {
+    struct rb_output_options output;
+    const char *path;
+    const char *program; /* NULL: the one that the trace names */
+    bool tsan;
+    enum rb_carrier_kind carrier;
+    enum rb_isolation isolation;
+    bool has_timeout;
+    uint64_t timeout_ns;
+};
+
+static const struct argp_option table[] = {
+    {"program", PROGRAM, "PATH", 0, "run that program in place of the one that the trace names", 0},
+    {"tsan", TSAN, NULL, 0, "run under clang's own ThreadSanitizer", 0},
+    {"carrier", CARRIER, "NAME", 0, "fiber or baton (chosen automatically)", 0},
+    {"isolation", ISOLATION, "NAME", 0, "fork or restore (chosen automatically)", 0},
+    {"timeout", TIMEOUT, "TIME", 0, "real time that it may take; 0 for no limit (as recorded)", 0},
+    {0},
+};
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+    struct arguments *arguments = state->input;
+    switch (key) {
+    case ARGP_KEY_INIT:
+        state->child_inputs[0] = &arguments->output;
+        return 0;
+    case PROGRAM:
+        arguments->program = text;
+        return 0;
+    case TSAN:
+        arguments->tsan = true;
+        return 0;
+    case CARRIER:
+        arguments->carrier = rb_option_carrier(text);
+        return 0;
+    case ISOLATION:
+        arguments->isolation = rb_option_isolation(text);
+        return 0;
+    case TIMEOUT:
+        arguments->timeout_ns = rb_option_duration_ns("--timeout", text);
+        arguments->has_timeout = true;
+        return 0;
+    case ARGP_KEY_ARG:
+        if (arguments->path != NULL)
+            return ARGP_ERR_UNKNOWN;
+        arguments->path = text;
+        return 0;
+    case ARGP_KEY_NO_ARGS:
+        rb_usage_error("replay needs a trace; see 'racebench replay --help'");
+    default:
+        return ARGP_ERR_UNKNOWN;
+    }
+}
+
+static const struct argp argp = {
+    .options = table,
+    .parser = parse,
+    .args_doc = "TRACE",
+    .doc = "Runs the schedule of a trace again. Exits with 1 if it fails, and 3 if it diverges.",
+    .children = (const struct argp_child[]){{.argp = &rb_output_argp}, {0}},
+};
+
+/* The report of the one schedule, numbered with the seed that it came from. */
+static struct rb_report *report_replay(const struct rb_trace *trace, const char *path,
+                                       const struct rb_program *program,
+                                       const struct rb_session *session,
+                                       const struct rb_execution *execution) {
+    struct rb_report *report = rb_report_new(rb_program_copy(program), "replay");
+    report->build_id = g_strdup(rb_session_build_id(session));
+    report->first_seed = trace->seed;
+    rb_texts_insert_all(report->warnings, rb_session_warnings(session));
+    g_autoptr(GPtrArray) uninstrumented = rb_symbols_uninstrumented(rb_session_symbols(session));
+    rb_texts_insert_all(report->uninstrumented, uninstrumented);
+
+    bool diverged = rb_trace_diverged(trace, execution);
+    g_autofree uint64_t *keys = g_new(uint64_t, execution->findings->len);
+    for (guint i = 0; i < execution->findings->len; i++) {
+        const struct rb_finding *finding = execution->findings->pdata[i];
+        keys[i] = finding->key;
+        struct rb_entry *entry =
+            rb_report_file(report, finding, trace->ignored, trace->suppressions);
+        if (entry->verdict != RB_REPORTED || entry->finding != NULL)
+            continue;
+        entry->finding = rb_finding_copy(finding);
+        entry->output = g_strdup(execution->output);
+        entry->trace = g_strdup(path);
+        entry->caveat = diverged ? g_strdup("the replay diverged after it") : NULL;
+    }
+    struct rb_schedule_reply schedule = execution->schedule;
+    schedule.seed = trace->seed;
+    schedule.finding_count = execution->findings->len;
+    rb_report_count(report, &schedule, keys);
+    return report;
+}
+
+static void judge_replay(const struct rb_trace *trace, const struct rb_execution *execution,
+                         struct rb_report *report) {
+    bool same_build = strcmp(trace->build_id, report->build_id) == 0;
+    if (!same_build)
+        rb_texts_insert(report->warnings, "this is another build than the trace was recorded on");
+    if (rb_trace_diverged(trace, execution)) {
+        report->ending = RB_ENDING_ERROR;
+        report->error = g_strdup_printf(
+            "the replay diverged %s; %s", execution->divergence,
+            same_build ? "the program depends on something outside the schedule, such as a file"
+                       : "'racebench run --near' searches this build around the trace");
+    } else if (trace->finding != NULL && rb_execution_find(execution, trace->finding) == NULL) {
+        g_autofree char *warning = g_strdup_printf("the trace's %s did not happen again",
+                                                   rb_kind_name(trace->finding->kind));
+        rb_texts_insert(report->warnings, warning);
+    }
+}
+
+static struct rb_report *replay(const struct arguments *arguments, const struct rb_trace *trace,
+                                const struct rb_program *program, GError **error) {
+    gint64 start_us = g_get_monotonic_time();
+    struct rb_config config = rb_trace_config(trace);
+    config.carrier = arguments->carrier;
+    config.isolation = arguments->isolation;
+    if (arguments->has_timeout)
+        config.timeout_ns = arguments->timeout_ns;
+    RB_OWNED(rb_session) session = rb_session_open(program, &config, error);
+    if (session == NULL || (arguments->tsan && !rb_session_check_tsan(session, true, error)))
+        return NULL;
+    RB_OWNED(rb_execution) execution = rb_trace_execute(trace, session, error);
+    if (execution == NULL)
+        return NULL;
+    struct rb_report *report = report_replay(trace, arguments->path, program, session, execution);
+    judge_replay(trace, execution, report);
+    report->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
+    return report;
+}
+
+enum rb_status rb_command_replay(int argc, char **argv, GError **error) {
+    struct arguments arguments = {0};
+    rb_parse_options(&argp, argc, argv, &arguments);
+    RB_OWNED(rb_trace) trace = rb_trace_load(arguments.path, error);
+    if (trace == NULL)
+        return RB_STATUS_BAD_INPUT;
+    RB_OWNED(rb_program)
+    program =
+        rb_program_locate(trace->program, arguments.program, arguments.tsan || trace->tsan, error);
+    if (program == NULL)
+        return RB_STATUS_UNABLE;
+    rb_program_announce(program);
+
+    struct rb_report *report = replay(&arguments, trace, program, error);
+    if (report == NULL)
+        return RB_STATUS_UNABLE;
+    g_autoptr(GPtrArray) reports = rb_reports_new();
+    g_ptr_array_add(reports, report);
+    return rb_output_reports(reports, &arguments.output, error);
+}

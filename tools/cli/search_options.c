@@ -1,0 +1,323 @@
+#include "tools/cli/search_options.h"
+
+#include "replay/file.h"
+#include "replay/message.h"
+#include "replay/suppressions.h"
+#include "replay/text.h"
+#include "tools/cli/catalogue.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { DEFAULT_SEEDS = 1000, DEFAULT_BLOCK = 250, MAX_JOBS = 256 };
+
+enum key {
+    SEEDS = 0x100,
+    FIRST_SEED,
+    BLOCK,
+    SEED,
+    SAVE,
+    TIME,
+    FAIL_FAST,
+    SCHEDULER,
+    PREEMPTIONS,
+    NEAR,
+    TIMEOUT,
+    MAX_EVENTS,
+    MAX_STALL,
+    CPUS,
+    TSAN,
+    IGNORE,
+    SUPPRESSIONS,
+    JOBS,
+    SHARD,
+    RESUME,
+    CARRIER,
+    ISOLATION,
+    OUT
+};
+
+static const struct argp_option table[] = {
+    {.doc = "Which schedules:", .group = 1},
+    {"seeds", SEEDS, "N", 0, "how many schedules (1000; with --time, no limit)", 1},
+    {"first-seed", FIRST_SEED, "N", 0, "where the seeds and the first block start (1)", 1},
+    {"block", BLOCK, "N", 0, "seeds that learn from each other (250)", 1},
+    {"seed", SEED, "N", 0, "only that schedule, as it runs among the others", 1},
+    {"save", SAVE, "FILE", 0, "with --seed: write its trace there, even if it passes", 1},
+    {"time", TIME, "TIME", 0, "stop after that long, as in 30s or 5m", 1},
+    {"fail-fast", FAIL_FAST, NULL, 0, "stop at the first failing seed", 1},
+    {"scheduler", SCHEDULER, "NAME", 0, "one from 'racebench list', or a plug-in's path (auto)", 1},
+    {"preemptions", PREEMPTIONS, "N", 0, "for exhaustive: at most that many a schedule", 1},
+    {"near", NEAR, "TRACE", 0, "spend the seeds around that trace's schedule", 1},
+    {.doc = "Within one schedule:", .group = 2},
+    {"timeout", TIMEOUT, "TIME", 0, "real time that it may take; 0 for no limit (10s)", 2},
+    {"max-events", MAX_EVENTS, "N", 0, "events that it may have (1000000000)", 2},
+    {"max-stall", MAX_STALL, "TIME", 0, "how far the clock may jump while threads could run (1s)",
+     2},
+    {"cpus", CPUS, "N", 0, "processors that the program is told of (4)", 2},
+    {.doc = "What counts:", .group = 3},
+    {"tsan", TSAN, NULL, 0, "run under clang's own ThreadSanitizer", 3},
+    {"ignore", IGNORE, "KIND", 0, "do not count that kind of finding; may be repeated", 3},
+    {"suppressions", SUPPRESSIONS, "FILE", 0, "hide the races that it names; may be repeated", 3},
+    {.doc = "How to run:", .group = 4},
+    {"jobs", JOBS, "N", 0, "worker processes (the usable cores)", 4},
+    {"shard", SHARD, "I/N", 0, "only the Ith of N parts, from 1; 'racebench merge' joins them", 4},
+    {"resume", RESUME, NULL, 0, "go on where the same command stopped, if it did", 4},
+    {"carrier", CARRIER, "NAME", 0, "fiber or baton (chosen automatically)", 4},
+    {"isolation", ISOLATION, "NAME", 0, "fork or restore (chosen automatically)", 4},
+    {"out", OUT, "DIR", 0, "where traces go (racebench-out)", 4},
+    {0},
+};
+
+static bool given(const struct rb_search_options *options, enum key key) {
+    return options->given >> (key - SEEDS) & 1;
+}
+
+static const char *name_of(enum key key) {
+    const struct argp_option *option = table;
+    while (option->key != (int)key)
+        option++;
+    return option->name;
+}
+
+static void exit_on(const GError *error) {
+    if (error != NULL)
+        rb_usage_error("%s", error->message);
+}
+
+static void set_defaults(struct rb_search_options *options) {
+    cpu_set_t usable;
+    int cores = sched_getaffinity(0, sizeof usable, &usable) == 0 ? CPU_COUNT(&usable) : MAX_JOBS;
+    options->suppressions = rb_texts_new();
+    options->search = (struct rb_search){.config = rb_default_config(),
+                                         .first_seed = 1,
+                                         .seeds = DEFAULT_SEEDS,
+                                         .block = DEFAULT_BLOCK,
+                                         .jobs = (unsigned)MIN(cores, MAX_JOBS),
+                                         .suppressions = options->suppressions,
+                                         .out = "racebench-out"};
+}
+
+static void parse_scheduler(const char *text, struct rb_config *config) {
+    g_autofree char *plugin = strchr(text, '/') != NULL ? realpath(text, NULL) : NULL;
+    if (strchr(text, '/') != NULL && plugin == NULL)
+        rb_usage_error("cannot load the plug-in %s: %s", text, g_strerror(errno));
+    if (plugin == NULL && !rb_is_scheduler(text))
+        rb_usage_error("'%s' is not a scheduler; 'racebench list' names them, and a plug-in's path "
+                       "needs a '/', as in ./%s",
+                       text, text);
+    g_strlcpy(config->strategy, plugin != NULL ? plugin : text, sizeof config->strategy);
+}
+
+static void parse_shard(const char *text, struct rb_search *search) {
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    guint64 index = 0;
+    guint64 count = 0;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, RB_MAX_SHARDS, &count, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &index, NULL))
+        rb_usage_error("--shard needs I/N, with I from 1 to N and N at most %d, not '%s'",
+                       RB_MAX_SHARDS, text);
+    search->shard = (uint32_t)index;
+    search->shards = (uint32_t)count;
+}
+
+static uint32_t parse_kind(const char *text) {
+    enum rb_kind kind = RB_DATA_RACE;
+    if (!rb_kind_parse(text, &kind))
+        rb_usage_error("'%s' is not a kind of finding; the kinds are %s", text,
+                       rb_kinds_text(RB_ALL_KINDS));
+    return RB_KIND_BIT(kind);
+}
+
+static void refuse(const struct rb_search_options *options, enum key key, const char *with) {
+    if (given(options, key))
+        rb_usage_error("--%s cannot be used with %s; leave one out", name_of(key), with);
+}
+
+static void check_combinations(const struct rb_search_options *options) {
+    const struct rb_search *search = &options->search;
+    const char *strategy = search->config.strategy;
+    if (given(options, SAVE) && !search->one_seed)
+        rb_usage_error("--save writes the trace of one schedule; say which with --seed");
+    if (search->one_seed) {
+        refuse(options, SHARD, "--seed, which runs one schedule");
+        refuse(options, RESUME, "--seed, which runs one schedule");
+    }
+    if (search->one_seed && search->seed < search->first_seed)
+        rb_usage_error("--seed %" PRIu64 " lies before the first seed, %" PRIu64
+                       "; give the --first-seed of the run that it comes from",
+                       search->seed, search->first_seed);
+    if (strcmp(strategy, "threads") == 0) {
+        refuse(options, SAVE, "--scheduler threads, which has no traces");
+        refuse(options, NEAR, "--scheduler threads, which follows no trace");
+    }
+    if (strcmp(strategy, "exhaustive") == 0) {
+        refuse(options, SHARD, "--scheduler exhaustive, which is one search");
+        refuse(options, BLOCK, "--scheduler exhaustive, which is one search");
+        refuse(options, NEAR, "--scheduler exhaustive, which tries every schedule");
+    } else if (given(options, PREEMPTIONS) && strchr(strategy, '/') == NULL) {
+        rb_usage_error("--preemptions bounds --scheduler exhaustive or a plug-in, not %s",
+                       strategy);
+    }
+}
+
+static void settle_seeds(struct rb_search_options *options) {
+    struct rb_search *search = &options->search;
+    uint64_t most = RB_MAX_JSON_INTEGER - search->first_seed;
+    if (strcmp(search->config.strategy, "exhaustive") == 0) {
+        search->block = UINT32_MAX;
+        most = MIN(most, search->block);
+    }
+    search->open_ended = options->time_ns != 0 && !given(options, SEEDS);
+    if (search->open_ended)
+        search->seeds = most;
+    if (search->seeds > most || (search->one_seed && search->seed - search->first_seed >= most))
+        rb_usage_error(
+            "this search can have at most %" PRIu64 " seeds; lower --seeds or --first-seed", most);
+}
+
+/* A schedule means the same only under the settings that it was recorded with. */
+static void load_near(struct rb_search_options *options) {
+    GError *error = NULL;
+    options->near = rb_trace_load(options->near_path, &error);
+    exit_on(error);
+    struct rb_config *config = &options->search.config;
+    if (!given(options, CPUS))
+        config->cpus = options->near->cpus;
+    if (!given(options, MAX_STALL))
+        config->max_stall_ns = options->near->max_stall_ns;
+    if (!given(options, MAX_EVENTS))
+        config->max_events = options->near->max_events;
+    options->search.guide = options->near->decisions;
+}
+
+static void finish(struct rb_search_options *options) {
+    struct rb_search *search = &options->search;
+    check_combinations(options);
+    settle_seeds(options);
+    if (options->near_path != NULL)
+        load_near(options);
+    search->config.races_by_context = options->suppressions->len > 0;
+    if (strcmp(search->config.strategy, "threads") == 0)
+        search->config.output = RB_OUTPUT_CAPTURE; /* there is no replay to get it from */
+    GError *error = NULL;
+    if (*search->out == '\0')
+        rb_usage_error("--out needs the name of a folder");
+    if (rb_check_writable_folder(search->out, "--out", &error) && search->save != NULL)
+        rb_check_writable_file(search->save, "--save", &error);
+    exit_on(error);
+}
+
+static void parse_option(enum key key, const char *text, struct rb_search_options *options) {
+    struct rb_search *search = &options->search;
+    struct rb_config *config = &search->config;
+    g_autofree char *option = g_strconcat("--", name_of(key), NULL);
+    GError *error = NULL;
+    switch (key) {
+    case SEEDS:
+        search->seeds = rb_option_number(option, text, 1, RB_MAX_JSON_INTEGER);
+        break;
+    case FIRST_SEED:
+        search->first_seed = rb_option_number(option, text, 0, RB_MAX_JSON_INTEGER - 1);
+        break;
+    case BLOCK:
+        search->block = (uint32_t)rb_option_number(option, text, 1, UINT32_MAX);
+        break;
+    case SEED:
+        search->seed = rb_option_number(option, text, 0, RB_MAX_JSON_INTEGER - 1);
+        search->one_seed = true;
+        break;
+    case SAVE:
+        search->save = text;
+        break;
+    case TIME:
+        options->time_ns = rb_option_duration_ns(option, text);
+        if (options->time_ns == 0)
+            rb_usage_error("--time needs more than 0; leave it out for no limit");
+        break;
+    case FAIL_FAST:
+        search->fail_fast = true;
+        break;
+    case SCHEDULER:
+        parse_scheduler(text, config);
+        break;
+    case PREEMPTIONS:
+        config->preemptions = (uint32_t)rb_option_number(option, text, 0, UINT32_MAX - 1);
+        break;
+    case NEAR:
+        options->near_path = text;
+        break;
+    case TIMEOUT:
+        config->timeout_ns = rb_option_duration_ns(option, text);
+        break;
+    case MAX_EVENTS:
+        config->max_events = (uint32_t)rb_option_number(option, text, 1, RB_MAX_EVENTS);
+        break;
+    case MAX_STALL:
+        config->max_stall_ns = rb_option_duration_ns(option, text);
+        break;
+    case CPUS:
+        config->cpus = (uint32_t)rb_option_number(option, text, 1, RB_MAX_CPUS);
+        break;
+    case TSAN:
+        search->tsan = true;
+        break;
+    case IGNORE:
+        search->ignored |= parse_kind(text);
+        break;
+    case SUPPRESSIONS:
+        rb_suppressions_load(text, options->suppressions, &error);
+        exit_on(error);
+        break;
+    case JOBS:
+        search->jobs = (unsigned)rb_option_number(option, text, 1, MAX_JOBS);
+        break;
+    case SHARD:
+        parse_shard(text, search);
+        break;
+    case RESUME:
+        search->resume = true;
+        break;
+    case CARRIER:
+        config->carrier = rb_option_carrier(text);
+        break;
+    case ISOLATION:
+        config->isolation = rb_option_isolation(text);
+        break;
+    case OUT:
+        search->out = text;
+        break;
+    }
+    options->given |= UINT32_C(1) << (key - SEEDS);
+}
+
+static error_t parse(int key, char *text, struct argp_state *state) {
+    if (key == ARGP_KEY_INIT)
+        set_defaults(state->input);
+    else if (key == ARGP_KEY_END)
+        finish(state->input);
+    else if (key >= SEEDS && key <= OUT)
+        parse_option(key, text, state->input);
+    else
+        return ARGP_ERR_UNKNOWN;
+    return 0;
+}
+
+const struct argp rb_search_argp = {.options = table, .parser = parse};
+
+void rb_search_options_clear(struct rb_search_options *options) {
+    g_ptr_array_unref(options->suppressions);
+    rb_trace_free(options->near);
+}
+
+void rb_search_options_share_time(struct rb_search_options *options, gint64 start_us, guint runs) {
+    if (options->time_ns == 0)
+        return;
+    gint64 now = g_get_monotonic_time();
+    gint64 left = start_us + (gint64)(options->time_ns / 1000) - now;
+    options->search.deadline_us = now + MAX(left, 0) / runs;
+}

@@ -1,0 +1,28 @@
+/* The options that `run` and `scenario` share. */
+#ifndef RB_CLI_SEARCH_OPTIONS_H
+#define RB_CLI_SEARCH_OPTIONS_H
+
+#include "replay/trace.h"
+#include "tools/cli/options.h"
+#include "tools/explore/explore.h"
+
+struct rb_search_options {
+    struct rb_search search;
+    uint64_t time_ns; /* 0: no limit */
+    uint32_t given;   /* a bit for each option that was used */
+    GPtrArray *suppressions;
+    const char *near_path;
+    struct rb_trace *near;
+};
+
+/* A child parser whose input is a zeroed rb_search_options. It checks the options against each
+ * other, and reads the suppression files and the trace that they name. */
+extern const struct argp rb_search_argp;
+
+void rb_search_options_clear(struct rb_search_options *options);
+
+/* Sets the search's deadline to now plus an equal share, among `runs`, of the time that is left
+ * since `start_us`. */
+void rb_search_options_share_time(struct rb_search_options *options, gint64 start_us, guint runs);
+
+#endif

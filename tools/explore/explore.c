@@ -1,0 +1,212 @@
+#include "tools/explore/explore.h"
+
+#include "replay/text.h"
+#include "tools/explore/checkpoint.h"
+#include "tools/explore/gather.h"
+#include "tools/explore/interrupt.h"
+#include "tools/explore/pool.h"
+#include "tools/report/progress.h"
+
+enum {
+    MAX_TIMEOUTS = 3,
+    CHECKPOINT_INTERVAL_US = 2 * G_USEC_PER_SEC /* the work that a SIGKILL can undo */
+};
+
+struct run {
+    const struct rb_search *search;
+    struct rb_report *report;
+    struct rb_pool *pool;
+    uint64_t end_seed;
+    char *checkpoint; /* its path, once the build is known; NULL if the run keeps none */
+    gint64 clock_us;  /* when the report's time was last brought up to date */
+    gint64 checkpoint_us;
+};
+
+static json_t *settings_to_json(const struct rb_search *search) {
+    const struct rb_config *config = &search->config;
+    return json_pack(
+        "{s:I, s:o, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:b, s:b}", "first_seed",
+        (json_int_t)search->first_seed, "seeds",
+        search->open_ended ? json_null() : json_integer((json_int_t)search->seeds), "block",
+        (json_int_t)search->block, "cpus", (json_int_t)config->cpus, "max_events",
+        (json_int_t)config->max_events, "max_stall_ns", (json_int_t)config->max_stall_ns,
+        "timeout_ns", (json_int_t)config->timeout_ns, "preemptions",
+        config->preemptions == UINT32_MAX ? json_null() : json_integer(config->preemptions),
+        "ignore", rb_kinds_to_json(search->ignored), "suppressions",
+        rb_json_texts(search->suppressions), "near",
+        search->guide != NULL ? rb_json_hex(rb_decisions_hash(search->guide)) : json_null(), "tsan",
+        search->tsan, "fail_fast", search->fail_fast);
+}
+
+static uint64_t count_blocks(uint64_t seeds, uint32_t block) {
+    return (seeds + block - 1) / block;
+}
+
+/* Shards are runs of whole blocks, the longer ones first. */
+static uint64_t start_of_shard(const struct rb_search *search, uint32_t index) {
+    uint64_t blocks = count_blocks(search->seeds, search->block);
+    uint64_t before = blocks / search->shards * index + MIN(index, blocks % search->shards);
+    return search->first_seed + MIN(before * search->block, search->seeds);
+}
+
+static uint64_t start_of_block(const struct rb_search *search, uint64_t seed) {
+    return seed - (seed - search->first_seed) % search->block;
+}
+
+static void begin_report(struct run *run, const struct rb_program *program) {
+    const struct rb_search *search = run->search;
+    struct rb_report *report = rb_report_new(rb_program_copy(program), search->config.strategy);
+    json_object_update_new(report->settings, settings_to_json(search));
+    report->preemptions = search->config.preemptions;
+    report->shard = search->shard;
+    report->shards = search->shards;
+    report->first_seed = search->first_seed;
+    run->end_seed = search->first_seed + search->seeds;
+    if (search->one_seed) {
+        report->first_seed = search->seed;
+        run->end_seed = search->seed + 1;
+    } else if (search->shards > 0) {
+        report->first_seed = start_of_shard(search, search->shard - 1);
+        run->end_seed = start_of_shard(search, search->shard);
+    }
+    report->next_seed = report->first_seed;
+    run->report = report;
+}
+
+static void bring_up_to_date(struct run *run) {
+    gint64 now = g_get_monotonic_time();
+    run->report->seconds += (double)(now - run->clock_us) / G_USEC_PER_SEC;
+    run->clock_us = now;
+}
+
+static void save_checkpoint(struct run *run) {
+    rb_pool_add_notes(run->pool, run->report->warnings, run->report->uninstrumented);
+    g_autoptr(GError) error = NULL;
+    if (!rb_checkpoint_save(run->report, run->checkpoint, &error))
+        rb_texts_insert(
+            run->report->warnings,
+            "the run's progress could not be saved in --out, so --resume may repeat it");
+    run->checkpoint_us = g_get_monotonic_time();
+}
+
+/* Does what is due and waits for the workers. Returns false, with the report's ending set, if the
+ * run is to stop instead. */
+static bool wait_for_workers(struct run *run) {
+    bring_up_to_date(run);
+    if (run->search->deadline_us != 0 && run->clock_us >= run->search->deadline_us) {
+        run->report->ending = RB_ENDING_TIME;
+        return false;
+    }
+    if (run->checkpoint != NULL && run->clock_us - run->checkpoint_us >= CHECKPOINT_INTERVAL_US)
+        save_checkpoint(run);
+    rb_progress_show(run->report,
+                     run->search->open_ended ? 0 : run->end_seed - run->report->first_seed);
+    rb_pool_wait(run->pool);
+    /* The same signal may have reached the workers, so what they have just said is not trusted. */
+    if (rb_interrupted())
+        run->report->ending = RB_ENDING_INTERRUPTED;
+    return !rb_interrupted();
+}
+
+/* Returns once the program's build is known, or false if the run is over. */
+static bool await_snapshot(struct run *run, GError **error) {
+    const struct rb_session *worker = NULL;
+    while ((worker = rb_pool_ready_worker(run->pool)) == NULL) {
+        struct rb_reply none;
+        struct rb_symbols *symbols = NULL;
+        if (rb_pool_take(run->pool, &none, &symbols, error) == RB_POOL_ERROR ||
+            !wait_for_workers(run))
+            return false;
+    }
+    if (!rb_session_check_tsan(worker, run->search->tsan, error))
+        return false;
+    run->report->build_id = g_strdup(rb_session_build_id(worker));
+    return true;
+}
+
+static bool take_up_checkpoint(struct run *run, GError **error) {
+    if (run->search->one_seed)
+        return true;
+    g_autofree char *path = rb_checkpoint_path(run->report, run->search->out);
+    if (run->search->resume && g_file_test(path, G_FILE_TEST_EXISTS)) {
+        struct rb_report *saved = rb_checkpoint_load(run->report, path, error);
+        if (saved == NULL)
+            return false;
+        rb_report_free(run->report);
+        run->report = saved;
+    }
+    run->checkpoint = g_steal_pointer(&path);
+    return true;
+}
+
+/* Sets the report's ending and returns true if no schedule should follow the one just counted. */
+static bool ends_here(struct run *run) {
+    struct rb_report *report = run->report;
+    if (run->search->fail_fast && report->failing > 0)
+        report->ending = RB_ENDING_FAIL_FAST;
+    else if (report->by_kind[RB_TIMEOUT] >= MAX_TIMEOUTS)
+        report->ending = RB_ENDING_TIMEOUTS;
+    else if (rb_interrupted() && report->next_seed < run->end_seed)
+        report->ending = RB_ENDING_INTERRUPTED;
+    return report->ending != RB_ENDING_FINISHED;
+}
+
+static void run_seeds(struct run *run, GError **error) {
+    const struct rb_search *search = run->search;
+    struct rb_report *report = run->report;
+    if (report->next_seed >= run->end_seed)
+        return;
+    /* A block learns as it goes, so one that is entered halfway runs again from its start. */
+    rb_pool_assign(run->pool, start_of_block(search, report->next_seed), run->end_seed,
+                   search->block, search->one_seed ? RB_SEND_PLAN : 0);
+    RB_OWNED(rb_gatherer) gatherer = rb_gatherer_new(search, report);
+    for (bool going = true; going && !report->complete;) {
+        struct rb_reply reply;
+        struct rb_symbols *symbols = NULL;
+        enum rb_pool_state state = rb_pool_take(run->pool, &reply, &symbols, error);
+        if (state == RB_POOL_REPLY)
+            going = rb_gather(gatherer, &reply, symbols, error) &&
+                    (reply.type != RB_REPLY_SCHEDULE || !ends_here(run));
+        else
+            going = state == RB_POOL_WAITING && wait_for_workers(run);
+    }
+}
+
+static void settle_checkpoint(struct run *run) {
+    enum rb_ending ending = run->report->ending;
+    if (ending == RB_ENDING_TIME || ending == RB_ENDING_INTERRUPTED)
+        save_checkpoint(run);
+    else if (ending != RB_ENDING_ERROR) /* the last one saved may still be of use */
+        rb_checkpoint_remove(run->checkpoint);
+}
+
+struct rb_report *rb_explore(const struct rb_program *program, const struct rb_search *search) {
+    struct run run = {.search = search, .clock_us = g_get_monotonic_time()};
+    run.checkpoint_us = run.clock_us;
+    begin_report(&run, program);
+    rb_watch_interrupts();
+
+    g_autoptr(GError) error = NULL;
+    uint64_t blocks = count_blocks(run.end_seed - run.report->first_seed, search->block);
+    unsigned jobs = (unsigned)CLAMP(blocks, 1, search->jobs);
+    run.pool = rb_pool_start(program, &search->config, search->guide, jobs, &error);
+    if (run.pool != NULL && await_snapshot(&run, &error) && take_up_checkpoint(&run, &error))
+        run_seeds(&run, &error);
+
+    if (error != NULL) {
+        run.report->ending = RB_ENDING_ERROR;
+        run.report->error = g_strdup(error->message);
+    }
+    if (run.report->first_seed == run.end_seed)
+        rb_texts_insert(run.report->warnings,
+                        "there are more shards than blocks, so some have no seeds; lower --block");
+    if (run.pool != NULL)
+        rb_pool_add_notes(run.pool, run.report->warnings, run.report->uninstrumented);
+    bring_up_to_date(&run);
+    if (run.checkpoint != NULL)
+        settle_checkpoint(&run);
+    rb_pool_free(run.pool);
+    rb_progress_clear();
+    g_free(run.checkpoint);
+    return run.report;
+}

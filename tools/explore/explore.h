@@ -1,0 +1,35 @@
+/* Runs a program under many seeds, and reports what they showed. */
+#ifndef RB_EXPLORE_EXPLORE_H
+#define RB_EXPLORE_EXPLORE_H
+
+#include "replay/plan.h"
+#include "tools/report/report.h"
+
+/* The options of `run` and `scenario`, checked against each other. It owns none of its pointers. */
+struct rb_search {
+    struct rb_config config;
+    uint64_t first_seed;
+    uint64_t seeds;
+    bool open_ended; /* `seeds` is as many as there are, and the time ends the run */
+    uint32_t block;
+    bool one_seed; /* only `seed` counts */
+    uint64_t seed;
+    uint32_t shard; /* from 1; with `shards`, 0 for the whole run */
+    uint32_t shards;
+    unsigned jobs;
+    gint64 deadline_us; /* on g_get_monotonic_time's clock; 0: none */
+    bool tsan;
+    bool fail_fast;
+    bool resume;
+    uint32_t ignored; /* a set of kinds */
+    const GPtrArray *suppressions;
+    const struct rb_decisions *guide; /* search near these; or NULL */
+    const char *out;                  /* the folder for traces */
+    const char *save;                 /* where the trace of `seed` goes; or NULL */
+};
+
+/* Always returns a report, of the longest finished prefix of the seeds. Its ending says why there
+ * are no more, and it has no build id if the program never reached its snapshot. */
+struct rb_report *rb_explore(const struct rb_program *program, const struct rb_search *search);
+
+#endif

@@ -1,0 +1,20 @@
+/* Turns the replies of consecutive schedules into a report, with a trace for each new finding. */
+#ifndef RB_EXPLORE_GATHER_H
+#define RB_EXPLORE_GATHER_H
+
+#include "replay/message.h"
+#include "tools/explore/explore.h"
+
+struct rb_gatherer;
+
+/* Both arguments must outlive it. */
+struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report);
+void rb_gatherer_free(struct rb_gatherer *gatherer);
+RB_DEFINE_OWNED(rb_gatherer)
+
+/* Schedules before the report's next seed are not counted. If a trace cannot be written, its
+ * schedule is still counted before the error is returned. */
+bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
+               struct rb_symbols *symbols, GError **error);
+
+#endif

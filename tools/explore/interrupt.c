@@ -1,0 +1,36 @@
+#include "tools/explore/interrupt.h"
+
+#include <signal.h>
+#include <stdint.h>
+#include <time.h>
+
+static volatile sig_atomic_t interrupted;
+
+static void note(int number) {
+    static int64_t first_ms;
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    int64_t now_ms = (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+    if (!interrupted) {
+        interrupted = 1;
+        first_ms = now_ms;
+    } else if (now_ms - first_ms >= 1000) {
+        /* Not at once: timeout(1) sends one signal twice, to us and then to our group. */
+        (void)signal(number, SIG_DFL);
+        (void)raise(number);
+    }
+}
+
+void rb_watch_interrupts(void) {
+    struct sigaction action = {.sa_handler = note, .sa_flags = SA_RESTART};
+    sigfillset(&action.sa_mask);
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN) /* nohup */
+        sigaction(SIGHUP, &action, NULL);
+}
+
+bool rb_interrupted(void) {
+    return interrupted != 0;
+}

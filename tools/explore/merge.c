@@ -1,0 +1,185 @@
+#include "tools/explore/merge.h"
+
+#include "replay/text.h"
+#include "tools/report/json.h"
+
+#include <string.h>
+
+struct shard {
+    const char *path;
+    GPtrArray *reports; /* at least one */
+};
+
+static void clear_shard(void *data) {
+    g_clear_pointer(&((struct shard *)data)->reports, g_ptr_array_unref);
+}
+
+static const struct rb_report *first_report(const struct shard *shard) {
+    return shard->reports->pdata[0];
+}
+
+static bool add_report(const json_t *json, const char *path, GPtrArray *reports, GError **error) {
+    if (rb_json_has(json, "findings") && !rb_json_has(json, "shard"))
+        return rb_fail(error, RB_STATUS_BAD_INPUT,
+                       "%s is the report of a whole run; merge takes those made with --shard",
+                       path);
+    struct rb_report *report = rb_report_from_json(json, path, error);
+    if (report == NULL)
+        return false;
+    g_ptr_array_add(reports, report);
+    if (report->ending == RB_ENDING_INTERRUPTED || report->ending == RB_ENDING_ERROR)
+        return rb_fail(error, RB_STATUS_BAD_INPUT,
+                       "shard %u/%u (%s) did not finish: %s; run it again with --resume",
+                       report->shard, report->shards, path,
+                       report->error != NULL ? report->error : "it was interrupted");
+    return true;
+}
+
+static GPtrArray *load_reports(const char *path, GError **error) {
+    g_autoptr(json_t) json = rb_json_load(path, "report", error);
+    if (json == NULL)
+        return NULL;
+    g_autoptr(GPtrArray) reports = rb_reports_new();
+    const json_t *variants = json_object_get(json, "variants");
+    for (size_t i = 0; i < MAX(json_array_size(variants), 1); i++)
+        if (!add_report(json_array_size(variants) > 0 ? json_array_get(variants, i) : json, path,
+                        reports, error))
+            return NULL;
+    return g_steal_pointer(&reports);
+}
+
+static const char *differing_setting(json_t *settings, const json_t *others) {
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(settings, name, value) {
+        if (!json_equal(value, json_object_get(others, name)))
+            return name;
+    }
+    return NULL;
+}
+
+static const char *difference(const struct rb_report *a, const struct rb_report *b) {
+    if (g_strcmp0(a->program->scenario, b->program->scenario) != 0 ||
+        g_strcmp0(a->program->variant, b->program->variant) != 0 || a->judged != b->judged)
+        return "variants";
+    if (!g_strv_equal((const char *const *)a->program->argv + 1,
+                      (const char *const *)b->program->argv + 1))
+        return "arguments";
+    if (strcmp(a->scheduler, b->scheduler) != 0)
+        return "scheduler";
+    return a->shards != b->shards ? "number of shards"
+                                  : differing_setting(a->settings, b->settings);
+}
+
+static bool check_same_run(const struct shard *model, const struct shard *shard, GError **error) {
+    const struct rb_report *first = first_report(shard);
+    const char *what = model->reports->len != shard->reports->len ? "variants" : NULL;
+    for (guint i = 0; i < shard->reports->len && what == NULL; i++) {
+        const struct rb_report *a = model->reports->pdata[i];
+        const struct rb_report *b = shard->reports->pdata[i];
+        what = difference(a, b);
+        if (what == NULL && g_strcmp0(a->build_id, b->build_id) != 0)
+            return rb_fail(error, RB_STATUS_BAD_INPUT,
+                           "shard %u/%u (%s) is from another build than %s; run every shard on "
+                           "one build",
+                           first->shard, first->shards, shard->path, model->path);
+    }
+    return what == NULL ||
+           rb_fail(error, RB_STATUS_BAD_INPUT,
+                   "shard %u/%u (%s) is from another run than %s: they differ in %s", first->shard,
+                   first->shards, shard->path, model->path, what);
+}
+
+static int compare_shards(const void *left, const void *right) {
+    return (int)first_report(left)->shard - (int)first_report(right)->shard;
+}
+
+/* `shards` is sorted. */
+static bool check_each_once(const GArray *shards, GError **error) {
+    const struct shard *all = &g_array_index(shards, struct shard, 0);
+    uint32_t total = first_report(all)->shards;
+    g_autoptr(GPtrArray) faults = rb_texts_new();
+    uint32_t last = 0;
+    for (guint i = 0; i <= shards->len; i++) {
+        uint32_t number = i < shards->len ? first_report(&all[i])->shard : total + 1;
+        if (number == last)
+            g_ptr_array_add(faults, g_strdup_printf("shard %u/%u is doubled, in %s and %s", number,
+                                                    total, all[i - 1].path, all[i].path));
+        else if (number == last + 2)
+            g_ptr_array_add(faults, g_strdup_printf("shard %u/%u is missing", last + 1, total));
+        else if (number > last + 2)
+            g_ptr_array_add(faults, g_strdup_printf("shards %u/%u to %u/%u are missing", last + 1,
+                                                    total, number - 1, total));
+        last = number;
+    }
+    g_autofree char *text = rb_texts_join(faults, "; ");
+    return faults->len == 0 ||
+           rb_fail(error, RB_STATUS_BAD_INPUT, "%s; give one report of each shard", text);
+}
+
+static void absorb_entry(struct rb_report *whole, struct rb_entry *entry) {
+    /* A key stays where its first seed filed it, even if a later one reached it by other calls. */
+    struct rb_entry *target = rb_report_entry(whole, entry->identity);
+    if (target == NULL && entry->keys->len == 1)
+        target = rb_report_entry_of_key(whole, g_array_index(entry->keys, uint64_t, 0));
+    if (target == NULL || target->verdict != entry->verdict) {
+        target = rb_report_add_entry(whole, entry->verdict, entry->identity);
+        target->first_seed = entry->first_seed;
+        target->finding = g_steal_pointer(&entry->finding);
+        target->output = g_steal_pointer(&entry->output);
+        target->trace = g_steal_pointer(&entry->trace);
+        target->caveat = g_steal_pointer(&entry->caveat);
+    }
+    target->count += entry->count;
+    for (guint i = 0; i < entry->keys->len; i++)
+        rb_report_add_key(whole, target, g_array_index(entry->keys, uint64_t, i));
+}
+
+static void absorb(struct rb_report *whole, struct rb_report *next) {
+    whole->seconds += next->seconds;
+    /* One run would have stopped there, and never reached this shard's seeds. */
+    if (whole->ending == RB_ENDING_FAIL_FAST || whole->ending == RB_ENDING_TIMEOUTS)
+        return;
+    if (next->ending != RB_ENDING_FINISHED)
+        whole->ending = next->ending;
+    whole->next_seed = next->next_seed;
+    whole->schedules += next->schedules;
+    whole->failing += next->failing;
+    whole->events += next->events;
+    whole->restored += next->restored;
+    whole->digest += next->digest;
+    whole->threads = MAX(whole->threads, next->threads);
+    for (unsigned kind = 0; kind < RB_KIND_COUNT; kind++)
+        whole->by_kind[kind] += next->by_kind[kind];
+    for (guint i = 0; i < next->entries->len; i++)
+        absorb_entry(whole, next->entries->pdata[i]);
+    rb_texts_insert_all(whole->warnings, next->warnings);
+    rb_texts_insert_all(whole->uninstrumented, next->uninstrumented);
+    rb_sketch_merge(&whole->orders, &next->orders);
+    rb_sketch_merge(&whole->pairs, &next->pairs);
+}
+
+GPtrArray *rb_merge(char *const *paths, size_t count, GError **error) {
+    g_autoptr(GArray) shards = g_array_new(FALSE, FALSE, sizeof(struct shard));
+    g_array_set_clear_func(shards, clear_shard);
+    for (size_t i = 0; i < count; i++) {
+        struct shard shard = {paths[i], load_reports(paths[i], error)};
+        if (shard.reports == NULL)
+            return NULL;
+        g_array_append_val(shards, shard);
+        if (!check_same_run(&g_array_index(shards, struct shard, 0), &shard, error))
+            return NULL;
+    }
+    g_array_sort(shards, compare_shards);
+    if (!check_each_once(shards, error))
+        return NULL;
+
+    GPtrArray *reports = g_ptr_array_ref(g_array_index(shards, struct shard, 0).reports);
+    for (guint i = 0; i < reports->len; i++) {
+        struct rb_report *whole = reports->pdata[i];
+        whole->shard = whole->shards = 0;
+        for (guint j = 1; j < shards->len; j++)
+            absorb(whole, g_array_index(shards, struct shard, j).reports->pdata[i]);
+    }
+    return reports;
+}

@@ -1,0 +1,4 @@
+add_library(racebench_report STATIC json.c junit.c page.c progress.c report.c sketch.c text.c
+                                    variants.c)
+rb_plain_target(racebench_report)
+target_link_libraries(racebench_report PUBLIC racebench_replay)

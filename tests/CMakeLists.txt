@@ -9,6 +9,8 @@ function(rb_test name)
   add_test(NAME ${name} COMMAND test_${name} --jobs 2 --timeout 240)
   set_tests_properties(${name} PROPERTIES LABELS "${arg_LABELS}")
 endfunction()
+
+add_subdirectory(support)
 if(RACEBENCH_SCENARIOS)
   add_subdirectory(runtime)
 endif()

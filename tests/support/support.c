@@ -3,6 +3,7 @@
 #include "replay/spawn.h"
 
 #include <ftw.h>
+#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

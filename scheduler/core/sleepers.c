@@ -62,6 +62,8 @@ uint32_t rb_requeue(struct rb_object *from, struct rb_object *to, uint32_t most)
         struct rb_thread *sleeper = from->sleepers;
         leave(sleeper);
         sleeper->sleep.on = to;
+        /* The first word may now be freed. */
+        sleeper->address = sleeper->sleep.address = to->address;
         sleeper->sleep.next = NULL;
         *link_to(to, NULL) = sleeper;
     }

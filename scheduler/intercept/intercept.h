@@ -12,6 +12,8 @@
 #include "scheduler/core/step.h"
 #include "scheduler/core/system.h"
 
+#include <errno.h>
+
 /* Weak, so that a program may define the same function, as it could without racebench. */
 #define RB_INTERCEPTOR RB_EXPORT __attribute__((weak))
 
@@ -24,5 +26,16 @@
 #define RB_HOOK(type, name, ...)                                                                   \
     RB_EXPORT type __tsan_##name(__VA_ARGS__);                                                     \
     type __tsan_##name(__VA_ARGS__)
+
+/* How a function that sets errno fails. */
+static inline int rb_failure(int error) {
+    errno = error;
+    return -1;
+}
+
+/* The C library's form of a result that may be a negated errno. */
+static inline long rb_kernel_result(long result) {
+    return result < 0 && result > -RB_PAGE ? rb_failure((int)-result) : result;
+}
 
 #endif

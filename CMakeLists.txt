@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.21)
+cmake_minimum_required(VERSION 3.22)
 project(racebench VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "Deterministic race detection and replay for C and C++")
 

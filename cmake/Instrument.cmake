@@ -1,7 +1,7 @@
 # racebench_instrument and racebench_add_test, for this project, a parent project and an installed
 # package alike. The global property RACEBENCH_PREFIX names the installation or the build folder.
 
-cmake_policy(VERSION 3.21)
+cmake_policy(VERSION 3.22)
 
 # Sets `out` to the entries of the named rows of Flags.cmake, as CMake's options for C and C++.
 function(_racebench_options out expression)
@@ -58,15 +58,27 @@ function(racebench_instrument target)
   endif()
 endfunction()
 
+# Sets `out` to the name of the Criterion test that made `trace`: the last word of its command.
+function(_racebench_criterion_test out trace)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${trace})
+  file(READ ${trace} json)
+  string(JSON test ERROR_VARIABLE error GET "${json}" command 2)
+  if(error)
+    message(FATAL_ERROR "${trace} is not the trace of a test that calls rb_explore: ${error}")
+  endif()
+  set(${out} ${test} PARENT_SCOPE)
+endfunction()
+
 # racebench_add_test(TARGET [NAME name] [SEEDS n] [TRACES file...] [OPTIONS option...]
-#                    [ARGS argument...])
+#                    [ARGS argument...] [CRITERION])
 # Adds a test that explores TARGET, and one that searches near each trace. Each passes when nothing
-# is found. OPTIONS go to 'racebench run' and ARGS to the program.
+# is found. OPTIONS go to 'racebench run' and ARGS to the program. With CRITERION, the target is a
+# Criterion program that starts racebench itself, through rb_explore.
 function(racebench_add_test target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "NAME;SEEDS" "TRACES;OPTIONS;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg CRITERION "NAME;SEEDS" "TRACES;OPTIONS;ARGS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "racebench_add_test does not know '${arg_UNPARSED_ARGUMENTS}'; "
-                        "it takes NAME, SEEDS, TRACES, OPTIONS and ARGS")
+                        "it takes NAME, SEEDS, TRACES, OPTIONS, ARGS and CRITERION")
   endif()
   get_target_property(instrumented ${target} RACEBENCH_INSTRUMENTED)
   if(NOT instrumented)
@@ -78,19 +90,35 @@ function(racebench_add_test target)
   if(NOT DEFINED arg_NAME)
     set(arg_NAME ${target})
   endif()
+  set(options --out ${CMAKE_BINARY_DIR}/racebench-out ${arg_OPTIONS})
   if(DEFINED arg_SEEDS)
-    list(APPEND arg_OPTIONS --seeds ${arg_SEEDS})
+    list(APPEND options --seeds ${arg_SEEDS})
   endif()
-
   get_property(prefix GLOBAL PROPERTY RACEBENCH_PREFIX)
-  set(run ${prefix}/bin/racebench run --out ${CMAKE_BINARY_DIR}/racebench-out ${arg_OPTIONS})
-  set(program -- $<TARGET_FILE:${target}> ${arg_ARGS})
-  add_test(NAME ${arg_NAME} COMMAND ${run} ${program})
+  set(racebench ${prefix}/bin/racebench)
+  set(program $<TARGET_FILE:${target}>)
+
+  if(arg_CRITERION)
+    # Quoted for wordexp, and ahead of any options that ctest's own environment gives.
+    list(TRANSFORM options REPLACE "'" "'\"'\"'" OUTPUT_VARIABLE quoted)
+    list(JOIN quoted "' '" quoted)
+    add_test(NAME ${arg_NAME} COMMAND ${program} ${arg_ARGS})
+    set_property(TEST ${arg_NAME} PROPERTY ENVIRONMENT_MODIFICATION RACEBENCH=set:${racebench}
+                 "RACEBENCH_OPTIONS=string_prepend:'${quoted}' ")
+  else()
+    add_test(NAME ${arg_NAME} COMMAND ${racebench} run ${options} -- ${program} ${arg_ARGS})
+  endif()
   set_tests_properties(${arg_NAME} PROPERTIES LABELS racebench)
+
   foreach(trace IN LISTS arg_TRACES)
     cmake_path(ABSOLUTE_PATH trace)
     cmake_path(GET trace FILENAME file)
-    add_test(NAME ${arg_NAME}/near/${file} COMMAND ${run} --near ${trace} ${program})
+    if(arg_CRITERION)
+      _racebench_criterion_test(test ${trace})
+      set(arg_ARGS --racebench-test ${test})
+    endif()
+    add_test(NAME ${arg_NAME}/near/${file}
+             COMMAND ${racebench} run ${options} --near ${trace} -- ${program} ${arg_ARGS})
     set_tests_properties(${arg_NAME}/near/${file} PROPERTIES LABELS racebench)
   endforeach()
 endfunction()

@@ -8,7 +8,8 @@ configure_file(racebench-slurm.sh ${RB_BIN_DIR}/racebench-slurm COPYONLY)
 
 install(DIRECTORY ${RB_BIN_DIR}/ DESTINATION bin USE_SOURCE_PERMISSIONS
         FILES_MATCHING PATTERN "racebench*")
-install(DIRECTORY ${RB_LIB_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS)
+install(DIRECTORY ${RB_LIB_DIR} DESTINATION lib USE_SOURCE_PERMISSIONS
+        PATTERN scenarios EXCLUDE) # those have their own rules
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/scheduler/include/racebench DESTINATION include)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/racebench)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/racebench OPTIONAL)

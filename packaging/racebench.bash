@@ -2,25 +2,18 @@
 
 _racebench_words() {
     local racebench=$1 command=$2 previous=$3 current=$4
-    case $previous in
-    --carrier) echo fiber baton ;;
-    --isolation) echo fork restore ;;
-    --scheduler) echo auto random pct pos surw reads-from exhaustive threads ;;
-    --ignore)
+    case $previous,$current in
+    *,-*) "$racebench" "$command" --help | grep -oE -- '--[a-z][a-z-]+' ;;
+    scenario,*) echo all && "$racebench" list | sed -n 's/^  \([^ ]*\):.*/\1/p' ;;
+    --variant,*) "$racebench" list | sed -n 's/^    \([^ ]*\) .*/\1/p' ;;
+    --scheduler,*) "$racebench" list | sed -n '/^Schedulers/,$s/^  \([^ ]*\) .*/\1/p' ;;
+    --carrier,*) echo fiber baton ;;
+    --isolation,*) echo fork restore ;;
+    --ignore,*)
         echo data-race wrong-result assertion crash deadlock livelock use-after-free double-free \
             heap-overflow misuse exit-status timeout
         ;;
-    scenario)
-        [[ $current == -* ]] || { echo all && "$racebench" list | _racebench_scenarios; }
-        ;;&
-    *)
-        [[ $current != -* ]] || "$racebench" "$command" --help | grep -oE -- '--[a-z][a-z-]+'
-        ;;
     esac
-}
-
-_racebench_scenarios() {
-    grep -oE '^ *[a-z]+(_[a-z]+)+'
 }
 
 _racebench() {

@@ -1,9 +1,9 @@
 # find_package(racebench) gives racebench_instrument, racebench_add_test and racebench::headers,
 # which is for annotated code in a build that is not instrumented.
 
-if(CMAKE_VERSION VERSION_LESS 3.21)
+if(CMAKE_VERSION VERSION_LESS 3.22)
   set(racebench_FOUND FALSE)
-  set(racebench_NOT_FOUND_MESSAGE "racebench needs CMake 3.21 or later")
+  set(racebench_NOT_FOUND_MESSAGE "racebench needs CMake 3.22 or later")
   return()
 endif()
 

@@ -1,0 +1,76 @@
+#!/usr/bin/env bats
+# Criterion tests that explore their own bodies, and a GoogleTest binary under 'racebench run'.
+
+load common
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR"
+    racebench c++ -Werror "$HERE/frameworks/googletest.cpp" -o googletest -lgtest_main -lgtest
+    racebench cc -std=c11 -Wall -Wextra -Werror -c "$HERE/frameworks/explored.c" -o c.o
+    racebench c++ -Wall -Wextra -Werror -c "$HERE/frameworks/explored.cpp" -o cxx.o
+    racebench c++ c.o cxx.o -o explored -lcriterion
+}
+
+explored() {
+    "$BATS_FILE_TMPDIR/explored" --filter "$@"
+}
+
+line_of() {
+    echo "$1:$(grep -n -F "$2" "$HERE/frameworks/$1" | cut -d: -f1)"
+}
+
+@test "a failed cr_assert in a worker fails its test, with a trace that replays" {
+    run -1 explored faulty/assert_in_a_worker
+    says "the worker came too early"
+    says "$(line_of explored.c 'cr_assert(ready')"
+    says "Failing: 1 | Crashing: 0"
+    run -1 --separate-stderr racebench replay --json racebench-out/*.json
+    equal "$(jq -r '.findings[].kind' <<<"$output")" assertion
+}
+
+@test "a failed cr_expect is a finding too" {
+    run -1 explored faulty/expect_in_a_worker
+    says "(ready) == (1)"
+}
+
+@test "Criterion's newer assertions and C++ exceptions are findings" {
+    run -1 explored faulty/newer_assertion
+    says "eq(int, first, 0)"
+    says "$(line_of explored.cpp 'cr_assert(eq')"
+    run -1 explored faulty/exception
+    says "the worker came first"
+}
+
+@test "correct tests pass, explored between their fixtures or not explored" {
+    run -0 explored 'correct/*' --verbose
+    says "100 schedules"
+    says "Passing: 2 | Failing: 0"
+}
+
+@test "a body that starts no thread does not pass" {
+    run -1 explored faulty/one_thread
+    says "second thread"
+}
+
+@test "RACEBENCH_OPTIONS reach racebench" {
+    RACEBENCH_OPTIONS="--out 'other folder'" run -1 explored faulty/assert_in_a_worker
+    ls "other folder"/*.json
+}
+
+@test "a test fails, and says why, when racebench is missing" {
+    RACEBENCH=/no/racebench run -1 explored correct/between_fixtures
+    says "cannot run '/no/racebench'"
+}
+
+@test "an ordinary build runs an explored test's body once" {
+    "$BUILD_CC" -Wall -Werror -I"$BUILD/include" "$HERE/frameworks/explored.c" -o plain -lcriterion
+    RACEBENCH=/no/racebench run -0 ./plain --filter 'correct/*' --verbose
+    says "logging needs no runner"
+}
+
+@test "GoogleTest's failure is a finding, and its filter picks the tests" {
+    run -1 racebench run --seeds 100 -- "$BATS_FILE_TMPDIR/googletest" --gtest_filter='*.Load*'
+    says "[  FAILED  ] Counter.LoadThenStore"
+    equal "$(racebench replay --json racebench-out/*.json | jq -r '.findings[].kind')" exit-status
+    run -0 racebench run --seeds 100 -- "$BATS_FILE_TMPDIR/googletest" --gtest_filter='*.FetchAdd'
+}

@@ -1,0 +1,7 @@
+#include "parts.h"
+
+static int count;
+
+void plugin_count(void) {
+    count++;
+}

@@ -1,0 +1,7 @@
+#include "parts.h"
+
+static int count;
+
+void shared_count(void) {
+    count++;
+}

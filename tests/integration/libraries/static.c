@@ -1,0 +1,7 @@
+#include "parts.h"
+
+static int count;
+
+void static_count(void) {
+    count++;
+}

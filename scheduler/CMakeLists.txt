@@ -30,6 +30,9 @@ function(rb_scheduler_library target archive)
   add_custom_target(${target} ALL DEPENDS ${RB_LIB_DIR}/${archive})
 endfunction()
 
+# pthread_exit needs the setjmp form of pthread_cleanup_push at the bottom of a stack.
+set_source_files_properties(core/thread.c PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+
 file(GLOB sources CONFIGURE_DEPENDS
      carrier/*.c core/*.c detect/*.c intercept/*.c report/*.c strategy/*.c worker/*.c)
 rb_scheduler_library(racebench_library libracebench.a ${sources})

@@ -32,6 +32,11 @@ static inline rb_site rb_portable_site(rb_site site) {
     return rb_is_prebuilt(site) ? 0 : site;
 }
 
+/* Identifies a site as reached through certain calls. */
+static inline uint64_t rb_place(rb_site site, uint32_t context) {
+    return rb_mix((uint64_t)context << 32 | rb_portable_site(site));
+}
+
 /* A number for the data at `address` that address randomisation leaves alone. */
 uint64_t rb_stable_address(uintptr_t address);
 

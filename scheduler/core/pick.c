@@ -91,16 +91,23 @@ void rb_pick_learn(void) {
         rb_lore->longest_schedule = RB_MAX(rb_lore->longest_schedule, rb_now.events);
 }
 
+/* A busy thread must not keep a sleeping one waiting for a billion events either. */
+static bool can_starve(const struct rb_thread *thread) {
+    return rb_can_run(thread) || (thread->next.state == RB_THREAD_BLOCKED &&
+                                  thread->next.op == RB_OP_SLEEP && rb_may_stall_for(thread));
+}
+
 /* Finds the thread that has waited longest, if it has waited too long. */
 static void audit(struct rb_thread *self) {
-    picker.next_audit = rb_now.events + RB_MIN(picker.patience / 4, UINT32_MAX - rb_now.events);
+    /* At uneven times, or a loop could hold the lock that another needs at every audit. */
+    uint32_t period =
+        picker.patience / 8 + (uint32_t)(rb_mix(rb_now.events) % (picker.patience / 4));
+    picker.next_audit = rb_now.events + RB_MIN(period, UINT32_MAX - rb_now.events);
     uint32_t longest = picker.patience;
-    for (uint32_t i = 0; i < rb_runnable.count + rb_giving_way.count; i++) {
-        struct rb_thread *thread = i < rb_runnable.count
-                                       ? rb_runnable.threads[i]
-                                       : rb_giving_way.threads[i - rb_runnable.count];
+    for (uint32_t i = 0; i < rb_threads.count; i++) {
+        struct rb_thread *thread = rb_threads.all[i];
         uint32_t waited = rb_now.events - RB_MAX(thread->last_event, thread->create_event);
-        if (thread != self && waited >= longest) {
+        if (thread != self && waited >= longest && can_starve(thread)) {
             longest = waited;
             picker.starved = thread;
             picker.amends_left = AMENDS;
@@ -109,14 +116,6 @@ static void audit(struct rb_thread *self) {
     }
     if (picker.amends_left && picker.starved->next.state == RB_THREAD_GIVING_WAY)
         rb_set_state(picker.starved, RB_THREAD_RUNNABLE);
-
-    /* A busy thread must not keep a sleeping one waiting for a billion events. */
-    struct rb_thread *sleeper = rb_first_timer();
-    if (!picker.amends_left && sleeper && rb_may_stall_for(sleeper) &&
-        sleeper->next.op == RB_OP_SLEEP && rb_now.events - sleeper->last_event >= picker.patience) {
-        picker.starved = sleeper;
-        picker.amends_left = AMENDS;
-    }
 }
 
 /* Lists the timed waits that may end early after the runnable threads, and returns their number. */
@@ -225,15 +224,17 @@ struct rb_turn rb_pick(struct rb_thread *self) {
 
 /* Each choice has a generator of its own, so making one moves no other. */
 static uint32_t draw(const struct rb_choice *choice, uint32_t bound) {
+    static const uint32_t odds[] = {2, 2, 8, 64};
     uint64_t schedule = rb_hash(rb_mix(picker.seed), choice->kind);
     uint64_t generator = rb_hash(schedule, (uint64_t)choice->thread << 32 | choice->ordinal);
     switch (choice->kind) {
     case RB_CHOICE_SPURIOUS_WAKE:
     case RB_CHOICE_WEAK_CAS:
         /* A surprise can mask a lost wake-up, so most schedules have none. The others have theirs
-         * early or late, at a rate of one in 2, 8, 32 or 128. */
+         * early or late, at a rate of one in 2, 8 or 64. */
         schedule = rb_mix(schedule);
-        return schedule % 4 == 0 && rb_draw_below(&generator, 2U << 2 * (schedule / 4 % 4)) == 0;
+        return schedule % 3 == 0 &&
+               rb_draw_below(&generator, odds[schedule / 3 % RB_COUNT(odds)]) == 0;
     case RB_CHOICE_HEAP_REUSE:
         return picker.seed % 3 == 0;
     default:

@@ -88,6 +88,14 @@ static bool take_free_repeat(struct rb_spin *spin) {
     return true;
 }
 
+/* A load tells a reader more than the yield or sleep beside it, and comes earlier in rb_op. */
+static void note_anchor(struct rb_thread *self) {
+    const struct rb_event *event = &self->next;
+    uint64_t rank = (uint64_t)event->op << 56 | rb_place(event->site, event->context) >> 8;
+    if (self->spin.repeats == 1 || rank < self->spin.anchor.rank)
+        self->spin.anchor = (struct rb_anchor){rank, self->address, event->site, event->context, 0};
+}
+
 bool rb_spin_continues(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     if (rb_likely(!is_repeat(self))) {
@@ -104,10 +112,10 @@ bool rb_spin_continues(struct rb_thread *self) {
     spin->addresses |= filter_bit(self->next.object);
     if (spin->watched)
         spin->watched = RB_RECENT_POINTS;
+    if (spin->repeats <= RB_RECENT_POINTS)
+        note_anchor(self);
     if (spin->repeats == FEW_REPEATS)
-        spin->loop = rb_loop_lore(
-            (uint32_t)rb_hash(self->next.context, rb_portable_site(self->next.site)) | 1);
-
+        spin->loop = rb_loop_lore((uint32_t)spin->anchor.rank | 1);
     return take_free_repeat(spin);
 }
 
@@ -132,6 +140,8 @@ static void alert_watchers(uintptr_t address) {
 }
 
 void rb_spin_ran(struct rb_thread *self) {
+    if (self->spin.repeats && !self->spin.anchor.event)
+        self->spin.anchor.event = rb_now.events;
     if (changes >> self->next.op & 1)
         self->spin.recent_count = 0;
     else if (rb_giving_way.count && publishes >> self->next.op & 1 && !self->spin.repeats)

@@ -12,6 +12,15 @@ struct rb_loop;
 
 enum { RB_RECENT_POINTS = 32 };
 
+/* The one event that stands for a loop, wherever in it the thread is. */
+struct rb_anchor {
+    uint64_t rank; /* the lowest of the loop's */
+    uintptr_t address;
+    rb_site site;
+    uint32_t context;
+    uint32_t event; /* its first as a repeat */
+};
+
 struct rb_spin {
     uint32_t repeats;      /* in a row */
     uint32_t free_repeats; /* those to come that need no decision */
@@ -19,9 +28,10 @@ struct rb_spin {
     uint32_t fewest_held;  /* locks, at any of the repeats */
     uint32_t quiet;        /* repeats since any thread last ran a point that was none */
     uint32_t quiet_epoch;
-    bool outlasting;       /* it spins on though others could run, in case its loop is bounded */
-    uint64_t addresses;    /* a Bloom filter of what the repeats touch */
-    struct rb_loop *loop;  /* NULL until it has made enough repeats to be spinning */
+    bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
+    uint64_t addresses;   /* a Bloom filter of what the repeats touch */
+    struct rb_loop *loop; /* NULL until it has made enough repeats to be spinning */
+    struct rb_anchor anchor;
     uint32_t recent_count; /* since its last change */
     uint32_t recent[RB_RECENT_POINTS];
 };

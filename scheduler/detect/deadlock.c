@@ -36,8 +36,15 @@ static bool spins(const struct rb_thread *thread) {
            (rb_can_run(thread) || thread->deadline != RB_FOREVER);
 }
 
-static uint32_t last_event(const struct rb_thread *thread) {
-    return thread == rb_now.thread ? rb_now.events : thread->last_event;
+static struct rb_anchor whereabouts(const struct rb_thread *thread) {
+    if (spins(thread))
+        return thread->spin.anchor;
+    return (struct rb_anchor){
+        .address = thread->address,
+        .site = thread->next.site,
+        .context = thread->next.context,
+        .event = thread == rb_now.thread ? rb_now.events : thread->last_event,
+    };
 }
 
 static void add_thread(struct rb_finding *finding, const struct rb_thread *thread, bool culprit) {
@@ -54,9 +61,10 @@ static void add_thread(struct rb_finding *finding, const struct rb_thread *threa
     else
         snprintf(role, sizeof role, "waits %s that %s %s", thread->wait->what,
                  rb_thread_name(awaited).text, is_live(awaited) ? "holds" : "held as it ended");
+    struct rb_anchor at = whereabouts(thread);
     struct rb_party *party = (culprit ? rb_finding_blame : rb_finding_mention)(
-        finding, thread, last_event(thread), thread->next.site, "%s", role);
-    party->address = thread->address < RB_THREAD_OBJECT(0) ? thread->address : 0;
+        finding, thread, at.event, at.site, "%s", role);
+    party->address = at.address < RB_THREAD_OBJECT(0) ? at.address : 0;
 }
 
 static void add_locks(struct rb_finding *finding) {
@@ -84,7 +92,7 @@ static uint64_t places_of(thread_test *is_culprit) {
         const struct rb_thread *thread = rb_threads.all[i];
         if (!is_culprit(thread))
             continue;
-        places[count] = rb_place(thread->next.site, thread->next.context);
+        places[count] = rb_place(whereabouts(thread).site, whereabouts(thread).context);
         size_t same = 0;
         while (places[same] != places[count])
             same++;

@@ -5,6 +5,8 @@
 #include "scheduler/detect/heap_check.h"
 #include "scheduler/detect/race.h"
 
+#include <sys/mman.h>
+
 #define LARGEST_BLOCK (64 * RB_GIB)
 /* A schedule that quarantines reuses its oldest blocks once this much is free. */
 #define QUARANTINE (64 * RB_MIB)
@@ -102,6 +104,9 @@ static struct rb_block *carve(enum rb_customer customer, size_t capacity, size_t
         rb_poison(start - RB_GRANULE, RB_GRANULE, RB_POISON_BLOCK_START);
         rb_poison(end, sizeof(struct rb_block), RB_POISON_RED_ZONE);
     }
+    /* Huge pages save most of a large block's faults. A still larger one is likely to be sparse. */
+    if (capacity >= 16 * RB_MIB && capacity <= 4 * RB_GIB)
+        rb_syscall(SYS_madvise, rb_round_up(start, RB_PAGE), capacity - RB_PAGE, MADV_HUGEPAGE);
     heap.top[customer] = end;
     return (struct rb_block *)start - 1;
 }

@@ -15,11 +15,6 @@ void rb_findings_init(void);
 /* A new request: every finding is new again. */
 void rb_findings_forget(void);
 
-/* Identifies where something happened, for rb_finding_open. */
-static inline uint64_t rb_place(rb_site site, uint32_t context) {
-    return rb_mix((uint64_t)context << 32 | rb_portable_site(site));
-}
-
 /* Counts a finding for this schedule. Returns it to be filled in, or NULL if the command has
  * already heard of this kind at this place. */
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place);

@@ -1,0 +1,23 @@
+// expect: data-race
+// A spin on a volatile flag has no point in it, and must end all the same.
+#include <pthread.h>
+
+#ifdef FIXED
+static _Atomic int ready;
+#else
+static volatile int ready;
+#endif
+
+static void *announce(void *unused) {
+    ready = 1;
+    return unused;
+}
+
+int main(void) {
+    pthread_t thread;
+    pthread_create(&thread, NULL, announce, NULL);
+    while (!ready) {
+    }
+    pthread_join(thread, NULL);
+    return 0;
+}

@@ -1,0 +1,55 @@
+// usage: large threads|events|heap|stack AMOUNT [fixed]
+// Is large in one way, and then loses an update in some schedules unless it is told not to.
+#include <assert.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { TABLE = 4096 };
+
+static const char *way;
+static long amount;
+static int fixed;
+static atomic_long total;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static long recurse(long depth) {
+    volatile char frame[1024] = {1};
+    return depth ? recurse(depth - 1) + frame[0] : 0;
+}
+
+static void *work(void *unused) {
+    if (strcmp(way, "events") == 0) {
+        volatile long *table = calloc(TABLE, sizeof *table);
+        for (long i = 0; i < amount / 4; i++)
+            table[i % TABLE] += i;
+    } else if (strcmp(way, "heap") == 0) {
+        volatile char *block = memset(malloc(amount / 2), 1, amount / 2);
+        for (long i = 0; i < amount / 2; i += 1 << 16)
+            block[i]++;
+    } else if (strcmp(way, "stack") == 0) {
+        recurse(amount / 1024);
+    }
+    pthread_mutex_lock(&lock);
+    pthread_mutex_unlock(&lock);
+    if (fixed)
+        total++;
+    else
+        total = total + 1;
+    return unused;
+}
+
+int main(int argc, char **argv) {
+    way = argv[1];
+    amount = strtol(argv[2], NULL, 10);
+    fixed = argc > 3;
+    long count = strcmp(way, "threads") == 0 ? amount : 2;
+    pthread_t *threads = calloc(count, sizeof *threads);
+    for (long i = 0; i < count; i++)
+        pthread_create(&threads[i], NULL, work, NULL);
+    for (long i = 0; i < count; i++)
+        pthread_join(threads[i], NULL);
+    assert(total == count);
+    return 0;
+}

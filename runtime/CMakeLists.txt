@@ -51,3 +51,7 @@ rt_instrumented_library(rt_runtime_instrumented)
 if(RB_HAVE_TSAN)
   rt_instrumented_library(rt_runtime_instrumented.tsan TSAN)
 endif()
+
+add_executable(bench_resnet EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/bench/resnet.c)
+rb_plain_target(bench_resnet)
+target_link_libraries(bench_resnet PRIVATE rt_runtime rt_dnnl m)

@@ -60,9 +60,33 @@ set(RB_FLAGS_LIBRARY -Wl,--whole-archive,%prefix%/lib/racebench/libracebench.a,-
 set(RB_FLAGS_PARTIAL -fno-sanitize=all)
 set(RB_FLAGS_PARTIAL_Clang -fno-sanitize-link-runtime)
 
+# ThreadSanitizer defines these and lets nothing take their place, so they can only be wrapped. Of
+# RB_TSAN_RENAMED the two libraries share the code; the rest is in scheduler/tsan.
+set(RB_TSAN_RENAMED __tsan_memcpy __tsan_memmove __tsan_memset
+                    __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
+set(rb_hooks func_entry func_exit read_range write_range vptr_read vptr_update atomic_thread_fence
+             read1 write1)
+foreach(rb_size 2 4 8 16)
+  list(APPEND rb_hooks read${rb_size} write${rb_size}
+                       unaligned_read${rb_size} unaligned_write${rb_size})
+endforeach()
+foreach(rb_name load store exchange compare_exchange_val
+                fetch_add fetch_sub fetch_and fetch_or fetch_xor fetch_nand)
+  foreach(rb_size 8 16 32 64 128)
+    list(APPEND rb_hooks atomic${rb_size}_${rb_name})
+  endforeach()
+endforeach()
+list(TRANSFORM rb_hooks PREPEND __tsan_)
+set(RB_TSAN_WRAPPED ${RB_WRAPPED_FUNCTIONS} ${RB_TSAN_RENAMED} ${rb_hooks} free realloc reallocarray)
+foreach(rb_name Pv Pvm PvRKSt9nothrow_t PvSt11align_val_t PvmSt11align_val_t
+                PvSt11align_val_tRKSt9nothrow_t)
+  list(APPEND RB_TSAN_WRAPPED _Zdl${rb_name} _Zda${rb_name}) # delete and delete[]
+endforeach()
+
 # With --tsan, clang links its own ThreadSanitizer, and these stand in for their namesakes.
-set(RB_FLAGS_TSAN_LINK -pthread -fno-sanitize=all -fsanitize=thread)
-set(RB_FLAGS_TSAN_SHARED ${rb_shared})
-set(RB_FLAGS_TSAN_EXECUTABLE ${rb_executable})
+set(RB_FLAGS_TSAN_LINK -pthread -fno-sanitize=all -fsanitize=thread
+                       -Wl,@%prefix%/lib/racebench/tsan.wraps)
+set(RB_FLAGS_TSAN_SHARED ${RB_FLAGS_SHARED})
+set(RB_FLAGS_TSAN_EXECUTABLE ${RB_FLAGS_EXECUTABLE})
 set(RB_FLAGS_TSAN_LIBRARY
     -Wl,--whole-archive,%prefix%/lib/racebench/libracebench-tsan.a,--no-whole-archive)

@@ -5,8 +5,10 @@ include(${PROJECT_SOURCE_DIR}/cmake/Flags.cmake)
 
 # rb_scheduler_library(TARGET ARCHIVE source...) makes an archive of one object, in which only what
 # is marked RB_EXPORT is global, and whose own calls of memcpy and its kin escape the linker's wrap.
+# What it defines of the functions after WRAPS becomes the linker's wrap of them.
 function(rb_scheduler_library target archive)
-  add_library(${target}_objects OBJECT ${ARGN})
+  cmake_parse_arguments(PARSE_ARGV 2 arg "" "" WRAPS)
+  add_library(${target}_objects OBJECT ${arg_UNPARSED_ARGUMENTS})
   rb_target(${target}_objects)
   set_target_properties(${target}_objects PROPERTIES C_VISIBILITY_PRESET hidden)
   target_compile_definitions(${target}_objects PRIVATE RACEBENCH=1)
@@ -18,11 +20,12 @@ function(rb_scheduler_library target archive)
 
   list(TRANSFORM RB_WRAPPED_FUNCTIONS REPLACE "(.+)" "--redefine-sym=\\1=__real_\\1"
        OUTPUT_VARIABLE unwrap)
+  list(TRANSFORM arg_WRAPS REPLACE "(.+)" "--redefine-sym=\\1=__wrap_\\1" OUTPUT_VARIABLE wrap)
   set(object ${CMAKE_CURRENT_BINARY_DIR}/${target}.o)
   add_custom_command(OUTPUT ${RB_LIB_DIR}/${archive}
     COMMAND ld -r -T ${CMAKE_CURRENT_SOURCE_DIR}/prelink.ld -o ${object}
             $<TARGET_OBJECTS:${target}_objects>
-    COMMAND objcopy --localize-hidden ${unwrap} ${object}
+    COMMAND objcopy --localize-hidden ${unwrap} ${wrap} ${object}
     COMMAND ${CMAKE_COMMAND} -E rm -f ${RB_LIB_DIR}/${archive}
     COMMAND ${CMAKE_AR} rcsD ${RB_LIB_DIR}/${archive} ${object}
     DEPENDS ${target}_objects $<TARGET_OBJECTS:${target}_objects> prelink.ld
@@ -36,3 +39,16 @@ set_source_files_properties(core/thread.c PROPERTIES COMPILE_OPTIONS -fno-except
 file(GLOB sources CONFIGURE_DEPENDS
      carrier/*.c core/*.c detect/*.c intercept/*.c report/*.c strategy/*.c worker/*.c)
 rb_scheduler_library(racebench_library libracebench.a ${sources})
+
+if(RB_HAVE_TSAN)
+  # ThreadSanitizer and the files of tsan/ do the work of these.
+  list(FILTER sources EXCLUDE REGEX "/detect/(heap|heap_check|order|race|shadow)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/intercept/(access|annot[a-z]*|atomic|malloc|mapping)\\.c$")
+  file(GLOB tsan_sources CONFIGURE_DEPENDS tsan/*.c)
+  rb_scheduler_library(racebench_tsan_library libracebench-tsan.a ${sources} ${tsan_sources}
+                       WRAPS ${RB_TSAN_RENAMED})
+  target_compile_definitions(racebench_tsan_library_objects PRIVATE RB_TSAN=1)
+  list(TRANSFORM RB_TSAN_WRAPPED REPLACE "(.+)" "--wrap=\\1\n" OUTPUT_VARIABLE wraps)
+  string(CONCAT wraps ${wraps})
+  file(CONFIGURE OUTPUT ${RB_LIB_DIR}/tsan.wraps CONTENT "${wraps}")
+endif()

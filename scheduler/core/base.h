@@ -20,6 +20,11 @@
 /* Everything else is local to the library, so no name of ours clashes with a program's. */
 #define RB_EXPORT __attribute__((visibility("default")))
 
+/* 1 in libracebench-tsan: see tsan/tsan.h. */
+#ifndef RB_TSAN
+#define RB_TSAN 0
+#endif
+
 enum { RB_PAGE = 4096 };
 
 /* `unit` is a power of two. */

@@ -150,11 +150,28 @@ uint64_t rb_stable_address(uintptr_t address) {
     return module ? RB_MAPPINGS_END + module->first_site + (address - module->bias) : address;
 }
 
-const char *rb_module_name(rb_site site) {
+static const struct module *module_of(rb_site site) {
     for (size_t i = 0; i < module_count; i++)
         if (site - modules[i].first_site < modules[i].size)
-            return base_name(modules[i].path);
-    return "generated code";
+            return &modules[i];
+    return NULL;
+}
+
+const char *rb_module_name(rb_site site) {
+    return module_of(site) ? base_name(module_of(site)->path) : "generated code";
+}
+
+uintptr_t rb_code_address(rb_site site) {
+    const struct module *module = module_of(site);
+    return module ? module->bias + (site - module->first_site) : 0;
+}
+
+bool rb_is_own_code(rb_site site) {
+    /* The prelink step puts these around the library's code. clang links its runtime just before
+     * that, and just after the entry point. */
+    extern const char rb_code_start[], rb_code_end[], entry_point[] __asm__("_start");
+    return site >= (uintptr_t)(RB_TSAN ? entry_point : rb_code_start) &&
+           site < (uintptr_t)rb_code_end;
 }
 
 static void finish(const struct module *module) {

@@ -23,6 +23,12 @@ RB_INLINE rb_site rb_site_at(uintptr_t address) {
 #define RB_CALLER_ADDRESS ((uintptr_t)__builtin_return_address(0) - 1)
 #define RB_CALLER rb_site_at(RB_CALLER_ADDRESS)
 
+/* The address that a site has in this process. */
+uintptr_t rb_code_address(rb_site site);
+
+/* Whether the site is in libracebench, or in the ThreadSanitizer that it is linked with. */
+bool rb_is_own_code(rb_site site);
+
 static inline bool rb_is_prebuilt(rb_site site) {
     return site >= RB_FIRST_PREBUILT_SITE;
 }

@@ -78,6 +78,18 @@ RB_INLINE void rb_note_footprint(struct rb_thread *self, uintptr_t address, bool
     self->plain_writes += writes;
 }
 
+/* An instrumented function begins, or ends. */
+RB_INLINE void rb_enter_call(uintptr_t caller) {
+    if (rb_unlikely(caller >= RB_FIRST_LIBRARY_SITE))
+        caller = rb_self ? rb_portable_site(rb_library_site(caller)) : 0;
+    rb_calls.outer[rb_calls.depth++ % RB_COUNT(rb_calls.outer)] = rb_calls.context;
+    rb_calls.context = rb_calls.context * 0x9e3779b1U + (uint32_t)caller;
+}
+
+RB_INLINE void rb_leave_call(void) {
+    rb_calls.context = rb_calls.outer[--rb_calls.depth % RB_COUNT(rb_calls.outer)];
+}
+
 /* A plain read, write or free: an event, but a point only at a site that has been seen racing. */
 RB_INLINE void rb_access_event(struct rb_thread *self, enum rb_op op, uintptr_t address,
                                size_t size, rb_site site) {

@@ -2,6 +2,7 @@
 
 #include "scheduler/core/layout.h"
 #include "scheduler/report/channel.h"
+#include "scheduler/tsan/tsan.h"
 
 #include <dlfcn.h>
 #include <sys/mman.h>
@@ -54,6 +55,8 @@ void *rb_reserve(size_t size, bool shared) {
 }
 
 void *rb_real_resolve(struct rb_real *real) {
+    if (RB_TSAN && (real->function = rb_tsan_interceptor(real->name)))
+        return real->function;
     /* Before glibc 2.36, dlsym finds the condition variables of 2002. */
     if (strncmp(real->name, "pthread_cond_", strlen("pthread_cond_")) == 0)
         real->function = dlvsym(RTLD_NEXT, real->name, "GLIBC_2.3.2");

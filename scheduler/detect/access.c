@@ -4,6 +4,16 @@
 #include "scheduler/report/finding.h"
 #include "scheduler/worker/schedule.h"
 
+const char *rb_access_verb(unsigned flags) {
+    static const char *const verbs[] = {"reads", "writes", "atomically reads", "atomically writes"};
+    return flags & RB_FREES ? "frees" : verbs[flags];
+}
+
+const char *rb_past_verb(unsigned flags) {
+    static const char *const verbs[] = {"read", "wrote", "atomically read", "atomically wrote"};
+    return flags & RB_FREES ? "freed" : verbs[flags];
+}
+
 void rb_plain_access(struct rb_thread *self, const void *address, size_t size, unsigned flags,
                      rb_site site) {
     if (size == 0)

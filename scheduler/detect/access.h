@@ -5,6 +5,10 @@
 #include "scheduler/detect/heap_check.h"
 #include "scheduler/detect/race.h"
 
+/* "reads" and "read", "writes" and "wrote", and so on, for rb_access_flag. */
+const char *rb_access_verb(unsigned flags);
+const char *rb_past_verb(unsigned flags);
+
 /* `flags` are of rb_access_flag. */
 static inline void rb_detect_range(struct rb_thread *self, uintptr_t address, size_t size,
                                    unsigned flags, rb_site site) {

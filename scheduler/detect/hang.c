@@ -7,20 +7,13 @@
 #include "scheduler/report/stack.h"
 #include "scheduler/worker/schedule.h"
 
-/* The prelink step puts these around the library's code. */
-extern const char rb_code_start[], rb_code_end[];
-
-static bool is_ours(rb_site site) {
-    return site >= (uintptr_t)rb_code_start && site < (uintptr_t)rb_code_end;
-}
-
 rb_site rb_interrupted_site(uintptr_t address) {
     rb_site frames[RB_MAX_FRAMES] = {rb_site_at(address)};
-    if (!is_ours(frames[0]))
+    if (!rb_is_own_code(frames[0]))
         return frames[0];
     uint32_t count = rb_unwind(frames[0], frames);
     uint32_t first = 0;
-    while (first + 1 < count && is_ours(frames[first]))
+    while (first + 1 < count && rb_is_own_code(frames[first]))
         first++;
     return frames[first];
 }

@@ -17,11 +17,6 @@ struct digits {
     char text[32];
 };
 
-const char *rb_access_verb(unsigned flags) {
-    static const char *const verbs[] = {"reads", "writes", "atomically reads", "atomically writes"};
-    return flags & RB_FREES ? "frees" : verbs[flags];
-}
-
 /* With a comma between thousands, whatever the program's locale. */
 static struct digits grouped(size_t number) {
     struct digits digits;

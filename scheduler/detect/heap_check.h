@@ -50,7 +50,4 @@ __attribute__((noreturn)) void rb_report_double_free(struct rb_thread *self, uin
 /* If `address` is on the heap, says where in what block, and who allocated it. */
 bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char *name);
 
-/* "reads", "writes", ..., for rb_access_flag. */
-const char *rb_access_verb(unsigned flags);
-
 #endif

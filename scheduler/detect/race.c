@@ -1,6 +1,6 @@
 #include "scheduler/detect/race.h"
 
-#include "scheduler/detect/heap_check.h"
+#include "scheduler/detect/access.h"
 #include "scheduler/report/channel.h"
 #include "scheduler/report/finding.h"
 
@@ -48,10 +48,9 @@ static void report(struct rb_thread *self, const struct rb_access *old,
     if (!finding)
         return;
 
-    static const char *const past[] = {"read", "wrote", "atomically read", "atomically wrote"};
     const struct rb_thread *other = rb_threads.all[old->thread];
     const char *verb = rb_access_verb(access->flags);
-    const char *earlier = old->flags & RB_FREES ? "freed" : past[old->flags];
+    const char *earlier = rb_past_verb(old->flags);
     rb_finding_say(finding, "%s %s memory that %s %s, with nothing to order the two",
                    rb_thread_name(self).text, verb, rb_thread_name(other).text, earlier);
     rb_finding_blame(finding, self, access->event, access->site, "%s %zu byte%s", verb, size,

@@ -70,7 +70,7 @@ RB_INLINE bool rb_is_checked(const struct rb_thread *self, uintptr_t address, si
 RB_INLINE void rb_check_access(struct rb_thread *self, uintptr_t address, size_t size,
                                unsigned flags, rb_site site) {
     unsigned bytes = rb_bytes_of(address, size);
-    uint32_t entry = *rb_shadow_entry(address);
+    uint32_t entry = RB_TSAN ? 0 : *rb_shadow_entry(address);
     if (rb_likely(entry & RB_SPLIT && bytes <= UINT8_MAX && !self->ignored)) {
         union rb_cell *cell = rb_cell_in(entry, address);
         struct rb_access *like = rb_home_of(cell, flags);

@@ -91,15 +91,11 @@ RB_HOOK(void, vptr_update, void **pointer, void *table) {
 }
 
 RB_HOOK(void, func_entry, void *caller) {
-    uintptr_t address = (uintptr_t)caller;
-    if (rb_unlikely(address >= RB_FIRST_LIBRARY_SITE))
-        address = rb_self ? rb_portable_site(rb_library_site(address)) : 0;
-    rb_calls.outer[rb_calls.depth++ % RB_COUNT(rb_calls.outer)] = rb_calls.context;
-    rb_calls.context = rb_calls.context * 0x9e3779b1U + (uint32_t)address;
+    rb_enter_call((uintptr_t)caller);
 }
 
 RB_HOOK(void, func_exit, void) {
-    rb_calls.context = rb_calls.outer[--rb_calls.depth % RB_COUNT(rb_calls.outer)];
+    rb_leave_call();
 }
 
 /* Each instrumented file calls it from a constructor; start.c has done the work by then. */

@@ -3,6 +3,7 @@
 #include "scheduler/detect/access.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/report/finding.h"
+#include "scheduler/tsan/tsan.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/start.h"
 
@@ -76,17 +77,27 @@ static void declare(struct rb_thread *self, const char *name, const struct rb_ra
 RB_EXPORT void rb_opaque_begin(const char *name, const struct rb_range *ranges, size_t count) {
     /* An inner call's ranges count too, so it is shown to the scheduler again for a moment. */
     struct rb_thread *self = opaque.depth++ ? opaque.thread : rb_self;
+    if (RB_TSAN && opaque.depth > 1)
+        rb_tsan_overlook(false);
+    for (size_t i = 0; RB_TSAN && !self && i < count; i++)
+        rb_tsan_access(ranges[i].start, ranges[i].size, ranges[i].written ? RB_WRITES : 0,
+                       RB_CALLER_ADDRESS);
     if (self && count) {
         rb_self = self;
         self->unswitchable += opaque.depth > 1;
         declare(self, name, ranges, count, RB_CALLER);
         self->unswitchable -= opaque.depth > 1;
     }
+    if (RB_TSAN)
+        rb_tsan_overlook(true);
     opaque.thread = self;
     rb_self = NULL;
 }
 
 RB_EXPORT void rb_opaque_end(void) {
-    if (opaque.depth && --opaque.depth == 0)
-        rb_self = opaque.thread;
+    if (opaque.depth == 0 || --opaque.depth > 0)
+        return;
+    if (RB_TSAN)
+        rb_tsan_overlook(false);
+    rb_self = opaque.thread;
 }

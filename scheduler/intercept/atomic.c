@@ -1,21 +1,10 @@
 /* The compiler's hooks for atomics and fences. A load always sees the newest store. */
+#include "scheduler/intercept/atomic.h"
+
 #include "scheduler/core/pick.h"
 #include "scheduler/detect/access.h"
 #include "scheduler/detect/order.h"
 #include "scheduler/intercept/intercept.h"
-
-typedef uint8_t atom8;
-typedef uint16_t atom16;
-typedef uint32_t atom32;
-typedef uint64_t atom64;
-typedef __uint128_t atom128;
-
-static void await_turn(struct rb_thread *self, enum rb_op op, const volatile void *address,
-                       size_t size, uintptr_t caller) {
-    rb_announce(self, op, (uintptr_t)address, rb_site_at(caller));
-    self->next.size = size;
-    rb_point(self);
-}
 
 /* `op` is what the event turned out to do. An acquire counts before the access, so that it orders
  * the access itself, and a release after it. */
@@ -40,7 +29,7 @@ static void account(struct rb_thread *self, enum rb_op op, int order, bool chang
             int order) {                                                                           \
         struct rb_thread *self = rb_self;                                                          \
         if (self)                                                                                  \
-            await_turn(self, op, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                     \
+            rb_await_atomic(self, op, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                \
         atom##bits old = *pointer;                                                                 \
         if (self) {                                                                                \
             account(self, op, order, (atom##bits)(result) != old);                                 \
@@ -60,18 +49,11 @@ static void account(struct rb_thread *self, enum rb_op op, int order, bool chang
             return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
         if (self->spin.free_repeats && rb_spin_again(self, (uintptr_t)pointer, RB_CALLER_ADDRESS)) \
             return *pointer;                                                                       \
-        await_turn(self, RB_OP_LOAD, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                 \
+        rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, RB_CALLER_ADDRESS);            \
         account(self, RB_OP_LOAD, order, false);                                                   \
         return *pointer;                                                                           \
     }                                                                                              \
-    UPDATE_HOOK(bits, store, RB_OP_STORE, operand)                                                 \
-    UPDATE_HOOK(bits, exchange, RB_OP_UPDATE, operand)                                             \
-    UPDATE_HOOK(bits, fetch_add, RB_OP_UPDATE, old + operand)                                      \
-    UPDATE_HOOK(bits, fetch_sub, RB_OP_UPDATE, old - operand)                                      \
-    UPDATE_HOOK(bits, fetch_and, RB_OP_UPDATE, (old & operand))                                    \
-    UPDATE_HOOK(bits, fetch_or, RB_OP_UPDATE, old | operand)                                       \
-    UPDATE_HOOK(bits, fetch_xor, RB_OP_UPDATE, old ^ operand)                                      \
-    UPDATE_HOOK(bits, fetch_nand, RB_OP_UPDATE, ~(old & operand))                                  \
+    RB_FOR_EACH_UPDATE(UPDATE_HOOK, bits)                                                          \
                                                                                                    \
     static bool swap##bits(volatile atom##bits *pointer, atom##bits *expected, atom##bits desired, \
                            int order, int failure_order, bool weak, uintptr_t caller) {            \
@@ -79,7 +61,7 @@ static void account(struct rb_thread *self, enum rb_op op, int order, bool chang
         atom##bits wanted = *expected;                                                             \
         if (!self)                                                                                 \
             return (*expected = SWAP_NATIVELY(pointer, wanted, desired)) == wanted;                \
-        await_turn(self, RB_OP_UPDATE, pointer, sizeof *pointer, caller);                          \
+        rb_await_atomic(self, RB_OP_UPDATE, pointer, sizeof *pointer, caller);                     \
         if (*pointer != wanted || (weak && rb_surprise(self, RB_CHOICE_WEAK_CAS))) {               \
             rb_event_failed(self);                                                                 \
             account(self, RB_OP_LOAD, failure_order, false);                                       \

@@ -46,7 +46,8 @@ RB_INTERCEPTOR void exit(int status) {
 static __attribute__((noreturn)) void exit_at_once(int status, uintptr_t caller) {
     if (rb_in_schedule_process())
         rb_end_program(status, rb_site_at(caller));
-    rb_exit_process(status);
+    RB_REAL(_exit)(status);
+    __builtin_unreachable();
 }
 
 RB_INTERCEPTOR void _exit(int status) {

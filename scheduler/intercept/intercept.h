@@ -14,8 +14,13 @@
 
 #include <errno.h>
 
-/* Weak, so that a program may define the same function, as it could without racebench. */
+/* Weak, so that a program may define the same function, as it could without racebench. But
+ * ThreadSanitizer's interceptors are weak too, and are linked first. */
+#if RB_TSAN
+#define RB_INTERCEPTOR RB_EXPORT
+#else
 #define RB_INTERCEPTOR RB_EXPORT __attribute__((weak))
+#endif
 
 /* Defines a function whose symbol is no name that C code should declare. */
 #define RB_DEFINE_AS(symbol, type, name, ...)                                                      \

@@ -78,9 +78,16 @@ RB_INTERCEPTOR int pthread_once(pthread_once_t *once, void (*function)(void)) {
                    : RB_REAL(pthread_once)(once, function);
 }
 
-/* The C++ library may be linked statically, so these have no other definition to pass calls to. */
+/* The C++ library may be linked statically, so these have no other definition to pass calls to,
+ * unless it is ThreadSanitizer's. */
+int tsan_guard_acquire(struct guard *guard) __asm__("__real___cxa_guard_acquire");
+void tsan_guard_release(struct guard *guard) __asm__("__real___cxa_guard_release");
+void tsan_guard_abort(struct guard *guard) __asm__("__real___cxa_guard_abort");
+
 RB_DEFINE_AS("__cxa_guard_acquire", int, guard_acquire, struct guard *guard) {
     struct rb_thread *self = rb_self;
+    if (RB_TSAN && !self)
+        return tsan_guard_acquire(guard);
     if (self)
         await(self, guard, &guard_wait, guard->done, RB_CALLER);
     while (atomic_exchange(&guard->in_progress, true)) {
@@ -98,6 +105,10 @@ RB_DEFINE_AS("__cxa_guard_acquire", int, guard_acquire, struct guard *guard) {
 
 static void leave_guard(struct guard *guard, bool done, uintptr_t caller) {
     struct rb_thread *self = rb_self;
+    if (RB_TSAN && !self) {
+        (done ? tsan_guard_release : tsan_guard_abort)(guard);
+        return;
+    }
     if (self)
         rb_step(self, RB_OP_UNLOCK, (uintptr_t)guard, rb_site_at(caller));
     guard->done = done;

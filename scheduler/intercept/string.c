@@ -2,6 +2,7 @@
  * library's own calls of the same names to the C library. */
 #include "scheduler/detect/access.h"
 #include "scheduler/intercept/intercept.h"
+#include "scheduler/tsan/tsan.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -11,6 +12,10 @@
 /* Reads `read` bytes at `from` and writes `written` at `to`: an event for each that is not 0. */
 static void touch(const void *from, size_t read, const void *to, size_t written, uintptr_t caller) {
     struct rb_thread *self = rb_self;
+    if (RB_TSAN && !self) {
+        rb_tsan_access(from, read, 0, caller);
+        rb_tsan_access(to, written, RB_WRITES, caller);
+    }
     if (!self)
         return;
     rb_site site = rb_site_at(caller);

@@ -108,10 +108,14 @@ void rb_schedule_begin(void) {
 }
 
 void rb_claim_ending(void) {
-    const void *ender = NULL;
-    if (!atomic_compare_exchange_strong(&schedule.ender, &ender, &rb_self) && ender != &rb_self)
-        for (;;)
-            rb_syscall(SYS_pause);
+    for (const void *ender = NULL;
+         !atomic_compare_exchange_strong(&schedule.ender, &ender, &rb_self) && ender != &rb_self;
+         ender = NULL)
+        rb_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000});
+}
+
+void rb_release_ending(void) {
+    schedule.ender = NULL;
 }
 
 bool rb_is_ending(void) {

@@ -20,8 +20,10 @@ bool rb_after_snapshot(void);
 /* Starts the schedule in hand. */
 void rb_schedule_begin(void);
 
-/* Makes the caller the one that ends the schedule. A second native thread never returns. */
+/* Makes the caller the one that ends the schedule. A second native thread waits, for good
+ * unless the first finds that the schedule can go on. */
 void rb_claim_ending(void);
+void rb_release_ending(void);
 bool rb_is_ending(void);
 
 /* Reports the schedule, and leaves it for the next. */

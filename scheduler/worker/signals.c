@@ -85,7 +85,9 @@ void rb_use_signal_stack(void) {
 static void handle(int signal, void (*handler)(int, siginfo_t *, void *)) {
     struct sigaction action = {.sa_sigaction = handler,
                                .sa_flags = SA_SIGINFO | SA_ONSTACK | SA_NODEFER | SA_RESTART};
-    RB_REAL(sigaction)(signal, &action, NULL);
+    /* By its other name, since ThreadSanitizer would hold a signal back from a thread that hangs.
+     */
+    RB_REAL_AS("__sigaction", sigaction)(signal, &action, NULL);
     uint64_t bit = UINT64_C(1) << (signal - 1);
     rb_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, NULL, sizeof bit);
 }

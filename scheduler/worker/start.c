@@ -13,6 +13,7 @@
 #include "scheduler/report/finding.h"
 #include "scheduler/report/output.h"
 #include "scheduler/report/stack.h"
+#include "scheduler/tsan/tsan.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/signals.h"
 #include "scheduler/worker/work.h"
@@ -25,7 +26,7 @@ enum { MAX_DEFERRED = 256 };
 typedef int main_function(int argc, char **argv, char **environment);
 
 static const struct rb_hello hello
-    __attribute__((used, retain, section(RB_MARKER_SECTION))) = {RB_PROTOCOL_VERSION, 0};
+    __attribute__((used, retain, section(RB_MARKER_SECTION))) = {RB_PROTOCOL_VERSION, RB_TSAN};
 
 /* Defined by the linker if the program has an rb_snapshot. */
 extern const char snapshot_marker[] __asm__("__start_rb_snapshot_marker") __attribute__((weak));
@@ -69,10 +70,12 @@ static void take_control(char **environment) {
     /* libgomp makes its futex calls in line, where they cannot be scheduled. */
     swap_variable(environment, "OMP_THREAD_LIMIT", "OMP_THREAD_LIMIT=1");
     swap_variable(environment, "RACEBENCH", "OMP_THREAD_LIMIT=1");
+    if (rb_config.carrier == RB_CARRIER_FIBER && RB_TSAN)
+        rb_refuse("ThreadSanitizer needs real threads; leave out --carrier fiber");
     if (rb_config.carrier == RB_CARRIER_FIBER && !rb_fibers_work())
         rb_refuse("the fiber carrier needs Linux 5.9 and a CPU with FSGSBASE; use --carrier baton");
     bool fibers = rb_config.carrier != RB_CARRIER_BATON && rb_fibers_work();
-    rb_carrier = fibers ? &rb_fiber_carrier : &rb_baton_carrier;
+    rb_carrier = RB_TSAN ? &rb_tsan_carrier : fibers ? &rb_fiber_carrier : &rb_baton_carrier;
     rb_threads_init();
     rb_runnable_init();
     rb_clock_init();

@@ -22,6 +22,18 @@ add_library(racebench_replay STATIC
   text.c
   trace.c
 )
+target_sources(racebench_replay PRIVATE
+  cause.c conflict.c debugger.c experiment.c explain.c follow.c gdb_script.c history.c landmark.c narrator.c
+  regroup.c relevance.c reproduce.c rr.c scratch.c shrink.c source.c swap.c timeline.c)
+
+# rb_embed(SOURCE FILE...): SOURCE holds those files, by replay/embed.h.
+function(rb_embed source)
+  list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}"
+    COMPILE_DEFINITIONS "RB_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
+endfunction()
+rb_embed(gdb_script.c gdb/common.gdb gdb/live.gdb gdb/recorded.gdb)
+
 rb_plain_target(racebench_replay)
 # libstdc++ is there for its demangler.
 target_link_libraries(racebench_replay PUBLIC PkgConfig::RB_REPLAY_NEEDS PRIVATE stdc++)

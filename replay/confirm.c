@@ -1,5 +1,8 @@
 #include "replay/confirm.h"
 
+#include "replay/follow.h"
+#include "replay/shrink.h"
+
 struct rb_execution *rb_trace_execute(const struct rb_trace *trace, struct rb_session *session,
                                       GError **error) {
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -39,7 +42,40 @@ bool rb_confirm(struct rb_trace *trace, const struct rb_config *config, GError *
     return true;
 }
 
-bool rb_prepare_trace(struct rb_trace *trace, const struct rb_config *config,
-                      bool shrink G_GNUC_UNUSED, GError **error) {
+/* The cause of a race is its two accesses in any schedule, and a run may find hundreds. */
+static struct rb_budget quick_budget(const struct rb_finding *finding) {
+    return (struct rb_budget){.executions = finding->kind == RB_DATA_RACE ? 20 : 200,
+                              .events = 4000000};
+}
+
+/* A trace is of use without either, so errors are left for the confirmation to meet. */
+static void improve(struct rb_trace *trace, const struct rb_config *config, bool shrink) {
+    if (trace->finding != NULL && trace->finding->kind == RB_TIMEOUT)
+        return;
+    RB_OWNED(rb_session) session = rb_session_open(trace->program, config, NULL);
+    if (session == NULL)
+        return;
+    if (shrink && trace->finding != NULL) {
+        struct rb_lab lab = {
+            .session = session, .finding = trace->finding, .budget = quick_budget(trace->finding)};
+        RB_OWNED(rb_decisions) longer = trace->decisions;
+        trace->decisions = rb_shrink(&lab, longer);
+        if (!rb_lab_close(&lab, NULL))
+            return;
+    }
+    rb_add_landmarks(trace, session);
+}
+
+bool rb_prepare_trace(struct rb_trace *trace, const struct rb_config *config, bool shrink,
+                      GError **error) {
+    RB_OWNED(rb_decisions) original = rb_decisions_copy(trace->decisions);
+    improve(trace, config, shrink);
+    if (rb_decisions_hash(trace->decisions) != rb_decisions_hash(original)) {
+        if (rb_confirm(trace, config, NULL))
+            return true;
+        rb_decisions_free(trace->decisions);
+        trace->decisions = g_steal_pointer(&original);
+        g_array_set_size(trace->landmarks, 0);
+    }
     return rb_confirm(trace, config, error);
 }

@@ -68,6 +68,8 @@ struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
             .role = g_utf8_make_valid(sent->role, -1),
             .variable = is_global ? name_within(&global) : NULL,
             .stack = rb_symbols_stack(symbols, sent->frames, sent->frame_count),
+            .address = sent->address,
+            .site = sent->frame_count > 0 ? sent->frames[0] : 0,
         };
     }
     return finding;
@@ -164,6 +166,8 @@ struct rb_finding *rb_finding_from_json(struct rb_reader *reader, const json_t *
         rb_reader_reject(reader, "parties");
     for (size_t i = 0; i < MIN(json_array_size(parties), RB_MAX_PARTIES); i++) {
         const json_t *object = json_array_get(parties, i);
+        if (rb_read_u32(reader, object, "thread") > RB_MAX_THREADS)
+            rb_reader_reject(reader, "thread");
         *add_party(finding) = (struct rb_finding_party){
             .thread = rb_read_u32(reader, object, "thread"),
             .event = rb_read_u32(reader, object, "event"),

@@ -14,6 +14,9 @@ struct rb_finding_party {
     char *role;
     char *variable; /* the global that the role speaks of, or NULL */
     GPtrArray *stack;
+    /* These two hold for one process, so a copy or a file has 0. */
+    uint64_t address;
+    rb_site site;
 };
 
 struct rb_finding {

@@ -19,6 +19,7 @@ struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_
                                .timeout_ns = config->timeout_ns,
                                .suppressions = rb_texts_new(),
                                .decisions = rb_decisions_new(),
+                               .landmarks = rb_landmarks_new(),
                                .output = g_strdup("")};
     return trace;
 }
@@ -31,6 +32,7 @@ void rb_trace_free(struct rb_trace *trace) {
     g_free(trace->scheduler);
     g_ptr_array_unref(trace->suppressions);
     rb_decisions_free(trace->decisions);
+    g_array_unref(trace->landmarks);
     rb_finding_free(trace->finding);
     g_free(trace->output);
     g_free(trace);
@@ -65,6 +67,8 @@ json_t *rb_trace_to_json(const struct rb_trace *trace) {
                         trace->finding != NULL ? rb_finding_to_json(trace->finding) : json_null());
     json_object_set_new(json, "output", rb_json_text(trace->output));
     json_object_set_new(json, "decisions", rb_decisions_to_json(trace->decisions));
+    if (trace->landmarks->len > 0)
+        json_object_set_new(json, "landmarks", rb_landmarks_to_json(trace->landmarks));
     return json;
 }
 
@@ -102,7 +106,13 @@ static struct rb_trace *trace_from_json(const json_t *json, const char *path, GE
         trace->finding = rb_finding_from_json(&reader, rb_read_object(&reader, json, "finding"));
     trace->output = g_strdup(rb_read_text(&reader, json, "output"));
     trace->decisions = rb_decisions_from_json(&reader, rb_read_object(&reader, json, "decisions"));
+    trace->landmarks = rb_read_landmarks(&reader, json, "landmarks", trace->decisions->runs->len);
     return rb_reader_check(&reader, path, "trace", error) ? g_steal_pointer(&trace) : NULL;
+}
+
+struct rb_trace *rb_trace_copy(const struct rb_trace *trace) {
+    g_autoptr(json_t) json = rb_trace_to_json(trace);
+    return trace_from_json(json, "", NULL);
 }
 
 struct rb_trace *rb_trace_parse(const char *text, size_t size, const char *path, GError **error) {
@@ -124,6 +134,7 @@ char *rb_trace_file_name(const struct rb_trace *trace) {
     /* What a program prints may differ between runs of one schedule, as its process id does. */
     g_autoptr(json_t) json = rb_trace_to_json(trace);
     json_object_del(json, "output");
+    json_object_del(json, "landmarks");
     json_object_set_new(json, "finding",
                         rb_json_hex(trace->finding != NULL ? trace->finding->key : 0));
     if (trace->program->scenario != NULL) {

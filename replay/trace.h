@@ -3,6 +3,7 @@
 #define RB_REPLAY_TRACE_H
 
 #include "replay/finding.h"
+#include "replay/landmark.h"
 #include "replay/plan.h"
 #include "replay/program.h"
 
@@ -23,12 +24,14 @@ struct rb_trace {
     GPtrArray *suppressions; /* char *: the rules that were in force, as "race:pattern" */
 
     struct rb_decisions *decisions;
+    GArray *landmarks;          /* struct rb_landmark: one for each run, or none */
     struct rb_finding *finding; /* NULL for a schedule that passed */
     char *output;               /* what the schedule printed */
 };
 
 /* A trace with the settings of `config`, no decisions, no finding and an empty build id. */
 struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_config *config);
+struct rb_trace *rb_trace_copy(const struct rb_trace *trace);
 void rb_trace_free(struct rb_trace *trace);
 RB_DEFINE_OWNED(rb_trace)
 

@@ -290,9 +290,11 @@ struct rb_diverged_reply {
 /* ---- For debuggers ----
  *
  * Under RB_ISOLATION_NONE the library calls these empty functions, in the thread concerned:
- *   rb_debug_finding(kind, key)  at each finding; for a deadlock, in the last thread to block
- *   rb_debug_pause()             before event rb_debug_event, and before the first event after a
- *                                switch while rb_debug_switches is 1; a debugger sets those two
- * rb_debug_now is the number of the event that is running or about to. */
+ *   rb_debug_finding  at each finding, whose key is meanwhile in rb_debug_key; for a deadlock, in
+ *                     the last thread to block
+ *   rb_debug_step     before every event
+ *   rb_debug_pause    before event rb_debug_event, and before the first event after a switch while
+ *                     rb_debug_switches is 1; a debugger sets those two
+ * rb_debug_now, rb_debug_thread and rb_debug_site tell of the event that is running or about to. */
 
 #endif

@@ -54,7 +54,7 @@ struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     current.keys = rb_grow(current.keys, current.count, sizeof key);
     current.keys[current.count++] = key;
     current.failed |= kind != RB_DATA_RACE;
-    rb_debug_finding(kind, key);
+    rb_observe_finding(key);
     if (*rb_key_slot(known->keys, RB_COUNT(known->keys), key))
         return NULL;
 

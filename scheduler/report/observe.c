@@ -8,6 +8,9 @@
 RB_EXPORT volatile uint32_t rb_debug_event;
 RB_EXPORT volatile uint32_t rb_debug_switches;
 RB_EXPORT volatile uint32_t rb_debug_now;
+RB_EXPORT volatile uint32_t rb_debug_thread;
+RB_EXPORT volatile rb_site rb_debug_site;
+RB_EXPORT volatile uint64_t rb_debug_key;
 
 static struct observer {
     bool log;
@@ -19,12 +22,25 @@ static struct observer {
     struct rb_event_reply unsent; /* kept until it is known not to have failed */
 } observer;
 
-__attribute__((noinline)) void rb_debug_finding(enum rb_kind kind, uint64_t key) {
-    __asm__ volatile("" : : "r"(kind), "r"(key) : "memory");
+/* The bodies differ so that no compiler or linker makes them one function. */
+__attribute__((noinline)) void rb_debug_finding(void) {
+    __asm__ volatile("nop" : : : "memory");
 }
 
 __attribute__((noinline)) void rb_debug_pause(void) {
-    __asm__ volatile("" : : : "memory");
+    __asm__ volatile("nop; nop" : : : "memory");
+}
+
+__attribute__((noinline)) void rb_debug_step(void) {
+    __asm__ volatile("nop; nop; nop" : : : "memory");
+}
+
+void rb_observe_finding(uint64_t key) {
+    if (rb_config.isolation != RB_ISOLATION_NONE)
+        return;
+    rb_debug_key = key;
+    rb_debug_finding();
+    rb_debug_key = 0;
 }
 
 void rb_observe_begin(bool log, const uint32_t *stack_events, uint32_t stack_count) {
@@ -90,6 +106,9 @@ void rb_observe_event(struct rb_thread *self) {
 
     if (observer.debugged) {
         rb_debug_now = number;
+        rb_debug_thread = rb_number(self);
+        rb_debug_site = event->site;
+        rb_debug_step();
         if (number == rb_debug_event || (observer.switched && rb_debug_switches))
             rb_debug_pause();
         observer.switched = false;

@@ -21,9 +21,11 @@ void rb_observe_switch(struct rb_thread *self);
 /* The running thread does something at `site` that is no event, but that a finding may name. */
 void rb_observe_deed(rb_site site);
 void rb_observe_name(uint64_t address, size_t size, const char *name);
+void rb_observe_finding(uint64_t key);
 
 /* See "For debuggers" in protocol.h. */
-RB_EXPORT void rb_debug_finding(enum rb_kind kind, uint64_t key);
+RB_EXPORT void rb_debug_finding(void);
+RB_EXPORT void rb_debug_step(void);
 RB_EXPORT void rb_debug_pause(void);
 
 #endif

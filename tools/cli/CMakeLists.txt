@@ -1,6 +1,9 @@
 add_executable(racebench
   catalogue.c
   cc.c
+  debug_options.c
+  doctor.c
+  explain.c
   list.c
   main.c
   merge.c
@@ -10,6 +13,7 @@ add_executable(racebench
   run.c
   scenario.c
   search_options.c
+  shrink.c
 )
 rb_plain_target(racebench)
 target_compile_definitions(racebench PRIVATE RB_VERSION="${PROJECT_VERSION}")

@@ -1,6 +1,9 @@
 #include "replay/confirm.h"
+#include "replay/follow.h"
+#include "replay/reproduce.h"
 #include "replay/text.h"
 #include "tools/cli/commands.h"
+#include "tools/cli/debug_options.h"
 #include "tools/cli/options.h"
 #include "tools/cli/output.h"
 
@@ -10,6 +13,7 @@ enum { PROGRAM = 0x100, TSAN, CARRIER, ISOLATION, TIMEOUT };
 
 struct arguments {
     struct rb_output_options output;
+    struct rb_debugger debugger;
     const char *path;
     const char *program; /* NULL: the one that the trace names */
     bool tsan;
@@ -28,11 +32,16 @@ static const struct argp_option table[] = {
     {0},
 };
 
+static bool opens_gdb(const struct rb_debugger *debugger) {
+    return debugger->kind != RB_NO_DEBUGGER && debugger->folder == NULL;
+}
+
 static error_t parse(int key, char *text, struct argp_state *state) {
     struct arguments *arguments = state->input;
     switch (key) {
     case ARGP_KEY_INIT:
         state->child_inputs[0] = &arguments->output;
+        state->child_inputs[1] = &arguments->debugger;
         return 0;
     case PROGRAM:
         arguments->program = text;
@@ -51,9 +60,18 @@ static error_t parse(int key, char *text, struct argp_state *state) {
         arguments->has_timeout = true;
         return 0;
     case ARGP_KEY_ARG:
-        if (arguments->path != NULL)
+        if (arguments->path == NULL) {
+            arguments->path = text;
+            return 0;
+        }
+        if (state->quoted == 0 || state->next <= state->quoted || !opens_gdb(&arguments->debugger))
             return ARGP_ERR_UNKNOWN;
-        arguments->path = text;
+        arguments->debugger.arguments = (const char *const *)state->argv + state->next - 1;
+        state->next = state->argc;
+        return 0;
+    case ARGP_KEY_END:
+        if (arguments->output.json && opens_gdb(&arguments->debugger))
+            rb_usage_error("--json cannot be used with a debugger, which prints too; try --rr-dir");
         return 0;
     case ARGP_KEY_NO_ARGS:
         rb_usage_error("replay needs a trace; see 'racebench replay --help'");
@@ -65,9 +83,10 @@ static error_t parse(int key, char *text, struct argp_state *state) {
 static const struct argp argp = {
     .options = table,
     .parser = parse,
-    .args_doc = "TRACE",
+    .args_doc = "TRACE [-- DEBUGGER-ARGUMENT...]",
     .doc = "Runs the schedule of a trace again. Exits with 1 if it fails, and 3 if it diverges.",
-    .children = (const struct argp_child[]){{.argp = &rb_output_argp}, {0}},
+    .children =
+        (const struct argp_child[]){{.argp = &rb_output_argp}, {.argp = &rb_debug_argp}, {0}},
 };
 
 /* The report of the one schedule, numbered with the seed that it came from. */
@@ -103,40 +122,66 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
     return report;
 }
 
-static void judge_replay(const struct rb_trace *trace, const struct rb_execution *execution,
-                         struct rb_report *report) {
-    bool same_build = strcmp(trace->build_id, report->build_id) == 0;
-    if (!same_build)
-        rb_texts_insert(report->warnings, "this is another build than the trace was recorded on");
-    if (rb_trace_diverged(trace, execution)) {
+/* How the trace came to be run. */
+struct passage {
+    bool other_build;
+    char *divergence; /* from the trace, by source sites, in another build */
+};
+
+/* Also makes the trace's finding the one that has just shown, or NULL. */
+static void judge_replay(struct rb_trace *trace, const struct passage *passage,
+                         const struct rb_execution *execution, struct rb_report *report) {
+    const struct rb_finding *again = NULL;
+    if (trace->finding != NULL)
+        again = (passage->other_build ? rb_execution_find_like : rb_execution_find)(execution,
+                                                                                    trace->finding);
+    const char *divergence = rb_trace_diverged(trace, execution) ? execution->divergence
+                             : again == NULL                     ? passage->divergence
+                                                                 : NULL;
+    if (passage->other_build)
+        rb_texts_insert(report->warnings, "this is another build than the trace was recorded on, "
+                                          "so the trace was followed by source sites");
+    if (divergence != NULL) {
         report->ending = RB_ENDING_ERROR;
         report->error = g_strdup_printf(
-            "the replay diverged %s; %s", execution->divergence,
-            same_build ? "the program depends on something outside the schedule, such as a file"
-                       : "'racebench run --near' searches this build around the trace");
-    } else if (trace->finding != NULL && rb_execution_find(execution, trace->finding) == NULL) {
+            "the replay diverged %s; %s", divergence,
+            passage->other_build
+                ? "'racebench run --near' searches this build around the trace"
+                : "the program depends on something outside the schedule, such as a file");
+    } else if (trace->finding != NULL && again == NULL) {
         g_autofree char *warning = g_strdup_printf("the trace's %s did not happen again",
                                                    rb_kind_name(trace->finding->kind));
         rb_texts_insert(report->warnings, warning);
     }
+    rb_finding_free(trace->finding);
+    trace->finding = again != NULL ? rb_finding_copy(again) : NULL;
 }
 
-static struct rb_report *replay(const struct arguments *arguments, const struct rb_trace *trace,
-                                const struct rb_program *program, GError **error) {
-    gint64 start_us = g_get_monotonic_time();
+static struct rb_session *open_session(const struct arguments *arguments,
+                                       const struct rb_trace *trace, GError **error) {
     struct rb_config config = rb_trace_config(trace);
     config.carrier = arguments->carrier;
     config.isolation = arguments->isolation;
     if (arguments->has_timeout)
         config.timeout_ns = arguments->timeout_ns;
-    RB_OWNED(rb_session) session = rb_session_open(program, &config, error);
+    RB_OWNED(rb_session) session = rb_session_open(trace->program, &config, error);
     if (session == NULL || (arguments->tsan && !rb_session_check_tsan(session, true, error)))
+        return NULL;
+    return g_steal_pointer(&session);
+}
+
+static struct rb_report *replay(struct rb_trace *trace, const char *path,
+                                struct rb_session *session, GError **error) {
+    gint64 start_us = g_get_monotonic_time();
+    bool other_build = strcmp(trace->build_id, rb_session_build_id(session)) != 0;
+    g_autofree char *divergence = NULL;
+    if (other_build && !rb_follow(trace, session, &divergence, error))
         return NULL;
     RB_OWNED(rb_execution) execution = rb_trace_execute(trace, session, error);
     if (execution == NULL)
         return NULL;
-    struct rb_report *report = report_replay(trace, arguments->path, program, session, execution);
-    judge_replay(trace, execution, report);
+    struct rb_report *report = report_replay(trace, path, trace->program, session, execution);
+    judge_replay(trace, &(struct passage){other_build, divergence}, execution, report);
     report->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return report;
 }
@@ -145,19 +190,19 @@ enum rb_status rb_command_replay(int argc, char **argv, GError **error) {
     struct arguments arguments = {0};
     rb_parse_options(&argp, argc, argv, &arguments);
     RB_OWNED(rb_trace) trace = rb_trace_load(arguments.path, error);
-    if (trace == NULL)
-        return RB_STATUS_BAD_INPUT;
-    RB_OWNED(rb_program)
-    program =
-        rb_program_locate(trace->program, arguments.program, arguments.tsan || trace->tsan, error);
-    if (program == NULL)
+    if (trace == NULL || !rb_debugger_check(&arguments.debugger, error) ||
+        !rb_trace_locate(trace, arguments.program, arguments.tsan, error))
         return RB_STATUS_UNABLE;
-    rb_program_announce(program);
-
-    struct rb_report *report = replay(&arguments, trace, program, error);
+    RB_OWNED(rb_session) session = open_session(&arguments, trace, error);
+    struct rb_report *report =
+        session != NULL ? replay(trace, arguments.path, session, error) : NULL;
     if (report == NULL)
         return RB_STATUS_UNABLE;
+
     g_autoptr(GPtrArray) reports = rb_reports_new();
     g_ptr_array_add(reports, report);
-    return rb_output_reports(reports, &arguments.output, error);
+    enum rb_status status = rb_output_reports(reports, &arguments.output, error);
+    if (status == RB_STATUS_UNABLE || arguments.debugger.kind == RB_NO_DEBUGGER)
+        return status;
+    return rb_debug(&arguments.debugger, trace, session, error) ? status : RB_STATUS_UNABLE;
 }

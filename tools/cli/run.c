@@ -52,7 +52,7 @@ enum rb_status rb_command_run(int argc, char **argv, GError **error) {
     g_autoptr(GPtrArray) reports = rb_reports_new();
     if (program != NULL) {
         rb_search_options_share_time(&arguments.search, g_get_monotonic_time(), 1);
-        g_ptr_array_add(reports, rb_explore(program, &arguments.search.search));
+        g_ptr_array_add(reports, rb_search_options_run(&arguments.search, program));
     }
     rb_search_options_clear(&arguments.search);
     return program != NULL ? rb_output_reports(reports, &arguments.output, error)

@@ -129,7 +129,7 @@ static enum rb_status run_variants(struct arguments *arguments, GError **error) 
     for (guint i = 0; i < choices->len; i++) {
         const struct choice *choice = &g_array_index(choices, struct choice, i);
         rb_search_options_share_time(&arguments->search, start_us, choices->len - i);
-        struct rb_report *report = rb_explore(choice->program, &arguments->search.search);
+        struct rb_report *report = rb_search_options_run(&arguments->search, choice->program);
         if (arguments->variant == NULL || wants_all(arguments))
             judge(report, choice->variant, &arguments->search.search);
         g_ptr_array_add(reports, report);

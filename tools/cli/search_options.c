@@ -1,10 +1,12 @@
 #include "tools/cli/search_options.h"
 
 #include "replay/file.h"
+#include "replay/follow.h"
 #include "replay/message.h"
 #include "replay/suppressions.h"
 #include "replay/text.h"
 #include "tools/cli/catalogue.h"
+#include "tools/explore/chaos.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -30,6 +32,8 @@ enum key {
     MAX_STALL,
     CPUS,
     TSAN,
+    RR,
+    RR_DIR,
     IGNORE,
     SUPPRESSIONS,
     JOBS,
@@ -68,6 +72,9 @@ static const struct argp_option table[] = {
     {"resume", RESUME, NULL, 0, "go on where the same command stopped, if it did", 4},
     {"carrier", CARRIER, "NAME", 0, "fiber or baton (chosen automatically)", 4},
     {"isolation", ISOLATION, "NAME", 0, "fork or restore (chosen automatically)", 4},
+    {"rr", RR, NULL, 0, "with --scheduler threads: record with rr until a run fails, and keep it",
+     4},
+    {"rr-dir", RR_DIR, "DIR", 0, "as --rr, and keep it there (a new folder in --out)", 4},
     {"out", OUT, "DIR", 0, "where traces go (racebench-out)", 4},
     {0},
 };
@@ -155,6 +162,12 @@ static void check_combinations(const struct rb_search_options *options) {
         refuse(options, SAVE, "--scheduler threads, which has no traces");
         refuse(options, NEAR, "--scheduler threads, which follows no trace");
     }
+    if (options->rr && strcmp(strategy, "threads") != 0)
+        rb_usage_error("--rr needs --scheduler threads; to record a chosen schedule, use "
+                       "'racebench replay TRACE --rr'");
+    for (const enum key *key = (const enum key[]){SEED, SHARD, RESUME, 0}; options->rr && *key;
+         key++)
+        refuse(options, *key, "--rr");
     if (strcmp(strategy, "exhaustive") == 0) {
         refuse(options, SHARD, "--scheduler exhaustive, which is one search");
         refuse(options, BLOCK, "--scheduler exhaustive, which is one search");
@@ -192,7 +205,6 @@ static void load_near(struct rb_search_options *options) {
         config->max_stall_ns = options->near->max_stall_ns;
     if (!given(options, MAX_EVENTS))
         config->max_events = options->near->max_events;
-    options->search.guide = options->near->decisions;
 }
 
 static void finish(struct rb_search_options *options) {
@@ -266,6 +278,13 @@ static void parse_option(enum key key, const char *text, struct rb_search_option
     case TSAN:
         search->tsan = true;
         break;
+    case RR:
+        options->rr = true;
+        break;
+    case RR_DIR:
+        options->rr = true;
+        options->rr_folder = text;
+        break;
     case IGNORE:
         search->ignored |= parse_kind(text);
         break;
@@ -320,4 +339,27 @@ void rb_search_options_share_time(struct rb_search_options *options, gint64 star
     gint64 now = g_get_monotonic_time();
     gint64 left = start_us + (gint64)(options->time_ns / 1000) - now;
     options->search.deadline_us = now + MAX(left, 0) / runs;
+}
+
+/* The trace, carried over to this build. If the program cannot be run, the search will say why. */
+static struct rb_trace *carry_over(const struct rb_trace *near, const struct rb_program *program,
+                                   struct rb_config config) {
+    struct rb_trace *trace = rb_trace_copy(near);
+    g_strlcpy(config.strategy, rb_default_config().strategy, sizeof config.strategy);
+    RB_OWNED(rb_session) session = rb_session_open(program, &config, NULL);
+    g_autofree char *divergence = NULL;
+    if (session != NULL && strcmp(rb_session_build_id(session), trace->build_id) != 0)
+        rb_follow(trace, session, &divergence, NULL);
+    return trace;
+}
+
+struct rb_report *rb_search_options_run(const struct rb_search_options *options,
+                                        const struct rb_program *program) {
+    struct rb_search search = options->search;
+    if (options->rr)
+        return rb_explore_under_rr(program, &search, options->rr_folder);
+    RB_OWNED(rb_trace)
+    near = options->near != NULL ? carry_over(options->near, program, search.config) : NULL;
+    search.guide = near != NULL ? near->decisions : NULL;
+    return rb_explore(program, &search);
 }

@@ -13,6 +13,8 @@ struct rb_search_options {
     GPtrArray *suppressions;
     const char *near_path;
     struct rb_trace *near;
+    bool rr;
+    const char *rr_folder; /* or NULL */
 };
 
 /* A child parser whose input is a zeroed rb_search_options. It checks the options against each
@@ -24,5 +26,9 @@ void rb_search_options_clear(struct rb_search_options *options);
 /* Sets the search's deadline to now plus an equal share, among `runs`, of the time that is left
  * since `start_us`. */
 void rb_search_options_share_time(struct rb_search_options *options, gint64 start_us, guint runs);
+
+/* Explores one program as the options say. */
+struct rb_report *rb_search_options_run(const struct rb_search_options *options,
+                                        const struct rb_program *program);
 
 #endif

@@ -101,6 +101,8 @@ static void add_totals(const struct rb_report *report, json_t *json) {
     set_number(json, "restored", report->restored);
     set_text(json, "ending", endings[report->ending]);
     set_text(json, "error", report->error);
+    if (report->recording != NULL)
+        set_text(json, "recording", report->recording);
     if (rb_report_is_exhaustive(report) || report->complete) {
         json_t *preemptions =
             report->preemptions != UINT32_MAX ? json_integer(report->preemptions) : json_null();

@@ -39,6 +39,7 @@ void rb_report_free(struct rb_report *report) {
     g_free(report->scheduler);
     json_decref(report->settings);
     g_free(report->error);
+    g_free(report->recording);
     g_hash_table_unref(report->by_key);
     g_hash_table_unref(report->by_identity);
     g_ptr_array_unref(report->entries);

@@ -56,7 +56,8 @@ struct rb_report {
     uint32_t threads; /* the most in one schedule */
     double seconds;
     enum rb_ending ending;
-    char *error; /* with RB_ENDING_ERROR */
+    char *error;     /* with RB_ENDING_ERROR */
+    char *recording; /* the folder in which rr recorded the failing run, or NULL */
 
     bool complete;        /* the strategy had no schedule left, */
     uint32_t preemptions; /* with at most these, or UINT32_MAX, */

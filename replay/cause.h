@@ -1,0 +1,24 @@
+/* Finds by experiment what a failure depends on. docs/debugging.md gives the method. */
+#ifndef RB_REPLAY_CAUSE_H
+#define RB_REPLAY_CAUSE_H
+
+#include "replay/conflict.h"
+#include "replay/experiment.h"
+
+struct rb_cause {
+    GArray *pairs;    /* struct rb_conflict: swapping any one of them averts the failure */
+    GArray *stalls;   /* uint32_t: steps that end a timed wait early, as the failure needs */
+    uint32_t choices; /* a bit for each rb_choice_kind whose values the failure needs */
+    uint32_t orders;  /* other orders that were tried, with the same choices */
+    uint32_t averted; /* those in which the finding did not show */
+    bool thorough;    /* the budget lasted for all the random ones */
+};
+
+/* Experiments within the lab's budget. The history must end in the lab's finding. */
+struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *history);
+
+struct rb_cause *rb_cause_new(void);
+void rb_cause_free(struct rb_cause *cause);
+RB_DEFINE_OWNED(rb_cause)
+
+#endif

@@ -1,0 +1,12 @@
+/* The commands that racebench adds to gdb, for one schedule. */
+#ifndef RB_REPLAY_GDB_SCRIPT_H
+#define RB_REPLAY_GDB_SCRIPT_H
+
+#include "replay/explain.h"
+
+/* Writes a script that ends by running to the finding, or with none to the first event. It is for a
+ * `recorded` process or a live one. `explanation` may be NULL. */
+bool rb_write_gdb_script(const char *path, bool recorded, const struct rb_finding *finding,
+                         const struct rb_explanation *explanation, GError **error);
+
+#endif

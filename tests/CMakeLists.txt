@@ -11,6 +11,8 @@ function(rb_test name)
 endfunction()
 
 add_subdirectory(support)
+add_subdirectory(replay)
+add_subdirectory(tools)
 if(RACEBENCH_SCENARIOS)
   add_subdirectory(runtime)
   add_subdirectory(runtime/explored)

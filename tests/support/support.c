@@ -3,7 +3,6 @@
 #include "replay/spawn.h"
 
 #include <ftw.h>
-#include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,6 +59,7 @@ const char *rb_test_read(const char *path) {
 }
 
 const char *rb_test_write(const char *path, const char *text) {
+    unlink(path);
     cr_assert(g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0777, NULL),
               "cannot write %s", path);
     return path;

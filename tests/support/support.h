@@ -16,6 +16,7 @@
 #include <glib.h>
 #include <jansson.h>
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 /* Enter a new, empty folder; leave and delete it. */

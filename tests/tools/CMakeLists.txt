@@ -1,0 +1,14 @@
+# Built once, with the command, for all the tests that explore it.
+set(subject ${CMAKE_CURRENT_BINARY_DIR}/subject)
+add_custom_command(OUTPUT ${subject}
+  COMMAND racebench cc -g -O1 -fno-optimize-sibling-calls programs/subject.c -o ${subject}
+  WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}
+  DEPENDS programs/subject.c racebench racebench_library ${RB_LIB_DIR}/libracebench.a)
+add_custom_target(command_subject DEPENDS ${subject})
+
+rb_test(command
+        SOURCES faults.c formats.c run.c scenario.c shards.c sketch.c suppressions.c usage.c
+        LIBRARIES test_support racebench_report)
+target_compile_definitions(test_command PRIVATE SUBJECT="${subject}")
+add_dependencies(test_command command_subject)
+target_compile_definitions(test_command PRIVATE $<$<BOOL:${RACEBENCH_SANITIZE}>:RB_TEST_SANITIZED>)

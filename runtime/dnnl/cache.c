@@ -38,14 +38,12 @@ static struct rt_cache_entry *unlink_match(struct rt_cache *cache, const struct 
                                            const struct rt_weights_key *weights) {
     for (struct rt_cache_entry **link = &cache->most_recent; *link; link = &(*link)->next) {
         struct rt_cache_entry *entry = *link;
-        /* NOLINTBEGIN(bugprone-suspicious-memory-comparison): equal bits are what is meant */
         if (entry->kernel.kind == kernel->kind && entry->owner == weights->owner &&
             entry->offset == weights->offset &&
-            memcmp(&entry->kernel, kernel, sizeof *kernel) == 0) {
+            memcmp(&entry->kernel, kernel, rt_kernel_size(kernel)) == 0) {
             *link = entry->next;
             return entry;
         }
-        /* NOLINTEND(bugprone-suspicious-memory-comparison) */
     }
     return NULL;
 }
@@ -56,7 +54,7 @@ static struct rt_cache_entry *create_entry(struct rt_cache *cache, const struct 
     size_t bytes = weight_bytes(kernel);
     make_room(cache, bytes);
     struct rt_cache_entry *entry = rt_allocate(1, sizeof *entry);
-    entry->kernel = *kernel;
+    memcpy(&entry->kernel, kernel, rt_kernel_size(kernel));
     entry->owner = weights->owner;
     entry->offset = weights->offset;
     entry->primitive = rt_primitive_create(&entry->kernel, error);

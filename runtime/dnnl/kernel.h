@@ -77,15 +77,21 @@ enum rt_kernel_kind {
     RT_KERNEL_CONCAT,        /* sources */
 };
 
-/* The signature of a primitive. It is compared with memcmp, so unused members are zero. */
+/* The signature of a primitive. Its first rt_kernel_size bytes are compared with memcmp, so unused
+ * members are zero, except for the inputs past `input_count`. */
 struct rt_kernel {
     enum rt_kernel_kind kind;
     int input_count, post_op_count;
     struct rt_params params;
     struct rt_tensor output;
-    struct rt_tensor inputs[RT_MAX_INPUTS];
     struct rt_function post_ops[RT_MAX_POST_OPS];
+    struct rt_tensor inputs[RT_MAX_INPUTS];
 };
+
+static inline size_t rt_kernel_size(const struct rt_kernel *kernel) {
+    return offsetof(struct rt_kernel, inputs) +
+           (size_t)kernel->input_count * sizeof(struct rt_tensor);
+}
 
 /* Convolutions and inner products pack their weights, input 1, into the order that suits the CPU,
  * and keep the packed copy. */

@@ -5,21 +5,21 @@
 static struct rt_array *features, *flat, *mask, *weights, *next_layer;
 
 static void prepare(struct rt_runtime *runtime) {
-    features = rb_input(runtime, "features", RT_SHAPE(1, 16, 4, 4), RT_NCHW8C, 1);
-    mask = rb_input(runtime, "mask", RT_SHAPE(1, 16, 4, 4), RT_PLAIN, 2);
-    weights = rb_input(runtime, "weights", RT_SHAPE(8, 16, 2, 2), RT_PLAIN, 3);
+    features = rb_input(runtime, "features", RT_SHAPE(1, 16, 2, 2), RT_NCHW8C, 1);
+    mask = rb_input(runtime, "mask", RT_SHAPE(1, 16, 2, 2), RT_PLAIN, 2);
+    weights = rb_input(runtime, "weights", RT_SHAPE(8, 16, 1, 1), RT_PLAIN, 3);
 
     struct rt_error error;
-    flat = rt_array_reshape(features, RT_SHAPE(1, 256), &error);
+    flat = rt_array_reshape(features, RT_SHAPE(1, 64), &error);
     rb_require(flat, &error);
     next_layer =
-        rt_array_reuse(features, &(struct rt_tensor){.shape = RT_SHAPE(1, 8, 3, 3)}, &error);
+        rt_array_reuse(features, &(struct rt_tensor){.shape = RT_SHAPE(1, 8, 2, 1)}, &error);
     rb_require(next_layer, &error);
 }
 
 static void run(void) {
-    struct rt_array *convolved =
-        rb_apply(rt_convolution((struct rt_window){0}, 1), RT_INPUTS(features, weights));
+    struct rt_array *convolved = rb_apply(rt_convolution((struct rt_window){.stride = {1, 2}}, 1),
+                                          RT_INPUTS(features, weights));
     struct rt_array *rectified = rb_apply(rt_relu(), RT_INPUTS(flat));
     struct rt_array *masked = rb_apply(rt_arithmetic(RT_MULTIPLY), RT_INPUTS(mask, features));
     rb_apply_into(next_layer, rt_relu(), RT_INPUTS(convolved));

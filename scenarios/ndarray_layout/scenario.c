@@ -28,10 +28,9 @@ static void run(void) {
     rb_check(&oracles[0], "next layer", next_layer);
     rb_check(&oracles[1], "masked features", masked);
     rb_check(&oracles[2], "relu of the flattened features", rectified);
-
-    RB_RELEASE(features, flat, mask, weights, next_layer, convolved, rectified, masked);
 }
 
 int main(void) {
-    return rb_scenario_main((struct rb_scenario){.workers = 2, .prepare = prepare, .run = run});
+    return rb_scenario_main(
+        (struct rb_scenario){.workers = 2, .prepare = prepare, .run = run, .skips_shutdown = true});
 }

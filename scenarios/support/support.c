@@ -142,18 +142,25 @@ void rb_run_clients(int count, void (*client)(int index)) {
         pthread_join(clients[i].thread, NULL);
 }
 
+static void finish(const struct rb_scenario *scenario, struct rt_runtime *runtime) {
+    struct rt_error error;
+    rb_require(rt_engine_wait_all(runtime->engine, &error), &error);
+    if (!scenario->skips_shutdown)
+        rt_runtime_destroy(runtime);
+}
+
 int rb_scenario_main(struct rb_scenario scenario) {
     struct rt_runtime *runtime = rt_runtime_create(RT_NAIVE);
     rehearsing = true;
     scenario.prepare(runtime);
     (scenario.reference ? scenario.reference : scenario.run)();
     rehearsing = false;
-    rt_runtime_destroy(runtime);
+    finish(&scenario, runtime);
 
     runtime = rt_runtime_create(scenario.workers);
     scenario.prepare(runtime);
     rb_snapshot();
     scenario.run();
-    rt_runtime_destroy(runtime);
+    finish(&scenario, runtime);
     return EXIT_SUCCESS;
 }

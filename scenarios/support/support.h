@@ -57,6 +57,9 @@ struct rb_scenario {
     void (*run)(void);
     /* Stands in for `run` on the naive engine, if a faulty variant would go wrong there too. */
     void (*reference)(void);
+    /* Ends once the engine is idle, and `run` releases nothing. That saves a quarter of a short
+     * schedule, and leaves deletion and shutdown to other scenarios. */
+    bool skips_shutdown;
 };
 
 /* Prepares and runs the scenario twice, and returns main's exit status. The first time is on the

@@ -11,6 +11,10 @@
 /* Of each kind. One missing lock can give hundreds of races, and each trace costs a process. */
 enum { SHRUNK_TRACES = 8, SAVED_TRACES = 50 };
 
+/* More than these would pass the limit on a trace's size. An endless loop switches millions of
+ * times before the clock stops it, and so long a trace of it helps no one. */
+enum { MAX_TRACE_RUNS = 12000000, MAX_TIMEOUT_RUNS = 1000000 };
+
 struct rb_gatherer {
     const struct rb_search *search;
     struct rb_report *report;
@@ -23,6 +27,7 @@ struct rb_gatherer {
     char *output;
     struct rb_execution *inspection;
     bool inspected;
+    bool timed_out; /* so each replay of it takes the whole --timeout */
 };
 
 struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report) {
@@ -43,7 +48,7 @@ static void forget_schedule(struct rb_gatherer *gatherer) {
     g_clear_pointer(&gatherer->decisions, rb_decisions_free);
     g_clear_pointer(&gatherer->output, g_free);
     g_clear_pointer(&gatherer->inspection, rb_execution_free);
-    gatherer->inspected = false;
+    gatherer->inspected = gatherer->timed_out = false;
 }
 
 void rb_gatherer_free(struct rb_gatherer *gatherer) {
@@ -156,13 +161,16 @@ static bool fill_entry(struct rb_gatherer *gatherer, struct rb_entry *entry,
         entry->caveat = g_strdup("--scheduler threads leaves the order to the system");
     else if (!can_replay(gatherer))
         entry->caveat = g_strdup("the schedule ended before its decisions could be recorded");
+    else if (gatherer->decisions->runs->len >
+             (finding->kind == RB_TIMEOUT ? MAX_TIMEOUT_RUNS : MAX_TRACE_RUNS))
+        entry->caveat = g_strdup("the schedule is too long for a trace; lower --max-events");
     else if (rank >= SAVED_TRACES)
         entry->caveat = g_strdup_printf("only %d findings of a kind get a trace; --seed %" PRIu64
                                         " --save FILE writes one",
                                         SAVED_TRACES, seed);
     else
         return save_trace(gatherer, entry, seed,
-                          rank < SHRUNK_TRACES && finding->kind != RB_TIMEOUT, error);
+                          rank < SHRUNK_TRACES && !gatherer->timed_out, error);
     return true;
 }
 
@@ -227,6 +235,7 @@ static bool count_schedule(struct rb_gatherer *gatherer, const struct rb_schedul
 
 static void note_sighting(struct rb_gatherer *gatherer, const struct rb_finding_reply *reply,
                           struct rb_symbols *symbols) {
+    gatherer->timed_out |= reply->kind == RB_TIMEOUT;
     if (rb_report_entry_of_key(gatherer->report, reply->key) != NULL)
         return;
     struct rb_finding *finding = rb_finding_decode(reply, symbols);
@@ -242,8 +251,9 @@ bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
         note_sighting(gatherer, reply->body, symbols);
         break;
     case RB_REPLY_PLAN:
-        rb_decisions_free(gatherer->decisions);
-        gatherer->decisions = rb_decisions_decode(reply->body);
+        g_clear_pointer(&gatherer->decisions, rb_decisions_free);
+        if (g_hash_table_size(gatherer->sightings) > 0 || gatherer->search->save != NULL)
+            gatherer->decisions = rb_decisions_decode(reply->body);
         break;
     case RB_REPLY_OUTPUT:
         g_free(gatherer->output);

@@ -166,6 +166,10 @@ static bool check_effort(const struct rb_report *report, GError **error) {
     if (report->ending == RB_ENDING_TIME && report->schedules == 0)
         return rb_fail(error, RB_STATUS_UNABLE, "no schedule of %s finished in time; raise --time",
                        title);
+    if (report->complete && report->schedules == 0)
+        return rb_fail(error, RB_STATUS_UNABLE,
+                       "the search of %s is complete before seed %" PRIu64 "; lower --seed", title,
+                       report->first_seed);
     if (report->schedules > 0 && report->threads < 2 && !rb_report_is_replay(report))
         return rb_fail(error, RB_STATUS_UNABLE,
                        "%s never started a second thread, so no order was tested; check its "

@@ -19,6 +19,24 @@ static void write_stack(struct rb_page *page, const GPtrArray *stack) {
     }
 }
 
+static bool is_same_stack(const GPtrArray *stack, const GPtrArray *other) {
+    for (guint i = 0; i < MIN(stack->len, other->len); i++) {
+        const struct rb_frame *a = stack->pdata[i];
+        const struct rb_frame *b = other->pdata[i];
+        if (a->module != b->module || a->offset != b->offset)
+            return false;
+    }
+    return stack->len == other->len;
+}
+
+/* The threads of a pool are made, and wait, in one place. Once is enough for its callers. */
+static void write_party_stack(struct rb_page *page, const GPtrArray *stack, const GPtrArray *above) {
+    if (stack->len > 2 && above != NULL && is_same_stack(stack, above))
+        rb_page_line(page, RB_FAINT, "    (the same stack)");
+    else
+        write_stack(page, stack);
+}
+
 void rb_write_finding(struct rb_page *page, const struct rb_finding *finding) {
     rb_page_add(page, RB_BAD, "%s:", rb_kind_name(finding->kind));
     g_auto(GStrv) lines = g_strsplit(finding->message, "\n", -1);
@@ -27,6 +45,7 @@ void rb_write_finding(struct rb_page *page, const struct rb_finding *finding) {
         rb_page_line(page, RB_PLAIN, "  %s", lines[i]);
     if (finding->object != NULL)
         rb_page_line(page, RB_PLAIN, "  Memory: %s", finding->object);
+    const GPtrArray *above = NULL;
     for (guint i = 0; i < finding->parties->len; i++) {
         const struct rb_finding_party *party = finding->parties->pdata[i];
         rb_page_add(page, party->culprit ? RB_STRONG : RB_PLAIN, "  %s %s", party->thread_name,
@@ -34,7 +53,8 @@ void rb_write_finding(struct rb_page *page, const struct rb_finding *finding) {
         if (party->variable != NULL)
             rb_page_add(page, RB_PLAIN, " (%s)", party->variable);
         rb_page_newline(page);
-        write_stack(page, party->stack);
+        write_party_stack(page, party->stack, above);
+        above = party->stack;
     }
 }
 

@@ -186,7 +186,10 @@ Test(run, exhaustive_says_whether_it_finished_and_within_what_bounds) {
     report = REPORT(0, "run", "--scheduler", "exhaustive", "--seeds", "10", SUBJECT, "clean");
     cr_assert_not(rb_test_flag(report, "complete"));
     cr_assert_eq(rb_test_number(report, "schedules"), 10);
-    rb_test_contains(RACEBENCH(3, "run", "--scheduler", "exhaustive", "--preemptions", "0", "--seed", "900", SUBJECT, "clean")->err, "complete before seed 900");
+    rb_test_contains(RACEBENCH(3, "run", "--scheduler", "exhaustive", "--preemptions", "0",
+                               "--seed", "900", SUBJECT, "clean")
+                         ->err,
+                     "complete before seed 900");
 }
 
 Test(run, a_prebuilt_library_that_starts_threads_is_named) {

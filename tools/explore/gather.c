@@ -169,8 +169,8 @@ static bool fill_entry(struct rb_gatherer *gatherer, struct rb_entry *entry,
                                         " --save FILE writes one",
                                         SAVED_TRACES, seed);
     else
-        return save_trace(gatherer, entry, seed,
-                          rank < SHRUNK_TRACES && !gatherer->timed_out, error);
+        return save_trace(gatherer, entry, seed, rank < SHRUNK_TRACES && !gatherer->timed_out,
+                          error);
     return true;
 }
 

@@ -30,7 +30,8 @@ static bool is_same_stack(const GPtrArray *stack, const GPtrArray *other) {
 }
 
 /* The threads of a pool are made, and wait, in one place. Once is enough for its callers. */
-static void write_party_stack(struct rb_page *page, const GPtrArray *stack, const GPtrArray *above) {
+static void write_party_stack(struct rb_page *page, const GPtrArray *stack,
+                              const GPtrArray *above) {
     if (stack->len > 2 && above != NULL && is_same_stack(stack, above))
         rb_page_line(page, RB_FAINT, "    (the same stack)");
     else

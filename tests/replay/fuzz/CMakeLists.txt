@@ -9,16 +9,15 @@ if(NOT RB_HAVE_LIBFUZZER OR RACEBENCH_SANITIZE)
   return()
 endif()
 
-# The readers again, with the fuzzer's instrumentation.
-set(readers debug_file error file finding frame json kind message plan program suppressions symbols
-            text trace)
+# The readers again, with the fuzzer's instrumentation. They come first in the link.
+set(readers finding frame json kind landmark plan program suppressions trace)
 list(TRANSFORM readers REPLACE ".+" "${PROJECT_SOURCE_DIR}/replay/\\0.c")
 add_library(fuzzed_readers STATIC ${readers})
 rb_target(fuzzed_readers)
 set_target_properties(fuzzed_readers PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 target_compile_options(fuzzed_readers PUBLIC ${fuzzing} -O0)
 target_link_options(fuzzed_readers PUBLIC ${fuzzing})
-target_link_libraries(fuzzed_readers PUBLIC PkgConfig::RB_REPLAY_NEEDS stdc++)
+target_link_libraries(fuzzed_readers PUBLIC racebench_replay)
 
 function(rb_fuzz name sample)
   add_executable(fuzz_${name} ${name}.c)

@@ -24,7 +24,7 @@ static inline void shared_noise(void) {
 
 /* Looks like a spin: it reloads a value that never changes. */
 static inline void idle_noise(void) {
-    static atomic_uint setting;
+    static volatile atomic_uint setting;
     for (int i = 0; i < NOISE; i++)
         if (setting)
             return;

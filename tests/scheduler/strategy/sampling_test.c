@@ -77,13 +77,13 @@ Test(strategies, repeat_a_block_exactly) {
 }
 
 Test(strategies, use_no_more_memory_for_a_longer_schedule) {
-    struct toy shorter = window(ADD, 10), longer = window(ADD, 2000);
+    struct toy shorter = window(ADD, 2000), longer = window(ADD, 10000);
     shorter.routines[2][2].value = longer.routines[2][2].value = 9;
     for (size_t i = 0; i < SAMPLERS; i++) {
         size_t most[2] = {0};
         for (int j = 0; j < 2; j++) {
             struct search search = start_search(samplers[i], j ? &longer : &shorter, 1);
-            while (search.index < 20) {
+            while (search.index < 12) {
                 size_t allocated = run_schedule(&search).allocated;
                 most[j] = allocated > most[j] ? allocated : most[j];
             }

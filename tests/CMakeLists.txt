@@ -11,7 +11,7 @@ function(rb_test name)
 endfunction()
 
 add_subdirectory(support)
-add_subdirectory(scheduler/strategy)
+add_subdirectory(scheduler)
 add_subdirectory(replay)
 add_subdirectory(tools)
 if(RACEBENCH_SCENARIOS)

@@ -20,7 +20,7 @@ void rb_lore_forget(bool keep_loops) {
     if (rb_lore->any_racy)
         memset(rb_lore->racy, 0, sizeof rb_lore->racy);
     rb_lore->any_racy = false;
-    rb_lore->longest_schedule = 0;
+    rb_lore->longest_schedule = rb_lore->shortest_schedule = 0;
     if (!keep_loops)
         memset(rb_lore->loops, 0, sizeof rb_lore->loops);
 }

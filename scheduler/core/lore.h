@@ -19,7 +19,9 @@ struct rb_loop {
 extern struct rb_lore {
     bool any_racy;
     bool racy[RB_RACY_SLOTS];
-    uint32_t longest_schedule; /* in events, of those in which no thread starved */
+    /* In events: of the schedules in which no thread starved, and of those that passed. */
+    uint32_t longest_schedule;
+    uint32_t shortest_schedule;
     struct rb_loop loops[RB_MAX_LOOPS];
 } * rb_lore;
 

@@ -11,8 +11,10 @@ enum {
     /* Spinners are offered again this often, in points, in case they watch what we cannot see. */
     RECALL_PERIOD = 512,
     /* Some loops wait without looking like a spin, so no thread runs on for more than its
-     * *patience*, in events, while another could. A bug may need a long delay, so patience grows to
-     * twice the longest schedule that has needed none, and some schedules try a longer one. */
+     * *patience*, in events, while another could. But a bug may need a thread to be delayed for all
+     * of a schedule. So patience is at least twice what the program needs when nothing waits that
+     * way, judged by its shortest schedule and its longest fair one; and some schedules try more.
+     */
     LEAST_PATIENCE = 1 << 10,
     LONGER_PATIENCE = 1 << 15,
     FIRST_PATIENCE = 1 << 19,
@@ -66,7 +68,8 @@ static uint32_t patience_of(const struct rb_schedule *schedule) {
     if (schedule->index == 0)
         return FIRST_PATIENCE;
     uint32_t least = schedule->index % 8 == 0 ? LONGER_PATIENCE : LEAST_PATIENCE;
-    return RB_MAX(least, 2 * RB_MIN(rb_lore->longest_schedule, UINT32_MAX / 64));
+    uint32_t needed = RB_MAX(rb_lore->longest_schedule, rb_lore->shortest_schedule);
+    return RB_MAX(least, 2 * RB_MIN(needed, UINT32_MAX / 2));
 }
 
 void rb_pick_begin(const struct rb_strategy *strategy, void *state,
@@ -86,7 +89,9 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
     rb_spin_begin(schedule->seed, varied);
 }
 
-void rb_pick_learn(void) {
+void rb_pick_learn(bool failed) {
+    if (!failed && (!rb_lore->shortest_schedule || rb_now.events < rb_lore->shortest_schedule))
+        rb_lore->shortest_schedule = rb_now.events;
     if (!picker.starved)
         rb_lore->longest_schedule = RB_MAX(rb_lore->longest_schedule, rb_now.events);
 }

@@ -25,7 +25,7 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
 struct rb_turn rb_pick(struct rb_thread *self);
 
 /* Adds what fairness has learned to the block's lore. */
-void rb_pick_learn(void);
+void rb_pick_learn(bool failed);
 
 /* A recorded choice below `bound`. */
 uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound);

@@ -65,8 +65,8 @@ void *rb_real_resolve(struct rb_real *real) {
     return real->function;
 }
 
-extern struct rb_real reals_start[] __asm__("__start_rb_real");
-extern struct rb_real reals_end[] __asm__("__stop_rb_real");
+extern struct rb_real reals_start[] __asm__("__start_rb_real") __attribute__((weak));
+extern struct rb_real reals_end[] __asm__("__stop_rb_real") __attribute__((weak));
 
 void rb_real_resolve_all(void) {
     for (struct rb_real *real = reals_start; real != reals_end; real++)

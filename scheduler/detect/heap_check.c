@@ -75,7 +75,8 @@ static void add_deed(struct rb_finding *finding, struct rb_deed deed, const char
     if (deed.site)
         rb_finding_mention(finding,
                            deed.thread < rb_threads.count ? rb_threads.all[deed.thread] : NULL,
-                           deed.event, deed.site, "%s", role);
+                           deed.event, deed.site, "%s%s", role,
+                           deed.thread == RB_NONE ? " before the snapshot" : "");
 }
 
 bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char *name) {

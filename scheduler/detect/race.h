@@ -16,6 +16,10 @@ void rb_forget_accesses(uintptr_t address, size_t size);
 /* Races on these bytes are meant, and are not reported for the rest of the process. */
 void rb_allow_races(uintptr_t address, size_t size);
 
+/* The running event's `access`, of `size` bytes in all, races with `old` at `address`. */
+void rb_report_race(struct rb_thread *self, const struct rb_access *old,
+                    const struct rb_access *access, uintptr_t address, size_t size);
+
 RB_INLINE bool rb_is_ordered(const struct rb_thread *self, const struct rb_access *old) {
     return old->thread == rb_number(self) || old->event <= rb_vclock_get(&self->clock, old->thread);
 }

@@ -148,7 +148,7 @@ static bool learn(bool failed) {
         .thread_count = rb_threads.count,
         .warn = warn,
     };
-    rb_pick_learn();
+    rb_pick_learn(failed);
     return schedule.strategy->learn &&
            !schedule.strategy->learn(rb_strategy_memory, schedule.strategy_state, &outcome);
 }

@@ -1,4 +1,4 @@
-// usage: large threads|events|heap|stack AMOUNT [fixed]
+// usage: large threads|events|stream|locks|heap|stack AMOUNT [fixed]
 // Is large in one way, and then loses an update in some schedules unless it is told not to.
 #include <assert.h>
 #include <pthread.h>
@@ -9,7 +9,7 @@
 enum { TABLE = 4096 };
 
 static const char *way;
-static long amount;
+static long asked;
 static int fixed;
 static atomic_long total;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -20,10 +20,22 @@ static long recurse(long depth) {
 }
 
 static void *work(void *unused) {
+    const long amount = asked;
     if (strcmp(way, "events") == 0) {
         volatile long *table = calloc(TABLE, sizeof *table);
         for (long i = 0; i < amount / 4; i++)
             table[i % TABLE] += i;
+    } else if (strcmp(way, "stream") == 0) {
+        volatile int *fresh = calloc(amount / 4, sizeof *fresh);
+        for (long i = 0; i < amount / 4; i++)
+            fresh[i] += (int)i;
+    } else if (strcmp(way, "locks") == 0) {
+        static volatile long guarded;
+        for (long i = amount / 8; i > 0; i--) {
+            pthread_mutex_lock(&lock);
+            guarded++;
+            pthread_mutex_unlock(&lock);
+        }
     } else if (strcmp(way, "heap") == 0) {
         volatile char *block = memset(malloc(amount / 2), 1, amount / 2);
         for (long i = 0; i < amount / 2; i += 1 << 16)
@@ -42,9 +54,9 @@ static void *work(void *unused) {
 
 int main(int argc, char **argv) {
     way = argv[1];
-    amount = strtol(argv[2], NULL, 10);
+    asked = strtol(argv[2], NULL, 10);
     fixed = argc > 3;
-    long count = strcmp(way, "threads") == 0 ? amount : 2;
+    long count = strcmp(way, "threads") == 0 ? asked : 2;
     pthread_t *threads = calloc(count, sizeof *threads);
     for (long i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, work, NULL);

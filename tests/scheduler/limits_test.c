@@ -1,0 +1,46 @@
+/* Large programs explore and replay, and those past a limit are told so. */
+#include "tests/support/support.h"
+
+TestSuite(limits, .init = rb_test_enter, .fini = rb_test_leave);
+
+#define LARGE "tests/scheduler/subjects/large.c"
+
+static void explores_and_replays(const char *way, const char *amount, long long least_events) {
+    const json_t *report = REPORT(1, "run", "--fail-fast", "--jobs", "1", "--timeout", "60s", "--",
+                                  BUILD(LARGE, "-O1"), way, amount);
+    const json_t *replay = REPORT(1, "replay", rb_test_text(report, "findings.0.trace"));
+    cr_assert_str_eq(rb_test_text(replay, "findings.0.kind"), "assertion");
+    cr_assert_geq(rb_test_number(replay, "events"), least_events);
+}
+
+Test(limits, a_thousand_threads_explore_and_replay) {
+    explores_and_replays("threads", "1000", 8000);
+}
+
+Test(limits, ten_million_events_explore_and_replay) {
+    explores_and_replays("events", "10000000", 10000000);
+}
+
+Test(limits, a_heap_of_one_gibibyte_explores_and_replays) {
+    const char *program = BUILD(LARGE, "-O1");
+    REPORT(0, "run", "--seed", "1", "--save", "heap.json", "--timeout", "60s", "--", program,
+           "heap", "1073741824", "fixed");
+    cr_assert_geq(rb_test_number(REPORT(0, "replay", "heap.json"), "events"), 32768);
+}
+
+Test(limits, too_many_threads_are_refused_by_the_limit) {
+    rb_test_contains(RACEBENCH(3, "run", "--jobs", "1", "--", BUILD(LARGE), "threads", "9000")->err,
+                     "limit of 8192 threads");
+}
+
+Test(limits, too_many_events_are_a_timeout_that_names_the_option) {
+    const json_t *report = REPORT(1, "run", "--seeds", "2", "--max-events", "1000", "--",
+                                  BUILD(LARGE, "-O1"), "events", "100000");
+    rb_test_contains(rb_test_text(rb_test_finding(report, "timeout"), "message"), "--max-events");
+}
+
+Test(limits, a_stack_overflow_is_a_crash_that_says_so) {
+    const json_t *report =
+        REPORT(1, "run", "--seeds", "2", "--", BUILD(LARGE, "-O1"), "stack", "100000000");
+    rb_test_contains(rb_test_text(rb_test_finding(report, "crash"), "message"), "stack overflow");
+}

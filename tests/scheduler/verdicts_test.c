@@ -1,0 +1,101 @@
+/* Holds racebench to every program in tests/programs. A program's opening comment has the lines
+ *
+ *   // expect: KIND...   what it must show; with none it is simply correct
+ *   // allow: KIND...    what else it may show
+ *   // flags: FLAG...    for the compiler
+ *   // seeds: N          if the usual number is too few
+ *
+ * and it is correct when built with -DFIXED. */
+#include "tests/support/support.h"
+
+#include <criterion/parameterized.h>
+#include <glob.h>
+
+struct subject {
+    char name[256];
+};
+
+TestSuite(verdicts, .init = rb_test_enter, .fini = rb_test_leave);
+
+static char **header(const char *source, const char *field) {
+    const char *line = strstr(source, rb_test_format("// %s:", field));
+    g_autofree char *text = line ? g_strndup(line, strcspn(line, "\n")) : g_strdup(":");
+    return g_strsplit(g_strstrip(strchr(text, ':') + 1), " ", -1);
+}
+
+static const char *build(const char *path, const char *source, const char *variant) {
+    g_auto(GStrv) flags = header(source, "flags");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, path, "-O1", variant, NULL);
+    g_strv_builder_addv(builder, (const char **)flags);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return rb_test_build((const char *const *)words);
+}
+
+/* One block, so that a loop is proved endless once. */
+static const json_t *explore(int status, const char *program, const char *source) {
+    g_auto(GStrv) seeds = header(source, "seeds");
+    const char *count = seeds[0] ? seeds[0] : "1000";
+    return REPORT(status, "run", "--jobs", "1", "--seeds", count, "--block", count, program);
+}
+
+static void check_findings(const json_t *report, const char *path, const char *source) {
+    g_auto(GStrv) expected = header(source, "expect");
+    g_auto(GStrv) allowed = header(source, "allow");
+    for (size_t i = 0; i < rb_test_length(report, "findings"); i++) {
+        const char *kind = rb_test_text(report, rb_test_format("findings.%zu.kind", i));
+        cr_assert(g_strv_contains((const char *const *)expected, kind) ||
+                      g_strv_contains((const char *const *)allowed, kind),
+                  "%s: a false report of %s", path, kind);
+    }
+    for (char **kind = expected; *kind; kind++) {
+        const json_t *finding = rb_test_finding(report, *kind);
+        cr_assert_not_null(finding, "%s: no %s", path, *kind);
+        const json_t *replay =
+            REPORT(1, "replay", "--carrier", "baton", rb_test_text(finding, "trace"));
+        cr_assert_not_null(rb_test_finding(replay, *kind), "%s: %s did not replay", path, *kind);
+    }
+}
+
+/* Findings count towards the digest also when they are ignored, which saves confirming them. */
+static const char *digest(const char *program, const char *carrier, const char *isolation) {
+#define IGNORE(kind) "--ignore", kind
+    const json_t *report = REPORT(
+        0, "run", "--jobs", "1", "--seeds", "24", "--carrier", carrier, "--isolation", isolation,
+        IGNORE("data-race"), IGNORE("wrong-result"), IGNORE("assertion"), IGNORE("crash"),
+        IGNORE("deadlock"), IGNORE("livelock"), IGNORE("use-after-free"), IGNORE("double-free"),
+        IGNORE("heap-overflow"), IGNORE("misuse"), IGNORE("exit-status"), program);
+    return rb_test_text(report, "digest");
+}
+
+static void free_subjects(struct criterion_test_params *parameters) {
+    cr_free(parameters->params);
+}
+
+ParameterizedTestParameters(verdicts, every_program_gets_its_verdict) {
+    glob_t paths;
+    if (glob(RB_PROGRAMS "/*/*.c*", 0, NULL, &paths) != 0)
+        abort();
+    size_t count = paths.gl_pathc;
+    struct subject *subjects = cr_calloc(count, sizeof *subjects);
+    for (size_t i = 0; i < count; i++)
+        g_strlcpy(subjects[i].name, paths.gl_pathv[i] + strlen(RB_PROGRAMS "/"),
+                  sizeof subjects->name);
+    globfree(&paths);
+    return cr_make_param_array(struct subject, subjects, count, free_subjects);
+}
+
+ParameterizedTest(struct subject *subject, verdicts, every_program_gets_its_verdict) {
+    const char *name = subject->name;
+    const char *path = rb_test_format(RB_PROGRAMS "/%s", name);
+    const char *source = rb_test_read(path);
+    g_auto(GStrv) expected = header(source, "expect");
+
+    const char *program = build(path, source, "-UFIXED");
+    check_findings(explore(expected[0] ? 1 : 0, program, source), name, source);
+    const char *restored = digest(program, "fiber", "restore");
+    cr_assert_str_eq(digest(program, "fiber", "fork"), restored, "%s: fork differs", name);
+    cr_assert_str_eq(digest(program, "baton", "fork"), restored, "%s: baton differs", name);
+    if (expected[0])
+        explore(0, build(path, source, "-DFIXED"), source);
+}

@@ -19,14 +19,14 @@ refuse() {
 }
 
 # A task may be requeued at any moment. Its report gets its name only when the shard is over, and
-# running a shard again gives the same report.
+# the next try goes on from the checkpoint that SIGTERM left, or else from the start.
 run_shard() {
     local racebench=$1 shards=$2 folder=$3 command=$4 status=0
     local report=$folder/shard-$SLURM_ARRAY_TASK_ID.json
     local part=$report.part${SLURM_RESTART_COUNT:-0}
     trap 'rm -f "$part"; exit 143' TERM
-    "$racebench" "$command" --json --shard "$SLURM_ARRAY_TASK_ID/$shards" --out "$folder" \
-        "${@:5}" >"$part" || status=$?
+    "$racebench" "$command" --json --resume --shard "$SLURM_ARRAY_TASK_ID/$shards" \
+        --out "$folder" "${@:5}" >"$part" || status=$?
     if ((status > 1)); then
         rm -f "$part"
         exit "$status"

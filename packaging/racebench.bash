@@ -21,7 +21,7 @@ _racebench() {
     if ((COMP_CWORD == 1)); then
         words=$("$1" --help | sed -n 's/^  \([a-z+]\+\) .*/\1/p')
     elif [[ ${COMP_WORDS[1]} != cc && ${COMP_WORDS[1]} != c++ ]]; then
-        words=$(_racebench_words "$1" "${COMP_WORDS[1]}" "$3" "$current")
+        words=$(_racebench_words "$1" "${COMP_WORDS[1]}" "$3" "$current" | sort -u)
     fi 2>/dev/null
     mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
 }

@@ -6,7 +6,9 @@ load cluster
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR"
-    racebench cc -O1 "$HERE/gated.c" -o "gated program"
+    "$BUILD_CC" -shared -fPIC "$HERE/gate.c" -o libgate.so
+    racebench cc -O1 "$ROOT/tests/programs/pthread/lost_update.c" -o "gated program" \
+        -Wl,--no-as-needed "$PWD/libgate.so"
     export PROGRAM="$PWD/gated program" ONE_RUN
     racebench run --seeds 2000 --json "$PROGRAM" >one.json || (($? == 1))
     ONE_RUN=$(essence one.json)
@@ -35,7 +37,16 @@ needs_slurm() {
     says "earlier run"
 }
 
-task_has_ended() {
+@test "a scenario is sharded as a program is" {
+    needs_slurm
+    [[ -d $BUILD/lib/racebench/scenarios ]] || skip_loudly "this build has no scenarios"
+    run -0 racebench-slurm 2 night --wait -- scenario engine_push_order --seeds 500
+    digests='[.variants[] | [.variant, .digest, .as_expected]]'
+    equal "$(jq -c "$digests" night/report.json)" \
+        "$(racebench scenario engine_push_order --seeds 500 --json | jq -c "$digests")"
+}
+
+task_waits_again() {
     [[ $(squeue --noheader --array --jobs "$1" --format %T) == PENDING ]]
 }
 
@@ -44,9 +55,9 @@ task_has_ended() {
     touch gate
     GATE=$PWD/gate run -0 racebench-slurm 4 night -- run --seeds 2000 --timeout 5m "$PROGRAM"
     task=${lines[0]}_1
-    eventually test -e gate.reached-by-1
+    eventually test -e gate.reached
     scontrol requeue "$task"
-    eventually task_has_ended "$task"
+    eventually task_waits_again "$task"
     [[ ! -e night/shard-1.json ]]
     rm gate
     scontrol update JobId="$task" StartTime=now

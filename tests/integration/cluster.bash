@@ -29,7 +29,7 @@ node_is_idle() {
 
 start_daemon() {
     "$@" </dev/null >>"$CLUSTER/daemons.log" 2>&1 3>&- &
-    echo $! >>"$CLUSTER/pids"
+    daemons=("$!" "${daemons[@]}")
 }
 
 start_cluster() {
@@ -77,16 +77,13 @@ queue_is_empty() {
     [[ -z $(squeue --noheader) ]]
 }
 
-has_ended() {
-    [[ ! -e /proc/$1 || $(<"/proc/$1/stat") == *") Z "* ]]
-}
-
+# Call it in the shell that started the cluster. It stops every daemon, whatever else fails.
 stop_cluster() {
     [[ ${CLUSTER-} ]] || return 0
     local pid
-    scancel --user "$(id -un)" && eventually queue_is_empty
-    for pid in $(tac "$CLUSTER/pids"); do
-        kill "$pid" && eventually has_ended "$pid"
+    { scancel --user "$(id -un)" && eventually queue_is_empty; } || true
+    for pid in "${daemons[@]}"; do
+        { kill "$pid" && wait "$pid"; } || true
     done
     rm -rf "$CLUSTER"
 }

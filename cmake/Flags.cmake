@@ -60,10 +60,10 @@ set(RB_FLAGS_LIBRARY -Wl,--whole-archive,%prefix%/lib/racebench/libracebench.a,-
 set(RB_FLAGS_PARTIAL -fno-sanitize=all)
 set(RB_FLAGS_PARTIAL_Clang -fno-sanitize-link-runtime)
 
-# ThreadSanitizer defines these and lets nothing take their place, so they can only be wrapped. Of
-# RB_TSAN_RENAMED the two libraries share the code; the rest is in scheduler/tsan.
-set(RB_TSAN_RENAMED __tsan_memcpy __tsan_memmove __tsan_memset
-                    __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
+# ThreadSanitizer's definitions of these are not weak, so ours are linked as wraps of them. The first
+# two lists are the ordinary library's functions, renamed; the rest are in scheduler/tsan.
+set(RB_TSAN_COPIES __tsan_memcpy __tsan_memmove __tsan_memset)
+set(RB_TSAN_GUARDS __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
 set(rb_hooks func_entry func_exit read_range write_range vptr_read vptr_update atomic_thread_fence
              read1 write1)
 foreach(rb_size 2 4 8 16)
@@ -77,7 +77,7 @@ foreach(rb_name load store exchange compare_exchange_val
   endforeach()
 endforeach()
 list(TRANSFORM rb_hooks PREPEND __tsan_)
-set(RB_TSAN_WRAPPED ${RB_WRAPPED_FUNCTIONS} ${RB_TSAN_RENAMED} ${rb_hooks} free realloc reallocarray)
+set(RB_TSAN_WRAPPED ${RB_WRAPPED_FUNCTIONS} ${RB_TSAN_COPIES} ${rb_hooks} free realloc reallocarray)
 foreach(rb_name Pv Pvm PvRKSt9nothrow_t PvSt11align_val_t PvmSt11align_val_t
                 PvSt11align_val_tRKSt9nothrow_t)
   list(APPEND RB_TSAN_WRAPPED _Zdl${rb_name} _Zda${rb_name}) # delete and delete[]
@@ -87,6 +87,8 @@ endforeach()
 set(RB_FLAGS_TSAN_LINK -pthread -fno-sanitize=all -fsanitize=thread
                        -Wl,@%prefix%/lib/racebench/tsan.wraps)
 set(RB_FLAGS_TSAN_SHARED ${RB_FLAGS_SHARED})
-set(RB_FLAGS_TSAN_EXECUTABLE ${RB_FLAGS_EXECUTABLE})
+# A prebuilt library's guards must be ours too, or a thread could wait at one with the baton in hand.
+list(TRANSFORM RB_TSAN_GUARDS REPLACE "(.+)" "-Wl,--defsym=\\1=__wrap_\\1" OUTPUT_VARIABLE rb_guards)
+set(RB_FLAGS_TSAN_EXECUTABLE ${RB_FLAGS_EXECUTABLE} ${rb_guards})
 set(RB_FLAGS_TSAN_LIBRARY
     -Wl,--whole-archive,%prefix%/lib/racebench/libracebench-tsan.a,--no-whole-archive)

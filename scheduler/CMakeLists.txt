@@ -46,7 +46,7 @@ if(RB_HAVE_TSAN)
   list(FILTER sources EXCLUDE REGEX "/intercept/(access|annot[a-z]*|atomic|malloc|mapping)\\.c$")
   file(GLOB tsan_sources CONFIGURE_DEPENDS tsan/*.c)
   rb_scheduler_library(racebench_tsan_library libracebench-tsan.a ${sources} ${tsan_sources}
-                       WRAPS ${RB_TSAN_RENAMED})
+                       WRAPS ${RB_TSAN_COPIES} ${RB_TSAN_GUARDS})
   target_compile_definitions(racebench_tsan_library_objects PRIVATE RB_TSAN=1)
   list(TRANSFORM RB_TSAN_WRAPPED REPLACE "(.+)" "--wrap=\\1\n" OUTPUT_VARIABLE wraps)
   string(CONCAT wraps ${wraps})

@@ -127,6 +127,10 @@ static int note(struct dl_phdr_info *file, size_t size, void *unused) {
     } else {
         rb_refuse("the program is position-independent; link it with 'racebench cc', or -no-pie");
     }
+    if (RB_TSAN && module_count > 0 && imports(&module, "__tsan_func_entry"))
+        rb_warn("%s was linked without --tsan, so its accesses and atomics are not scheduled; link "
+                "it with 'racebench cc --tsan'",
+                base_name(module.path));
     modules[module_count] = module;
     announce(&modules[module_count++], instrumented);
     return 0;

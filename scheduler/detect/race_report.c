@@ -31,13 +31,6 @@ static uint64_t key_of(const struct rb_access *access) {
                   access->site);
 }
 
-/* A suppression may name a global, so the same code racing on another is another finding. */
-static uint64_t key_of_object(uintptr_t address) {
-    uint64_t stable = rb_stable_address(address);
-    bool is_global = address < RB_FIRST_LIBRARY_SITE || stable != address;
-    return rb_config.races_by_context && is_global ? rb_mix(stable) : 0;
-}
-
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
                     const struct rb_access *access, uintptr_t address, size_t size) {
     if (is_allowed(address))
@@ -45,7 +38,7 @@ void rb_report_race(struct rb_thread *self, const struct rb_access *old,
     rb_note_racy(old->site);
     rb_note_racy(access->site);
     struct rb_finding *finding =
-        rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + key_of_object(address));
+        rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + rb_place_of_object(address));
     if (!finding)
         return;
 

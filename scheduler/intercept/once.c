@@ -2,9 +2,10 @@
 #include "scheduler/core/runnable.h"
 #include "scheduler/detect/order.h"
 #include "scheduler/intercept/sync.h"
+#include "scheduler/tsan/interface.h"
 
-/* glibc's values, so that a hidden call agrees. */
-enum { NOT_BEGUN = 0, IN_PROGRESS = 1, DONE = 2 };
+/* glibc's values, or ThreadSanitizer's, so that a hidden call agrees. */
+enum { NOT_BEGUN = 0, IN_PROGRESS = RB_TSAN ? 1 << 16 : 1, DONE = RB_TSAN ? 1 : 2 };
 
 /* The compiler's own code tests the first byte with an acquire load. */
 struct guard {
@@ -78,22 +79,17 @@ RB_INTERCEPTOR int pthread_once(pthread_once_t *once, void (*function)(void)) {
                    : RB_REAL(pthread_once)(once, function);
 }
 
-/* The C++ library may be linked statically, so these have no other definition to pass calls to,
- * unless it is ThreadSanitizer's. */
-int tsan_guard_acquire(struct guard *guard) __asm__("__real___cxa_guard_acquire");
-void tsan_guard_release(struct guard *guard) __asm__("__real___cxa_guard_release");
-void tsan_guard_abort(struct guard *guard) __asm__("__real___cxa_guard_abort");
-
+/* The C++ library may be linked statically, so these have no other definition to pass calls to. */
 RB_DEFINE_AS("__cxa_guard_acquire", int, guard_acquire, struct guard *guard) {
     struct rb_thread *self = rb_self;
-    if (RB_TSAN && !self)
-        return tsan_guard_acquire(guard);
     if (self)
         await(self, guard, &guard_wait, guard->done, RB_CALLER);
     while (atomic_exchange(&guard->in_progress, true)) {
         rb_refuse_hidden_wait("__cxa_guard_acquire", RB_CALLER_ADDRESS);
         rb_syscall(SYS_sched_yield);
     }
+    if (RB_TSAN && !self)
+        __tsan_acquire(guard);
     if (guard->done) {
         guard->in_progress = false;
         return 0;
@@ -105,10 +101,8 @@ RB_DEFINE_AS("__cxa_guard_acquire", int, guard_acquire, struct guard *guard) {
 
 static void leave_guard(struct guard *guard, bool done, uintptr_t caller) {
     struct rb_thread *self = rb_self;
-    if (RB_TSAN && !self) {
-        (done ? tsan_guard_release : tsan_guard_abort)(guard);
-        return;
-    }
+    if (RB_TSAN && !self)
+        __tsan_release(guard);
     if (self)
         rb_step(self, RB_OP_UNLOCK, (uintptr_t)guard, rb_site_at(caller));
     guard->done = done;

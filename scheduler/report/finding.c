@@ -39,6 +39,12 @@ void rb_findings_forget(void) {
         memset(known, 0, sizeof *known);
 }
 
+uint64_t rb_place_of_object(uintptr_t address) {
+    uint64_t stable = rb_stable_address(address);
+    bool is_global = address < RB_FIRST_LIBRARY_SITE || stable != address;
+    return rb_config.races_by_context && is_global ? rb_mix(stable) : 0;
+}
+
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     uint64_t key = rb_hash(rb_mix(place), kind) | 1;
     for (uint32_t i = current.count; i > 0; i--)

@@ -15,6 +15,10 @@ void rb_findings_init(void);
 /* A new request: every finding is new again. */
 void rb_findings_forget(void);
 
+/* What a race's place gains from its memory. A suppression may name a global, so the same code
+ * racing on another is another finding. */
+uint64_t rb_place_of_object(uintptr_t address);
+
 /* Counts a finding for this schedule. Returns it to be filled in, or NULL if the command has
  * already heard of this kind at this place. */
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place);

@@ -27,6 +27,8 @@ void __tsan_ignore_thread_end(void);
 void AnnotateIgnoreWritesBegin(const char *file, int line);
 void AnnotateIgnoreWritesEnd(const char *file, int line);
 
+void __sanitizer_set_death_callback(void (*callback)(void));
+
 /* 0 unless a live block starts there. */
 size_t __sanitizer_get_allocated_size(const void *pointer);
 

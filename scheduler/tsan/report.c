@@ -1,5 +1,6 @@
 /* ThreadSanitizer's reports become findings. */
 #include "scheduler/detect/access.h"
+#include "scheduler/detect/hang.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/tsan/history.h"
 #include "scheduler/tsan/interface.h"
@@ -161,7 +162,8 @@ static void report_accesses(const struct report *report, enum rb_kind kind) {
     struct access now = access_of(report, 0), old = access_of(report, 1);
     rb_note_racy(site_of(&now.stack));
     rb_note_racy(site_of(&old.stack));
-    struct rb_finding *finding = rb_finding_open(kind, place_of(&now.stack) + place_of(&old.stack));
+    struct rb_finding *finding = rb_finding_open(kind, place_of(&now.stack) + place_of(&old.stack) +
+                                                           rb_place_of_object(now.address));
     if (!finding)
         return;
 
@@ -233,4 +235,15 @@ bool on_report(void *handle, bool suppressed) {
     rb_release_ending();
     rb_self = self;
     return true;
+}
+
+/* It ends the process over some faults, such as an alignment that aligned_alloc does not allow. */
+static void on_death(void) {
+    if (rb_in_schedule_process())
+        rb_fail(RB_CRASH, rb_interrupted_site(RB_CALLER_ADDRESS), "is stopped",
+                "ThreadSanitizer stopped the program; the output says why");
+}
+
+static __attribute__((constructor)) void watch_for_death(void) {
+    __sanitizer_set_death_callback(on_death);
 }

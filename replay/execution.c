@@ -49,7 +49,7 @@ static void gather(struct rb_execution *execution, const struct rb_reply *reply,
 }
 
 struct rb_execution *rb_execution_receive(struct rb_session *session, GError **error) {
-    RB_OWNED(rb_execution) execution = g_new0(struct rb_execution, 1);
+    struct rb_execution *execution = g_new0(struct rb_execution, 1);
     execution->decisions = rb_decisions_new();
     execution->findings = rb_findings_new();
     execution->output = g_strdup("");
@@ -58,9 +58,10 @@ struct rb_execution *rb_execution_receive(struct rb_session *session, GError **e
     execution->stacks = g_array_new(FALSE, FALSE, sizeof(struct rb_stack_reply));
     for (struct rb_reply reply; rb_session_receive(session, &reply, error);) {
         if (reply.type == RB_REPLY_DONE)
-            return g_steal_pointer(&execution);
+            return execution;
         gather(execution, &reply, rb_session_symbols(session));
     }
+    rb_execution_free(execution);
     return NULL;
 }
 
@@ -83,14 +84,15 @@ static bool holds_all(const GArray *events, const GArray *wanted) {
 struct rb_execution *rb_execute_with_stacks(struct rb_session *session,
                                             const struct rb_decisions *decisions, uint32_t flags,
                                             const GArray *likely_events, GError **error) {
-    RB_OWNED(rb_execution) first = rb_execute(session, decisions, flags, likely_events, error);
+    struct rb_execution *first = rb_execute(session, decisions, flags, likely_events, error);
     if (first == NULL)
         return NULL;
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < first->findings->len; i++)
         rb_finding_add_events(first->findings->pdata[i], events);
     if (holds_all(likely_events, events))
-        return g_steal_pointer(&first);
+        return first;
+    rb_execution_free(first);
     return rb_execute(session, decisions, flags, events, error);
 }
 

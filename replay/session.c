@@ -131,10 +131,9 @@ void rb_sessions_wait(struct rb_session *const *sessions, size_t count, int mill
 /* The library ends a schedule that overruns. This only catches a program that never gets that far,
  * or a library that has stopped working. */
 static gint64 patience_us(const struct rb_session *session) {
-    const gint64 grace_us = 2 * G_USEC_PER_SEC;
     if (!session->greeted)
-        return session->timeout_us + grace_us;
-    return 3 * session->timeout_us + (session->build_id == NULL ? grace_us : 15 * grace_us);
+        return session->timeout_us + 5 * G_USEC_PER_SEC;
+    return 3 * session->timeout_us + 30 * G_USEC_PER_SEC;
 }
 
 static void fail_silent(struct rb_session *session, GError **error) {

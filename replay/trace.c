@@ -95,7 +95,7 @@ static struct rb_trace *trace_from_json(const json_t *json, const char *path, GE
     struct rb_reader reader = {0};
     if (strcmp(rb_read_text(&reader, json, "type"), "trace") != 0)
         rb_reader_reject(&reader, "type");
-    RB_OWNED(rb_trace) trace = g_new0(struct rb_trace, 1);
+    struct rb_trace *trace = g_new0(struct rb_trace, 1);
     trace->program = rb_program_from_json(&reader, json);
     trace->build_id = g_strdup(rb_read_text(&reader, json, "build_id"));
     trace->tsan = rb_read_bool(&reader, json, "tsan");
@@ -107,7 +107,10 @@ static struct rb_trace *trace_from_json(const json_t *json, const char *path, GE
     trace->output = g_strdup(rb_read_text(&reader, json, "output"));
     trace->decisions = rb_decisions_from_json(&reader, rb_read_object(&reader, json, "decisions"));
     trace->landmarks = rb_read_landmarks(&reader, json, "landmarks", trace->decisions->runs->len);
-    return rb_reader_check(&reader, path, "trace", error) ? g_steal_pointer(&trace) : NULL;
+    if (rb_reader_check(&reader, path, "trace", error))
+        return trace;
+    rb_trace_free(trace);
+    return NULL;
 }
 
 struct rb_trace *rb_trace_copy(const struct rb_trace *trace) {

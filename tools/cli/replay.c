@@ -102,7 +102,7 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
     rb_texts_insert_all(report->uninstrumented, uninstrumented);
 
     bool diverged = rb_trace_diverged(trace, execution);
-    g_autofree uint64_t *keys = g_new(uint64_t, execution->findings->len);
+    uint64_t *keys = g_new(uint64_t, execution->findings->len);
     for (guint i = 0; i < execution->findings->len; i++) {
         const struct rb_finding *finding = execution->findings->pdata[i];
         keys[i] = finding->key;
@@ -119,6 +119,7 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
     schedule.seed = trace->seed;
     schedule.finding_count = execution->findings->len;
     rb_report_count(report, &schedule, keys);
+    g_free(keys);
     return report;
 }
 

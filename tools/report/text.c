@@ -169,8 +169,7 @@ static void write_coverage(struct rb_page *page, const struct rb_report *report)
 static void write_ending(struct rb_page *page, const struct rb_report *report) {
     static const char *const reasons[RB_ENDING_COUNT] = {
         [RB_ENDING_FAIL_FAST] = "Stopped at the first failing seed.",
-        [RB_ENDING_TIMEOUTS] = "Gave up after three timeouts; raise --timeout or --max-events if "
-                               "the program needs more.",
+        [RB_ENDING_TIMEOUTS] = "Gave up after three timeouts; see --timeout and --max-events.",
         [RB_ENDING_TIME] = "Stopped by --time; add --resume to go on.",
         [RB_ENDING_INTERRUPTED] = "Interrupted; add --resume to go on.",
         [RB_ENDING_ERROR] = "Stopped by an error.",

@@ -11,4 +11,6 @@ rb_test(command
         LIBRARIES test_support racebench_report)
 target_compile_definitions(test_command PRIVATE SUBJECT="${subject}")
 add_dependencies(test_command command_subject)
-target_compile_definitions(test_command PRIVATE $<$<BOOL:${RACEBENCH_SANITIZE}>:RB_TEST_SANITIZED>)
+if(RACEBENCH_SANITIZE)
+  target_compile_definitions(test_command PRIVATE RB_TEST_SANITIZED)
+endif()

@@ -2,16 +2,17 @@
  * only read, so the workers run them together. */
 #include "scenarios/support/support.h"
 
-enum { IMAGES = 3 };
+/* Enough images for real threads to overlap now and then on a busy machine, as TSan needs. */
+enum { IMAGES = 6 };
 
 static struct rt_array *weights, *images[IMAGES], *outputs[IMAGES];
 
 static void prepare(struct rt_runtime *runtime) {
-    weights = rb_input(runtime, "weights", RT_SHAPE(8, 8, 2, 2), RT_PLAIN, 1);
+    weights = rb_input(runtime, "weights", RT_SHAPE(8, 8, 1, 1), RT_PLAIN, 1);
     for (unsigned i = 0; i < IMAGES; i++) {
-        images[i] = rb_input(runtime, "image", RT_SHAPE(1, 8, 4, 4), RT_NCHW8C, 2 + i);
+        images[i] = rb_input(runtime, "image", RT_SHAPE(1, 8, 2, 2), RT_NCHW8C, 2 + i);
         /* Filled, so that an output which no kernel writes holds the same numbers on any CPU. */
-        outputs[i] = rb_input(runtime, "output", RT_SHAPE(1, 8, 3, 3), RT_PLAIN, 0);
+        outputs[i] = rb_input(runtime, "output", RT_SHAPE(1, 8, 2, 2), RT_PLAIN, 0);
     }
 }
 

@@ -56,12 +56,14 @@ static bool is_repeat(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     uint64_t place = (uint64_t)self->next.context << 32 | self->next.site;
     uint64_t writes = polls >> self->next.op & 1 ? 0 : self->plain_writes;
-    uint32_t key = (uint32_t)rb_hash(rb_hash(place + self->next.op, self->address),
+    uint32_t key = (uint32_t)rb_hash(rb_hash(place + self->next.op, self->address) + spin->changes,
                                      writes << 32 | self->footprint);
     self->footprint = 0;
-    for (uint32_t i = RB_MIN(spin->recent_count, RB_RECENT_POINTS); i > 0; i--)
-        if (spin->recent[i - 1] == key)
-            return true;
+    uint32_t matches = 0;
+    for (size_t i = 0; i < RB_RECENT_POINTS; i++)
+        matches |= spin->recent[i] == key;
+    if (matches)
+        return true;
     spin->recent[spin->recent_count++ % RB_RECENT_POINTS] = key;
     return false;
 }
@@ -143,13 +145,13 @@ void rb_spin_ran(struct rb_thread *self) {
     if (self->spin.repeats && !self->spin.anchor.event)
         self->spin.anchor.event = rb_now.events;
     if (changes >> self->next.op & 1)
-        self->spin.recent_count = 0;
+        self->spin.changes++;
     else if (rb_giving_way.count && publishes >> self->next.op & 1 && !self->spin.repeats)
         alert_watchers(self->next.object);
 }
 
 void rb_spin_changed(struct rb_thread *self) {
-    self->spin.recent_count = 0;
+    self->spin.changes++;
     if (rb_giving_way.count)
         alert_watchers(self->next.object);
 }

@@ -32,7 +32,8 @@ struct rb_spin {
     uint64_t addresses;   /* a Bloom filter of what the repeats touch */
     struct rb_loop *loop; /* NULL until it has made enough repeats to be spinning */
     struct rb_anchor anchor;
-    uint32_t recent_count; /* since its last change */
+    uint32_t changes; /* its events that changed something */
+    uint32_t recent_count;
     uint32_t recent[RB_RECENT_POINTS];
 };
 

@@ -9,12 +9,13 @@ static bool stands_for(unsigned new, unsigned old) {
     return (new &RB_WRITES || !(old & RB_WRITES)) && (old & RB_ATOMIC || !(new &RB_ATOMIC));
 }
 
-static void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
+/* Returns whether there was a race. */
+static bool check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
                        uintptr_t address, size_t size) {
     uint32_t count;
-    struct rb_access *entries = rb_cell_accesses(cell, &count);
+    struct rb_access *entries = rb_cell_open(cell, &count);
     uint8_t bytes = access.bytes;
-    uint32_t empty = 0;
+    bool raced = false;
     for (struct rb_access *old = entries; old < entries + count; old++) {
         if (old->thread == access.thread && old->site == access.site &&
             old->flags == access.flags && rb_is_recent(old)) {
@@ -26,41 +27,64 @@ static void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_ac
                     old->bytes &= (uint8_t)~bytes;
             } else if (conflict(access.flags, old->flags)) {
                 rb_report_race(self, old, &access, address, size);
+                raced = true;
             }
         }
-        empty += !old->bytes;
     }
+    rb_cell_add(cell, &access);
+    return raced;
+}
 
-    if (entries == cell->accesses && empty) {
-        size_t home = access.flags & RB_WRITES ? 0 : 1;
-        if (entries[home].bytes)
-            entries[1 - home] = entries[home];
-        entries[home] = access;
-        return;
+/* Checks a plain access to all of a cell in the common case, where it follows all that is there. */
+RB_INLINE bool follows_all(const struct rb_thread *self, union rb_cell *cell,
+                           const struct rb_access *access) {
+    struct rb_access *first = &cell->accesses[0], *second = &cell->accesses[1];
+    if (rb_is_spilled(cell) || (first->bytes && !rb_is_ordered(self, first)) ||
+        (second->bytes && !rb_is_ordered(self, second)))
+        return false;
+    if (access->flags & RB_WRITES)
+        *cell = (union rb_cell){.accesses = {*access}};
+    else if (!second->bytes || !(second->flags & RB_WRITES))
+        *second = *access;
+    else
+        return false;
+    return true;
+}
+
+/* Neighbouring cells mostly have one past, and then they have one future too. */
+static void check_whole_cells(struct rb_thread *self, union rb_cell *cells, size_t count,
+                              struct rb_access access, uintptr_t address, size_t size) {
+    for (size_t i = 0, equal; i < count; i += equal) {
+        equal = 1;
+        if (!(access.flags & RB_ATOMIC) && follows_all(self, &cells[i], &access))
+            continue;
+        while (i + equal < count && rb_cells_are_equal(&cells[i], &cells[i + equal]))
+            equal++;
+        /* A race may be allowed or suppressed at one address and not at the next. */
+        bool raced = check_cell(self, &cells[i], access, address + i * RB_GRANULE, size);
+        for (size_t next = i + 1; raced && next < i + equal; next++)
+            check_cell(self, &cells[next], access, address + next * RB_GRANULE, size);
+        if (!raced && equal > 1)
+            rb_cells_assign(&cells[i + 1], equal - 1, cells[i]);
     }
-    if (empty)
-        rb_cell_tidy(cell);
-    rb_cell_append(cell, &access);
 }
 
 void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
                     rb_site site) {
     if (self->ignored)
         return;
-    struct rb_access access = rb_access_now(self, 0, flags, site);
-    for (uintptr_t at = address, end = address + size; at < end;) {
-        if (at % RB_CHUNK == 0 && end - at >= RB_CHUNK) {
-            size_t count;
-            union rb_cell *cells = rb_shadow_chunk(at, &count);
-            access.bytes = UINT8_MAX;
-            for (size_t i = 0; i < count; i++)
-                check_cell(self, &cells[i], access, at + i * RB_GRANULE, size);
-            at += RB_CHUNK;
+    struct rb_access whole = rb_access_now(self, UINT8_MAX, flags, site);
+    for (uintptr_t at = address, end = address + size, stop; at < end; at = stop) {
+        if (at % RB_GRANULE || end - at < RB_GRANULE) {
+            stop = RB_MIN(end, rb_round_down(at, RB_GRANULE) + RB_GRANULE);
+            struct rb_access part = rb_access_now(self, rb_bytes_of(at, stop - at), flags, site);
+            check_cell(self, rb_shadow_cell(at), part, at, size);
         } else {
-            size_t part = RB_MIN(end - at, RB_GRANULE - at % RB_GRANULE);
-            access.bytes = (uint8_t)(((1U << part) - 1) << at % RB_GRANULE);
-            check_cell(self, rb_shadow_cell(at), access, at, size);
-            at += part;
+            stop = RB_MIN(rb_round_down(end, RB_GRANULE), rb_round_down(at, RB_CHUNK) + RB_CHUNK);
+            size_t count = (stop - at) / RB_GRANULE;
+            union rb_cell *cells =
+                count == RB_CHUNK_CELLS ? rb_shadow_chunk(at, &count) : rb_shadow_cell(at);
+            check_whole_cells(self, cells, count, whole, at, size);
         }
     }
 }

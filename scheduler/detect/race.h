@@ -29,11 +29,6 @@ RB_INLINE unsigned rb_bytes_of(uintptr_t address, size_t size) {
     return ((1U << size) - 1) << address % RB_GRANULE;
 }
 
-/* Writes are kept in a cell's first entry and reads in its second, while there is room. */
-RB_INLINE struct rb_access *rb_home_of(union rb_cell *cell, unsigned flags) {
-    return &cell->accesses[flags & RB_WRITES ? 0 : 1];
-}
-
 RB_INLINE struct rb_access rb_access_now(const struct rb_thread *self, unsigned bytes,
                                          unsigned flags, rb_site site) {
     return (struct rb_access){
@@ -47,12 +42,17 @@ RB_INLINE bool rb_is_recent(const struct rb_access *own) {
     return own->event > rb_now.recent_after;
 }
 
-/* An entry gives way to its thread's next access of the kind to the same bytes. A loop over bytes
- * needs one entry too, since no other thread can tell its rounds apart. */
+/* An entry gives way to the next access of its kind to the same bytes that it happens before. A
+ * loop over bytes needs one entry too, since no other thread can tell its rounds apart. */
 RB_INLINE bool rb_can_replace(const struct rb_thread *self, const struct rb_access *old,
                               unsigned bytes, unsigned flags, rb_site site) {
-    return !old->bytes || (old->thread == rb_number(self) && old->flags == flags &&
-                           (!(old->bytes & ~bytes) || (old->site == site && rb_is_recent(old))));
+    if (!old->bytes)
+        return true;
+    if (old->flags != flags)
+        return false;
+    return old->bytes & ~bytes
+               ? old->site == site && old->thread == rb_number(self) && rb_is_recent(old)
+               : rb_is_ordered(self, old);
 }
 
 /* Whether the thread has recently made this very access, so that no check can find anything new.

@@ -1,7 +1,7 @@
 /* Shadow memory: for every 8 bytes of the program, the accesses that a later one could race with.
  *
- * An index has an entry for each chunk of 512 bytes. A chunk that has only been accessed whole, as
- * by memset or a declared range, has one cell for all its bytes; any other has 64. */
+ * An index has an entry for each chunk of 512 bytes. A chunk that has been accessed whole, as by
+ * memset, a declared range or a loop, has one cell for all its bytes; any other has 64. */
 #ifndef RB_DETECT_SHADOW_H
 #define RB_DETECT_SHADOW_H
 
@@ -26,16 +26,22 @@ struct rb_access {
     };
 };
 
-/* Two accesses, or any number elsewhere. Then neither place of an identity holds one. */
+/* More accesses than a cell holds. Cells with one past share theirs. */
+struct rb_spill {
+    uint32_t sharers;
+    uint32_t count;
+    uint32_t capacity;
+    _Alignas(16) struct rb_access accesses[];
+};
+
+/* Two accesses, or a spill. Then neither place of an identity holds one. */
 union rb_cell {
     struct rb_access accesses[2];
+    uint64_t words[4];
     struct {
-        struct rb_access *accesses;
+        struct rb_spill *spill;
         uint64_t marker; /* RB_SPILLED */
-        uint32_t count;
-        uint32_t capacity;
-        uint64_t zero;
-    } spill;
+    };
 };
 #define RB_SPILLED (UINT64_C(0x80) << 48)
 
@@ -67,22 +73,39 @@ RB_INLINE union rb_cell *rb_shadow_cell(uintptr_t address) {
 }
 
 RB_INLINE bool rb_is_spilled(const union rb_cell *cell) {
-    return cell->spill.marker == RB_SPILLED;
+    return cell->marker == RB_SPILLED;
+}
+
+RB_INLINE bool rb_cells_are_equal(const union rb_cell *a, const union rb_cell *b) {
+    return ((a->words[0] ^ b->words[0]) | (a->words[1] ^ b->words[1]) |
+            (a->words[2] ^ b->words[2]) | (a->words[3] ^ b->words[3])) == 0;
 }
 
 /* The cells of the whole chunk at `address`: one or 64. */
 union rb_cell *rb_shadow_chunk(uintptr_t address, size_t *count);
 
-/* The cell's entries, some of which may be empty. */
-static inline struct rb_access *rb_cell_accesses(union rb_cell *cell, uint32_t *count) {
-    bool spilled = rb_is_spilled(cell);
-    *count = spilled ? cell->spill.count : 2;
-    return spilled ? cell->spill.accesses : cell->accesses;
+/* Gives a spilled cell a spill of its own, with room for so many entries. */
+void rb_cell_respill(union rb_cell *cell, uint32_t room);
+
+/* The cell's entries, some of which may be empty. They are its own to change. */
+RB_INLINE struct rb_access *rb_cell_open(union rb_cell *cell, uint32_t *count) {
+    *count = rb_is_spilled(cell) ? cell->spill->count : 2;
+    if (!rb_is_spilled(cell))
+        return cell->accesses;
+    if (cell->spill->sharers > 1)
+        rb_cell_respill(cell, *count + 1);
+    return cell->spill->accesses;
 }
 
-/* Adds an entry to a cell that has no empty one. */
-void rb_cell_append(union rb_cell *cell, const struct rb_access *access);
-/* Drops the empty entries of a spilled cell. */
-void rb_cell_tidy(union rb_cell *cell);
+/* Adds an entry to a cell that has just been opened, and drops the empty ones. */
+void rb_cell_add(union rb_cell *cell, const struct rb_access *access);
+
+/* Makes `count` cells, which are all equal, equal to `model`. */
+void rb_cells_assign(union rb_cell *cells, size_t count, union rb_cell model);
+
+/* Writes are kept in a cell's first entry and reads in its second, while there is room. */
+RB_INLINE struct rb_access *rb_home_of(union rb_cell *cell, unsigned flags) {
+    return &cell->accesses[flags & RB_WRITES ? 0 : 1];
+}
 
 #endif

@@ -54,10 +54,15 @@ static void access_at_random(struct rb_thread *self, struct event *event, uint64
     event->flags = rb_draw_below(generator, 4) == 0 ? RB_WRITES : 0;
     event->flags |= !is_range && rb_draw_below(generator, 4) == 0 ? RB_ATOMIC : 0;
     rb_site site = 1 + event->flags * SITES + rb_draw_below(generator, SITES);
-    if (is_range)
+    if (is_range && rb_draw_below(generator, 2)) {
         rb_check_range(self, event->start, size, event->flags, site);
-    else if (!rb_is_checked(self, event->start, size, event->flags, site))
-        rb_check_access(self, event->start, size, event->flags, site);
+        return;
+    }
+    /* A loop, all in one event since the definition has few. */
+    size_t step = is_range ? 1 : size;
+    for (uintptr_t at = event->start; at < event->end; at += step)
+        if (!rb_is_checked(self, at, step, event->flags, site))
+            rb_check_access(self, at, step, event->flags, site);
 }
 
 /* Runs up to the first race, and returns whether there was one. */
@@ -68,7 +73,7 @@ static bool execute(uint64_t seed) {
     struct event events[EVENTS + 1] = {0};
     for (uint32_t i = 0; i < THREADS; i++)
         threads[i].next.thread = i;
-    rb_now = (struct rb_now){0};
+    rb_now = (struct rb_now){.thread = threads};
     rb_shadow_forget();
     rb_arena_forget();
     reported = false;
@@ -92,6 +97,7 @@ static bool execute(uint64_t seed) {
             lock_past[lock] |= thread_past[number];
         }
         number = rb_draw_below(&generator, THREADS);
+        rb_now.thread = &threads[number];
         rb_now.recent_after = threads[number].recent_after;
         if (deed != 1) {
             rb_acquire(&threads[number], &locks[lock]);

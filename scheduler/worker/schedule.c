@@ -198,7 +198,8 @@ void rb_schedule_end(void) {
         report(rb_record_end(), rb_threads.count);
     else
         report(0, rb_native_threads + 1);
-    if (rb_restoring())
+    /* An interruption may have caught the isolation's own records half written. */
+    if (rb_restoring() && !schedule.distrusted)
         rb_restore_snapshot();
     rb_exit_process(0);
 }

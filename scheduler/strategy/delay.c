@@ -7,6 +7,7 @@
 #include "scheduler/strategy/profile.h"
 #include "scheduler/strategy/ranks.h"
 #include "scheduler/strategy/strategies.h"
+#include "scheduler/strategy/thrift.h"
 
 enum { MAX_HOLDS = 3 };
 
@@ -31,6 +32,7 @@ struct state {
     struct rb_ranks ranks;
     struct thread *threads;
     uint32_t capacity, hold_count;
+    uint64_t looks;
     struct hold holds[MAX_HOLDS];
 };
 
@@ -93,7 +95,9 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
         uint32_t leader = rb_ranks_leader(&state->ranks, point);
         const struct rb_event *event = point->offered[leader];
         struct thread *thread = &state->threads[event->thread];
-        thread->examined = !thread->examined && is_held(state, event);
+        thread->examined =
+            !thread->examined && is_held(state, event) &&
+            (!rb_is_routine(state->profile, event) || rb_may_look(&state->looks, point));
         if (!thread->examined)
             return rb_surveyed(state->survey, point, leader);
         rb_ranks_sink(&state->ranks, event->thread);

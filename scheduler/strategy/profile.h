@@ -15,7 +15,8 @@ enum {
     RB_FILTER_BITS = 1 << 15,
     RB_MAX_TALLIES = 1024,
     RB_MAX_LINEAGE = 1024,
-    RB_THREAD_BITS = 64
+    RB_THREAD_BITS = 64,
+    RB_ROUTINE_VISITS = 8
 };
 
 struct rb_place {
@@ -108,6 +109,12 @@ static inline uint32_t rb_place_of(const struct rb_profile *profile, const struc
     if (place == RB_NONE || !profile->places[place].mixed)
         return place;
     return rb_filter_has(&profile->contested, event->object) ? place : RB_NONE;
+}
+
+/* Whether threads come to this event's place too often for each visit to deserve a decision. */
+static inline bool rb_is_routine(const struct rb_profile *profile, const struct rb_event *event) {
+    uint32_t place = rb_place_of(profile, event);
+    return place != RB_NONE && profile->places[place].visits > RB_ROUTINE_VISITS;
 }
 
 /* A random place, or RB_NONE if there is none. Mostly it favours those that threads seldom visit,

@@ -1,4 +1,5 @@
 #include "scheduler/strategy/stops.h"
+#include "scheduler/strategy/thrift.h"
 
 enum {
     WAITING = 0,     /* the rank of a thread at a stop */
@@ -99,7 +100,8 @@ uint32_t rb_stops_runner(struct rb_stops *stops, const struct rb_point *point) {
         const struct rb_event *event = point->offered[leader];
         if (stops->ranks.of[event->thread] <= WAITING)
             return RB_NONE;
-        if (!is_stop(stops, event))
+        if (!is_stop(stops, event) ||
+            (rb_is_routine(stops->profile, event) && !rb_may_look(&stops->looks, point)))
             return leader;
         rb_ranks_set(&stops->ranks, event->thread, WAITING);
     }

@@ -26,6 +26,7 @@ struct rb_stops {
     uint32_t *counters; /* visits so far, by a hash of place and thread; NULL if none is needed */
     uint32_t cast[RB_MAX_CAST], cast_size; /* 0: every thread */
     bool extras_first;
+    uint64_t looks;
     uint32_t novel_stops_left;
     uint32_t expected[RB_THREAD_BITS]; /* the stops that a thread makes in a typical schedule */
 };

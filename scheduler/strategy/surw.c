@@ -23,6 +23,7 @@ struct state {
     struct thread *plan; /* by number in the census; NULL if no object is contested */
     struct thread *threads;
     uint32_t thread_count, capacity;
+    uint64_t looks;
     uint32_t turn; /* who touches the object next, or RB_NONE if that has yet to be drawn */
 };
 
@@ -102,6 +103,8 @@ static uint32_t urgency(void *opaque, const struct rb_event *event) {
 }
 
 static uint32_t walk(struct state *state, const struct rb_point *point) {
+    if (!rb_may_look(&state->looks, point))
+        return point->current;
     state->threads = rb_grow(state->sampling.allocate, state->threads, &state->capacity,
                              point->thread_count, sizeof *state->threads);
     while (state->thread_count < point->thread_count)

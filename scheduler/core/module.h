@@ -10,7 +10,8 @@
 /* Code in no file, such as a generated kernel. */
 #define RB_UNKNOWN_SITE UINT32_MAX
 
-/* Notes the files that are loaded now, and tells the command of the new ones. */
+/* Notes the files that are loaded now, tells the command of the new ones, and forgets the memory of
+ * those that are gone. */
 void rb_modules_scan(void);
 
 rb_site rb_library_site(uintptr_t address);

@@ -10,6 +10,8 @@
 #include "scheduler/detect/race.h"
 #include "scheduler/report/channel.h"
 
+#include <stdlib.h>
+
 _Thread_local struct rb_thread *rb_self;
 _Thread_local struct rb_calls rb_calls;
 struct rb_threads rb_threads;
@@ -85,6 +87,7 @@ struct rb_thread *rb_thread_create(struct rb_thread *creator, void *(*routine)(v
     struct rb_thread *thread = rb_allocate(sizeof *thread);
     thread->routine = routine;
     thread->argument = argument;
+    thread->signals.blocked = creator->signals.blocked;
     thread->create_site = creator->next.site;
     thread->create_event = rb_now.events;
     thread->history = rb_hash(creator->history, RB_OP_START);
@@ -104,6 +107,8 @@ struct rb_thread *rb_thread_create(struct rb_thread *creator, void *(*routine)(v
 
 static void finish(void *thread) {
     struct rb_thread *self = thread;
+    if (!rb_now.thread)
+        exit(0); /* It is the only thread of a child process. */
     rb_run_thread_destructors();
     if (rb_threads.live == 1)
         rb_exit_program(0, self->next.entry);

@@ -70,6 +70,12 @@ struct rb_thread {
     uint32_t held_unlisted; /* those for which the list had no room */
     struct rb_held held[RB_MAX_HELD];
 
+    struct {
+        uint64_t blocked;
+        uint64_t pending;
+        uint64_t awaited; /* those that would end its wait */
+    } signals;
+
     void *(*routine)(void *);
     void *argument;
     void *result;

@@ -1,11 +1,30 @@
 #include "scheduler/detect/hang.h"
 
 #include "scheduler/core/step.h"
+#include "scheduler/core/system.h"
 #include "scheduler/detect/deadlock.h"
+#include "scheduler/detect/heap.h"
+#include "scheduler/detect/probe.h"
 #include "scheduler/report/channel.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/stack.h"
 #include "scheduler/worker/schedule.h"
+
+#include <dlfcn.h>
+#include <linux/futex.h>
+#include <stdio.h>
+
+/* Where the schedule stood at the last check, and how many have found it there since. */
+static struct standstill {
+    unsigned phase;
+    uint32_t events;
+    uint32_t checks;
+} * standstill;
+
+void rb_hang_init(void) {
+    standstill = rb_reserve(sizeof *standstill, false);
+    rb_probe_init();
+}
 
 rb_site rb_interrupted_site(uintptr_t address) {
     rb_site frames[RB_MAX_FRAMES] = {rb_site_at(address)};
@@ -18,18 +37,88 @@ rb_site rb_interrupted_site(uintptr_t address) {
     return frames[first];
 }
 
-void rb_report_hang(const ucontext_t *context) {
+/* "libfoo.so.1, in a call of foo_wait". Only the function that the program called is sure to have a
+ * name. */
+static void name_place(rb_site site, char *text, size_t size) {
+    rb_site frames[RB_MAX_FRAMES] = {site};
+    uint32_t count = rb_unwind(site, frames), called = 0;
+    while (called + 1 < count && rb_is_prebuilt(frames[called + 1]))
+        called++;
+    Dl_info symbol;
+    if (dladdr((void *)rb_code_address(frames[called]), &symbol) && symbol.dli_sname)
+        snprintf(text, size, "%s, in a call of %s", rb_module_name(site), symbol.dli_sname);
+    else
+        snprintf(text, size, "%s", rb_module_name(site));
+}
+
+struct hang {
+    const char *role;
+    const char *cause;
+};
+
+static const struct hang late = {"is still running", NULL};
+static const struct hang endless_loop = {
+    "spins unseen", "it loops without an event, so no other thread gets a turn; if it waits on "
+                    "atomics, build that code with 'racebench cc' and without inline assembly"};
+static const struct hang endless_wait = {
+    "waits unseen", "it waits in a futex call that racebench cannot intercept, so no other thread "
+                    "gets a turn to wake it; wait with syscall() or a pthread function"};
+
+static __attribute__((noreturn)) void report(const ucontext_t *context, const struct hang *hang) {
     rb_schedule_distrust();
+    rb_self = NULL;
     struct rb_thread *thread = rb_now.thread;
     struct rb_finding *finding = rb_finding_open(RB_TIMEOUT, 1);
     if (finding) {
         rb_site site = rb_interrupted_site((uintptr_t)context->uc_mcontext.gregs[REG_RIP]);
-        rb_finding_say(finding, "the schedule did not end within %.3g s; %s is in %s",
-                       (double)rb_config.timeout_ns / 1e9, rb_thread_name(thread).text,
-                       rb_module_name(site));
-        rb_finding_blame(finding, thread, rb_now.events, site, "is still running");
+        char place[RB_TEXT_SIZE / 2];
+        name_place(site, place, sizeof place);
+        if (hang->cause)
+            rb_finding_say(finding, "%s is stuck in %s: %s", rb_thread_name(thread).text, place,
+                           hang->cause);
+        else
+            rb_finding_say(finding, "the schedule did not end within %.3g s; %s is in %s",
+                           (double)rb_config.timeout_ns / 1e9, rb_thread_name(thread).text, place);
+        rb_finding_blame(finding, thread, rb_now.events, site, "%s", hang->role);
         if (thread)
             rb_mention_other_threads(finding, thread);
     }
     rb_schedule_end();
+}
+
+void rb_report_timeout(const ucontext_t *context) {
+    report(context, &late);
+}
+
+/* The kernel has set the thread back to its system call, which it will make again. */
+static bool waits_for_ever(const greg_t *registers) {
+    static const uint8_t system_call[] = {0x0f, 0x05};
+    int command = (int)registers[REG_RSI] & FUTEX_CMD_MASK;
+    uintptr_t word = (uintptr_t)registers[REG_RDI];
+    if (registers[REG_RAX] != SYS_futex || registers[REG_R10] ||
+        (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) ||
+        memcmp((void *)registers[REG_RIP], system_call, sizeof system_call) != 0 ||
+        *(const uint32_t *)word != (uint32_t)registers[REG_RDX])
+        return false;
+    /* Another process could end a wait that is not private, but none shares these places. */
+    return registers[REG_RSI] & FUTEX_PRIVATE_FLAG || rb_in_heap(word) || rb_thread_owning(word) ||
+           rb_site_at(word) != RB_UNKNOWN_SITE;
+}
+
+void rb_check_for_hang(ucontext_t *context, unsigned phase) {
+    if (standstill->phase != phase || standstill->events != rb_now.events) {
+        *standstill = (struct standstill){phase, rb_now.events, 0};
+        return;
+    }
+    /* Probes grow rarer, so that they cost a long computation next to nothing. */
+    uint32_t checks = ++standstill->checks;
+    if (checks & (checks - 1))
+        return;
+    const greg_t *registers = context->uc_mcontext.gregs;
+    if ((uintptr_t)registers[REG_RIP] + 2 == (uintptr_t)rb_syscall_return)
+        return;
+    if (waits_for_ever(registers))
+        report(context, &endless_wait);
+    if (rb_probe(context) == RB_PROBE_ENDLESS)
+        report(context, &endless_loop);
 }

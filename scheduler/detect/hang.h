@@ -6,11 +6,16 @@
 
 #include <ucontext.h>
 
+void rb_hang_init(void);
+
 /* The site to blame for an interruption at `address`: if that is in libracebench, as when a hook
  * follows a bad pointer, the program's call of it. */
 rb_site rb_interrupted_site(uintptr_t address);
 
 /* Ends the schedule with a timeout that says where its running thread is. */
-__attribute__((noreturn)) void rb_report_hang(const ucontext_t *context);
+__attribute__((noreturn)) void rb_report_timeout(const ucontext_t *context);
+
+/* Does so only if the running thread is sure never to reach another event. Call it at intervals. */
+void rb_check_for_hang(ucontext_t *context, unsigned phase);
 
 #endif

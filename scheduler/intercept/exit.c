@@ -1,6 +1,7 @@
 /* The ways in which a program ends, well or badly. */
 #include "scheduler/core/cleanup.h"
 #include "scheduler/intercept/intercept.h"
+#include "scheduler/intercept/loader.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/worker/start.h"
 
@@ -32,6 +33,7 @@ RB_DEFINE_AS("__cxa_thread_atexit_impl", int, at_thread_exit, void (*function)(v
              void *argument, void *module) {
     if (!rb_controlled)
         return RB_REAL_AS("__cxa_thread_atexit_impl", at_thread_exit)(function, argument, module);
+    rb_pin_library(module);
     rb_at_thread_exit(function, argument);
     return 0;
 }

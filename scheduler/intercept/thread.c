@@ -4,6 +4,7 @@
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/detect/order.h"
+#include "scheduler/intercept/process.h"
 #include "scheduler/intercept/sync.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/worker/schedule.h"
@@ -47,6 +48,9 @@ RB_INTERCEPTOR int pthread_create(pthread_t *handle, const pthread_attr_t *attri
     if (rb_self)
         return rb_create(rb_self, handle, attributes, routine, argument, RB_CALLER);
     if (!rb_controlled) {
+        if (rb_is_child)
+            rb_refuse("a forked child of the program starts a thread, which cannot be scheduled; "
+                      "run the test without forking");
         rb_native_threads++;
         return RB_REAL(pthread_create)(handle, attributes, routine, argument);
     }

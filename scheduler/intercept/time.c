@@ -140,10 +140,3 @@ RB_INTERCEPTOR unsigned sleep(unsigned seconds) {
     sleep_for(seconds * SECOND, RB_CALLER_ADDRESS);
     return 0;
 }
-
-RB_INTERCEPTOR int pause(void) {
-    if (!rb_self)
-        return RB_REAL(pause)();
-    sleep_for(RB_FOREVER, RB_CALLER_ADDRESS);
-    return -1;
-}

@@ -3,14 +3,13 @@
 #include "scheduler/carrier/slot.h"
 #include "scheduler/core/layout.h"
 #include "scheduler/core/system.h"
+#include "scheduler/worker/proc.h"
 #include "scheduler/worker/restore.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <sys/mman.h>
 
 /* Past this many pages, copying them all costs more than a fork's faults on those written. */
-enum { MAX_PAGES = 8192, MAX_REGIONS = 16384, MAPS_SIZE = 16 * 1024 * 1024 };
+enum { MAX_PAGES = 8192, MAX_REGIONS = 16384 };
 
 struct region {
     struct rb_extent memory;
@@ -42,21 +41,9 @@ static bool is_ours(uintptr_t address) {
            (address >= RB_HEAP_BASE && address < RB_DETECTOR_END);
 }
 
-/* Each line of /proc/self/maps begins "start-end rwxp". */
-static void add_mappings(char *text) {
-    long fd = rb_syscall(SYS_open, "/proc/self/maps", O_RDONLY);
-    if (fd < 0)
-        rb_restore_give_up("/proc/self/maps cannot be read");
-    for (long got = 1, size = 0; got > 0; size += got)
-        got = rb_syscall(SYS_read, fd, text + size, MAPS_SIZE - 1 - size);
-    rb_syscall(SYS_close, fd);
-
-    for (char *line = text; *line; line = strchr(line, '\n') + 1) {
-        struct rb_extent memory = {.start = strtoul(line, &line, 16)};
-        memory.end = strtoul(line + 1, &line, 16);
-        if (line[2] == 'w' && line[4] == 'p' && !is_ours(memory.start))
-            add_region(memory, PROT_READ | PROT_WRITE | (line[3] == 'x' ? PROT_EXEC : 0));
-    }
+static void add_mapping(const struct rb_mapping *mapping) {
+    if (mapping->protection & PROT_WRITE && !mapping->shared && !is_ours(mapping->memory.start))
+        add_region(mapping->memory, mapping->protection);
 }
 
 static struct region *region_at(uintptr_t address) {
@@ -95,9 +82,9 @@ void rb_dirty_prepare(uintptr_t address, size_t size) {
 }
 
 void rb_dirty_watch(const struct rb_extent *extra, size_t extra_count) {
-    char *maps = rb_reserve(MAPS_SIZE, false);
     dirty = rb_reserve(sizeof *dirty, false);
-    add_mappings(maps);
+    if (!rb_visit_mappings(add_mapping))
+        rb_restore_give_up("/proc/self/maps cannot be read");
     for (size_t i = 0; i < extra_count; i++)
         add_region(extra[i], PROT_READ | PROT_WRITE);
 

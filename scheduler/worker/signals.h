@@ -15,7 +15,12 @@ void rb_use_signal_stack(void);
 /* Whether the program must not change how this signal is handled, or block it. */
 bool rb_owns_signal(int signal);
 
-/* Makes `process` end its schedule with a timeout, if that is still the one of this phase. */
-void rb_ask_for_timeout(pid_t process, unsigned phase);
+enum rb_question {
+    RB_TIME_IS_UP,  /* end with a timeout */
+    RB_DOES_IT_HANG /* do so only if it is certain that the schedule cannot go on */
+};
+
+/* Interrupts the schedule in `process`, if that is still the one of this phase. */
+void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question);
 
 #endif

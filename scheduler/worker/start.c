@@ -135,6 +135,8 @@ static void start_deferred_threads(struct rb_thread *self) {
 static void *call_main(void *environment) {
     rb_self->outermost_frame = rb_stack_pointer();
     int status = program.main(program.argc, program.argv, environment);
+    if (!rb_now.thread)
+        exit(status); /* This is a child process. */
     rb_exit_program(status, rb_self->next.entry);
 }
 

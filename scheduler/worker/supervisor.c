@@ -4,6 +4,7 @@
 #include "scheduler/core/system.h"
 #include "scheduler/report/channel.h"
 #include "scheduler/worker/descriptors.h"
+#include "scheduler/worker/proc.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/signals.h"
@@ -16,6 +17,8 @@
 #include <unistd.h>
 
 #define TICK_NS UINT64_C(50000000)
+/* How often a schedule that goes on is asked whether it hangs. */
+#define QUESTION_NS (4 * TICK_NS)
 /* How long a schedule has to report its own timeout before it is killed. */
 #define GRACE_NS UINT64_C(2000000000)
 
@@ -71,7 +74,11 @@ static struct fate watch(pid_t child) {
         phase = rb_work->phase;
         fate.timed_out = rb_config.timeout_ns && running_for >= rb_config.timeout_ns;
         if (fate.timed_out)
-            rb_ask_for_timeout(child, phase);
+            rb_ask_schedule(child, phase, RB_TIME_IS_UP);
+        else if (rb_strategy &&
+                 running_for / QUESTION_NS != (running_for - elapsed) / QUESTION_NS &&
+                 running_for && rb_can_be_interrupted(child))
+            rb_ask_schedule(child, phase, RB_DOES_IT_HANG);
         if (fate.timed_out && running_for >= rb_config.timeout_ns + GRACE_NS)
             rb_syscall(SYS_kill, child, SIGKILL);
     }

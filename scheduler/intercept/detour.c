@@ -1,0 +1,23 @@
+#include "scheduler/intercept/detour.h"
+
+/* Calls %r11, and jumps to its result. %rax counts a variadic call's vector arguments. */
+__asm__(".text\n"
+        ".globl rb_detour\n"
+        ".hidden rb_detour\n"
+        ".type rb_detour, @function\n"
+        "rb_detour:\n"
+        "    .cfi_startproc\n"
+        "    .irp register, rdi, rsi, rdx, rcx, r8, r9, rax\n"
+        "    push %\\register\n"
+        "    .cfi_adjust_cfa_offset 8\n"
+        "    .endr\n"
+        "    mov 56(%rsp), %rsi\n"
+        "    call *%r11\n"
+        "    mov %rax, %r11\n"
+        "    .irp register, rax, r9, r8, rcx, rdx, rsi, rdi\n"
+        "    pop %\\register\n"
+        "    .cfi_adjust_cfa_offset -8\n"
+        "    .endr\n"
+        "    jmp *%r11\n"
+        "    .cfi_endproc\n"
+        ".size rb_detour, . - rb_detour\n");

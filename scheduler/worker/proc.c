@@ -1,0 +1,66 @@
+#include "scheduler/worker/proc.h"
+
+#include "scheduler/core/system.h"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+/* Each line begins "start-end rwxp". */
+static struct rb_mapping parse_mapping(char *line) {
+    struct rb_mapping mapping = {.memory.start = strtoul(line, &line, 16)};
+    mapping.memory.end = strtoul(line + 1, &line, 16);
+    mapping.protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
+                         (line[3] == 'x' ? PROT_EXEC : 0);
+    mapping.shared = line[4] == 's';
+    return mapping;
+}
+
+bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping)) {
+    enum { MOST = 16 * 1024 * 1024 };
+    long text = rb_syscall(SYS_mmap, 0, MOST, PROT_READ | PROT_WRITE,
+                           MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1);
+    long fd = text < 0 ? text : rb_syscall(SYS_open, "/proc/self/maps", O_RDONLY);
+    if (fd >= 0) {
+        for (long got = 1, size = 0; got > 0; size += got)
+            got = rb_syscall(SYS_read, fd, text + size, MOST - 1 - size);
+        rb_syscall(SYS_close, fd);
+        for (char *line = (char *)text, *end; (end = strchr(line, '\n')); line = end + 1) {
+            struct rb_mapping mapping = parse_mapping(line);
+            if (mapping.memory.start != (uintptr_t)text)
+                visit(&mapping);
+        }
+    }
+    rb_syscall(SYS_munmap, text, MOST);
+    return fd >= 0;
+}
+
+/* The file says "running", or begins with the number of the call, which is -1 in a page fault. */
+static bool task_can_be_interrupted(long tasks, const char *id) {
+    char path[NAME_MAX + sizeof "/syscall"], state[16] = "";
+    snprintf(path, sizeof path, "%s/syscall", id);
+    long fd = rb_syscall(SYS_openat, tasks, path, O_RDONLY);
+    long got = rb_syscall(SYS_read, fd, state, sizeof state - 1);
+    rb_syscall(SYS_close, fd);
+    long number = strtol(state, NULL, 10);
+    return got > 0 && (*state == 'r' || number == -1 || number == SYS_futex || number == SYS_pause);
+}
+
+bool rb_can_be_interrupted(pid_t process) {
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", process);
+    long tasks = rb_syscall(SYS_open, path, O_RDONLY | O_DIRECTORY);
+    bool can = tasks >= 0;
+    _Alignas(struct dirent64) char entries[RB_PAGE];
+    for (long got; can && (got = rb_syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0;) {
+        for (long at = 0; can && at < got;) {
+            const struct dirent64 *entry = (const void *)(entries + at);
+            can = entry->d_name[0] == '.' || task_can_be_interrupted(tasks, entry->d_name);
+            at += entry->d_reclen;
+        }
+    }
+    rb_syscall(SYS_close, tasks);
+    return can;
+}

@@ -1,0 +1,22 @@
+/* What the kernel tells of a process under /proc. Nothing here allocates, or writes a global. */
+#ifndef RB_WORKER_PROC_H
+#define RB_WORKER_PROC_H
+
+#include "scheduler/core/base.h"
+
+#include <sys/types.h>
+
+struct rb_mapping {
+    struct rb_extent memory;
+    int protection;
+    bool shared;
+};
+
+/* Visits each mapping of this process. Returns false if they cannot be listed. */
+bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping));
+
+/* Whether a signal would go unnoticed: no thread of `process` is in a call that could fail for it,
+ * such as poll. */
+bool rb_can_be_interrupted(pid_t process);
+
+#endif

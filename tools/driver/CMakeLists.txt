@@ -21,6 +21,7 @@ file(CONFIGURE OUTPUT driver_flags.h @ONLY CONTENT [[
 /* Generated from cmake/Flags.cmake. */
 #define RB_DEFAULT_CC "@CMAKE_C_COMPILER@"
 #define RB_DEFAULT_CXX "@cxx_compiler@"
+#cmakedefine RB_HAVE_TSAN
 @rows@]])
 configure_file(gcc.specs ${RB_LIB_DIR}/gcc.specs COPYONLY)
 

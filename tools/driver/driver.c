@@ -123,6 +123,11 @@ static void check_job(const struct job *job, enum rb_language language) {
     if (job->tsan && !job->probe.clang)
         errx(CANNOT_DO, "--tsan needs clang, which '%s' is not; name it in %s", job->compiler.text,
              compilers[language].variable);
+#ifndef RB_HAVE_TSAN
+    if (job->tsan)
+        errx(CANNOT_DO, "this racebench has no --tsan; build it with clang and its "
+                        "ThreadSanitizer runtime (Debian: libclang-rt-dev)");
+#endif
     for (const char *flag = NULL; (flag = rb_probe_find(&job->probe, "-fsanitize=", flag));)
         if (strcmp(flag, "-fsanitize=thread") != 0) {
             warnx("building without the sanitizers that -fsanitize names, whose runtimes cannot "

@@ -106,18 +106,23 @@ void rt_var_delete(struct rt_engine *engine, struct rt_var *var, void (*release)
     submit(engine, operation);
 }
 
+static void keep_first_error(struct rt_engine *engine, const struct rt_error *failure) {
+    pthread_mutex_lock(&engine->lock);
+    if (!engine->failed)
+        engine->first_error = *failure;
+    engine->failed = true;
+    pthread_mutex_unlock(&engine->lock);
+}
+
 /* Once this unlocks, the engine may be destroyed. */
 static void announce(struct rt_engine *engine, struct rt_waiter *waiter,
-                     const struct rt_error *failure, bool inherited) {
+                     const struct rt_error *failure) {
     pthread_mutex_lock(&engine->lock);
     if (waiter) {
         waiter->done = true;
         waiter->failed = failure != NULL;
         if (failure)
             *waiter->error = *failure;
-    } else if (failure && !inherited && !engine->failed) {
-        engine->failed = true;
-        engine->first_error = *failure;
     }
     bool idle = atomic_fetch_sub_explicit(&engine->unfinished, 1, memory_order_relaxed) == 1;
     if (idle || waiter)
@@ -132,6 +137,9 @@ static void finish(struct rt_operation *operation, const struct rt_error *failur
     struct rt_error kept;
     if (failure)
         failure = memcpy(&kept, failure, sizeof kept);
+    /* Before the variables are let go, or a later operation on them could fail first. */
+    if (failure && !waiter && !inherited)
+        keep_first_error(engine, failure);
 
     for (size_t i = 0; i < operation->dependency_count; i++)
         if (operation->dependencies[i].writes)
@@ -140,7 +148,7 @@ static void finish(struct rt_operation *operation, const struct rt_error *failur
     if (operation->deletes)
         rt_var_free(operation->deletes);
     free(operation);
-    announce(engine, waiter, failure, inherited);
+    announce(engine, waiter, failure);
 }
 
 void rt_operation_finish(struct rt_operation *operation, const struct rt_error *failure) {

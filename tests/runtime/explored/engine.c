@@ -130,6 +130,14 @@ Test(engine, an_error_skips_its_readers_and_reaches_the_waiter) {
     cr_assert_eq(value, 0);
 }
 
+Test(engine, the_first_error_is_that_of_the_earlier_write) {
+    rb_explore(SEEDS);
+    push(fail, 1, NULL, left);
+    push(fail, 2, NULL, left);
+    cr_assert_not(rt_engine_wait_all(engine, &error));
+    cr_assert_str_eq(error.message, "fault 1");
+}
+
 static int *resource;
 
 static bool check_resource(void *expected, struct rt_error *failure) {

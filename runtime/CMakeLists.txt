@@ -39,18 +39,11 @@ rt_library(rt_runtime)
 rb_plain_target(rt_runtime)
 
 # The same sources for the scenarios, with their assertions on.
-function(rt_instrumented_library target)
-  rt_library(${target})
-  rb_target(${target})
-  target_compile_options(${target} PUBLIC -UNDEBUG)
-  set_target_properties(${target} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  racebench_instrument(${target} ${ARGN})
-endfunction()
-
-rt_instrumented_library(rt_runtime_instrumented)
-if(RB_HAVE_TSAN)
-  rt_instrumented_library(rt_runtime_instrumented.tsan TSAN)
-endif()
+rt_library(rt_runtime_instrumented)
+rb_target(rt_runtime_instrumented)
+racebench_instrument(rt_runtime_instrumented)
+target_compile_options(rt_runtime_instrumented PUBLIC -UNDEBUG)
+set_target_properties(rt_runtime_instrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(bench_resnet EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/bench/resnet.c)
 rb_plain_target(bench_resnet)

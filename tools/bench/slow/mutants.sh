@@ -3,6 +3,7 @@
 # racebench catches in 1,000 seeds. Real threads under ThreadSanitizer get the time that those seeds
 # take on the intact runtime. Usage: mutants.sh BUILD
 set -euo pipefail
+shopt -s inherit_errexit
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../../..")
 build=$(realpath "$1")
@@ -14,76 +15,38 @@ workloads=(tests/scenarios/engine_workload.c scenarios/engine_push_order/scenari
     scenarios/model_inference/scenario.c scenarios/random_graphs/scenario.c)
 seeds_each=$((1000 / ${#workloads[@]}))
 target_percent=90
-hang_seconds=2 # a run on real threads takes a tenth of that
+dnnl=$(sed -n 's/^DNNL_LIBRARY:FILEPATH=//p' "$build/CMakeCache.txt")
+milliseconds=() # for each workload
 
-cached() { sed -n "s/^$1:[A-Z]*=//p" "$build/CMakeCache.txt"; }
-dnnl=$(cached DNNL_LIBRARY)
-flags=(-O2 -g -D_GNU_SOURCE -I"$root" -I"$root/scheduler/include" -I"$(cached DNNL_INCLUDE_DIR)")
-export TSAN_OPTIONS=ignore_noninstrumented_modules=1:halt_on_error=1
+compile() { "$racebench" cc -O2 -D_GNU_SOURCE -I"$root" -c "$1" -o "$work/$2"; }
 
-# compile TOOL ARGS...: TOOL is racebench or tsan.
-compile() {
-    local compiler=("$racebench" cc)
-    [[ $1 == racebench ]] || compiler=(clang -fsanitize=thread)
-    "${compiler[@]}" "${flags[@]}" "${@:2}"
+# attempt WORKLOAD OPTION...: links it with mutant.o in the place of the original, and explores it.
+attempt() {
+    local workload=$1 mode=()
+    shift
+    [[ $1 != --tsan ]] || mode=(--tsan)
+    "$racebench" cc "${mode[@]}" "$work/$workload.o" "$work/mutant.o" \
+        "$build/scenarios/libscenario_support.a" "$build/runtime/librt_runtime_instrumented.a" \
+        "$dnnl" -Wl,-rpath,"$(dirname "$dnnl")" -o "$work/program"
+    "$racebench" run "$@" --json --jobs 1 --fail-fast --out "$work/out" "$work/program" \
+        >"$work/report.json" || (($? == 1))
 }
 
-# prepare TOOL: the intact runtime as an archive, and each workload as an object.
-prepare() {
-    local tool=$1 source i
-    mkdir "$work/$tool"
-    while read -r source; do
-        compile "$tool" -c "$source" -o "$work/$tool/part-${source//\//-}.o"
-    done < <(jq -r --arg runtime "$root/runtime/" \
-        '[.[].file | select(startswith($runtime))] | unique[]' "$build/compile_commands.json"
-        echo "$root/scenarios/support/support.c")
-    ar rcs "$work/$tool/runtime.a" "$work/$tool"/part-*.o
-    for i in "${!workloads[@]}"; do
-        compile "$tool" -c "$root/${workloads[i]}" -o "$work/$tool/$i.o"
-    done
-}
+by_racebench() { attempt "$1" --seeds "$seeds_each"; }
+by_tsan() { attempt "$1" --tsan --scheduler threads --seeds 1000000 --time "${milliseconds[$1]}ms"; }
 
-# link TOOL SOURCE: the workloads, with SOURCE in the place of its original.
-link() {
-    local tool=$1 i
-    compile "$tool" -c "$2" -o "$work/$tool/mutant.o"
-    for i in "${!workloads[@]}"; do
-        compile "$tool" "$work/$tool"/{"$i".o,mutant.o,runtime.a} "$dnnl" \
-            -Wl,-rpath,"$(dirname "$dnnl")" -o "$work/$tool/$i"
+# first_catch METHOD: prints the first finding, and the schedules run up to it, or nothing.
+first_catch() {
+    local workload before=0 caught
+    for workload in "${!workloads[@]}"; do
+        "$1" "$workload"
+        caught=$(jq -r --argjson before "$before" \
+            '.findings | min_by(.first_seed) // empty | "\(.kind) at \($before + .first_seed)"' \
+            "$work/report.json")
+        [[ -z $caught ]] || break
+        before=$((before + $(jq .schedules "$work/report.json")))
     done
-}
-
-# Prints the first finding and the seeds used up to it, or nothing.
-explore() {
-    local i status
-    for i in "${!workloads[@]}"; do
-        status=0
-        "$racebench" run --json --jobs 1 --fail-fast --seeds "$seeds_each" --out "$work/out" \
-            "$work/racebench/$i" >"$work/report.json" || status=$?
-        ((status <= 1)) || return "$status"
-        ((status == 0)) && continue
-        jq -r --argjson before $((i * seeds_each)) \
-            '.findings | min_by(.first_seed) | "\(.kind), seed \($before + .first_seed)"' \
-            "$work/report.json"
-        return
-    done
-}
-
-milliseconds() { echo $((${EPOCHREALTIME//[.,]/} / 1000)); }
-
-# stress MILLISECONDS: runs the workloads in turn on real threads. Prints the first failure.
-stress() {
-    local deadline=$(($(milliseconds) + $1)) runs=0 status=0
-    while ((status == 0 && $(milliseconds) < deadline)); do
-        { timeout "$hang_seconds" "$work/tsan/$((runs++ % ${#workloads[@]}))"; } &>/dev/null ||
-            status=$?
-    done
-    case $status in
-    0) ;;
-    66) echo "report, run $runs" ;;
-    124) echo "hang, run $runs" ;;
-    *) echo "crash, run $runs" ;;
-    esac
+    echo "$caught"
 }
 
 # mutate FILE LINE: drops that wake-up, or that lock and the unlock after it.
@@ -92,36 +55,41 @@ mutate() {
         NR == line { held = /pthread_mutex_lock/; print ";"; next }
         held && /pthread_mutex_unlock/ { held = 0; print ";"; next }
         { print }' "$root/$1" >"$work/mutant.c"
+    compile "$work/mutant.c" mutant.o
 }
 
-for tool in racebench tsan; do
-    prepare "$tool"
-    link "$tool" "$root/runtime/engine/engine.c"
-done
-start=$(milliseconds)
-false_alarm=$(explore)
-budget=$(($(milliseconds) - start))
-false_alarm+=$(stress "$budget")
-if [[ $false_alarm ]]; then
-    echo "mutants.sh: the intact runtime fails ($false_alarm), so no count would mean anything" >&2
+require_clean() {
+    jq -e '.findings == []' "$work/report.json" >/dev/null && return
+    echo "mutants.sh: $1 fails on the intact runtime, so no count would mean anything" >&2
     exit 1
-fi
+}
+
+mutate runtime/engine/engine.c 0
+budget=0
+for workload in "${!workloads[@]}"; do
+    compile "$root/${workloads[workload]}" "$workload.o"
+    by_racebench "$workload"
+    require_clean "${workloads[workload]}"
+    milliseconds[workload]=$(jq '.seconds * 1000 | ceil' "$work/report.json")
+    budget=$((budget + milliseconds[workload]))
+    by_tsan "$workload"
+    require_clean "${workloads[workload]} under ThreadSanitizer"
+done
 
 total=0 explored=0 stressed=0
-row() { printf '%-28s %-8s %-26s %s\n' "$@"; }
+row() { printf '%-26s %-8s %-24s %s\n' "$@"; }
 row without "" racebench "real threads under TSan"
-while IFS=: read -r file line call; do
+while IFS=: read -r -u 3 file line call; do
     mutate "$file" "$line"
-    link racebench "$work/mutant.c"
-    link tsan "$work/mutant.c"
-    by_racebench=$(explore)
-    by_tsan=$(stress "$budget")
+    ours=$(first_catch by_racebench)
+    theirs=$(first_catch by_tsan)
     ((++total))
-    [[ -z $by_racebench ]] || ((++explored))
-    [[ -z $by_tsan ]] || ((++stressed))
-    [[ $call == *lock ]] && what=lock || what=wake-up
-    row "${file#runtime/}:$line" "$what" "${by_racebench:-SURVIVED}" "${by_tsan:-SURVIVED}"
-done < <(cd "$root" && grep -rnoE 'pthread_(mutex_lock|cond_signal|cond_broadcast)' runtime |
+    [[ -z $ours ]] || ((++explored))
+    [[ -z $theirs ]] || ((++stressed))
+    what=wake-up
+    [[ $call != *lock ]] || what=lock
+    row "${file#runtime/}:$line" "$what" "${ours:-SURVIVED}" "${theirs:-SURVIVED}"
+done 3< <(cd "$root" && grep -rnoE 'pthread_(mutex_lock|cond_signal|cond_broadcast)' runtime |
     sort -t: -k1,1 -k2,2n)
 
 echo "racebench caught $explored of $total within 1,000 seeds (target: $target_percent%)"

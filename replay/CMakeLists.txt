@@ -24,7 +24,7 @@ add_library(racebench_replay STATIC
 )
 target_sources(racebench_replay PRIVATE
   cause.c conflict.c debugger.c experiment.c explain.c follow.c gdb_script.c history.c landmark.c narrator.c
-  regroup.c relevance.c reproduce.c rr.c scratch.c shrink.c source.c swap.c timeline.c)
+  rank.c regroup.c relevance.c reproduce.c rr.c scratch.c shrink.c source.c swap.c timeline.c)
 
 # rb_embed(SOURCE FILE...): SOURCE holds those files, by replay/embed.h.
 function(rb_embed source)

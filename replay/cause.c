@@ -1,22 +1,16 @@
-/* Swaps each suspect pair of steps and sees whether the failure goes away. Many swaps do that by
- * accident, as when they hand a job to another worker. What tells the real ones apart is that
- * passing schedules rarely run their two sites in that order. */
+/* Swaps each suspect pair of steps and sees whether the failure goes away. Every schedule that
+ * passes on the way is kept as evidence of which orders are harmless. */
 #include "replay/cause.h"
 
+#include "replay/rank.h"
 #include "replay/swap.h"
 
 enum {
-    DEPTH = 3,       /* a stale read is one or two writes away from the write that it missed */
-    INSTANCES = 4,   /* of one pair of sites that are tried */
-    SHUFFLES = 60,   /* enough to tell a rare order from a common one */
-    MAX_RUNS = 20000 /* in a shuffle */
-};
-
-struct suspect {
-    struct rb_conflict pair;
-    uint32_t distance; /* in steps, from a preemption or the failure */
-    bool clean;        /* the swap led to no other failure */
-    uint32_t rarity;   /* how many passing schedules lack this order */
+    DEPTH = 3,           /* a stale read is one or two writes away from the write that it missed */
+    INSTANCES = 4,       /* of one pair of sites that are tried */
+    SHUFFLES = 60,       /* enough to tell a rare order from a common one */
+    FEWEST_PASSING = 10, /* schedules, for the lack of an order in them to mean something */
+    MAX_RUNS = 20000     /* in a shuffle */
 };
 
 struct inquiry {
@@ -25,6 +19,8 @@ struct inquiry {
     struct rb_cause *cause;
     GHashTable *passing_orders; /* order_of -> in how many passing schedules */
     uint32_t passing;
+    uint32_t failing_thread;
+    bool calm; /* the history has no preemption */
 };
 
 static void *order_of(const struct rb_history *history, const struct rb_conflict *pair) {
@@ -52,6 +48,17 @@ static bool averts(struct inquiry *inquiry, const struct rb_decisions *decisions
            rb_execution_find(execution, inquiry->lab->finding) == NULL;
 }
 
+/* Frees `conflicts`. */
+static void count_orders(struct inquiry *inquiry, const struct rb_history *passing,
+                         GArray *conflicts, GHashTable *seen) {
+    for (size_t i = 0; i < conflicts->len; i++) {
+        void *order = order_of(passing, &g_array_index(conflicts, struct rb_conflict, i));
+        if (g_hash_table_add(seen, order))
+            count_up(inquiry->passing_orders, order);
+    }
+    g_array_unref(conflicts);
+}
+
 /* The history of another order, if that averts the finding; otherwise NULL. */
 static struct rb_history *try_order(struct inquiry *inquiry, const struct rb_decisions *decisions,
                                     bool *clean) {
@@ -65,13 +72,10 @@ static struct rb_history *try_order(struct inquiry *inquiry, const struct rb_dec
     struct rb_history *other = rb_history_new(execution);
     *clean = ends_well(execution);
     if (*clean) {
-        g_autoptr(GArray) conflicts = rb_find_conflicts(other, DEPTH);
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        for (size_t i = 0; i < conflicts->len; i++) {
-            void *order = order_of(other, &g_array_index(conflicts, struct rb_conflict, i));
-            if (g_hash_table_add(seen, order))
-                count_up(inquiry->passing_orders, order);
-        }
+        count_orders(inquiry, other, rb_find_conflicts(other, DEPTH, false), seen);
+        if (inquiry->calm)
+            count_orders(inquiry, other, rb_find_conflicts(other, 1, true), seen);
         inquiry->passing++;
     }
     return other;
@@ -79,23 +83,22 @@ static struct rb_history *try_order(struct inquiry *inquiry, const struct rb_dec
 
 /* ---- Suspects ---- */
 
-/* For each step, how far it is from the nearest preemption or the end of what happened. */
+/* For each step, how far it is from either end of a preemption, or from the failure. */
 static uint32_t *distances(const struct rb_history *history) {
     uint32_t count = history->steps->len;
     uint32_t *distance = g_new(uint32_t, count);
+    g_autoptr(GHashTable) preempted = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < count; i++) {
         const struct rb_step *step = rb_step_at(history, i);
         bool last = step->event != 0 && (i + 1 == count || step[1].event == 0);
-        distance[i] = step->preempted || last ? 0 : i == 0 ? count : distance[i - 1] + 1;
+        bool resumes = g_hash_table_remove(preempted, GUINT_TO_POINTER(step->thread));
+        if (step->preempted)
+            g_hash_table_add(preempted, GUINT_TO_POINTER(step->thread));
+        distance[i] = step->preempted || resumes || last ? 0 : i == 0 ? count : distance[i - 1] + 1;
     }
     for (uint32_t i = count; i-- > 1;)
         distance[i - 1] = MIN(distance[i - 1], distance[i] + 1);
     return distance;
-}
-
-static int nearest_first(const void *left, const void *right) {
-    const struct suspect *a = left, *b = right;
-    return (a->distance > b->distance) - (a->distance < b->distance);
 }
 
 static bool can_be_swapped(const struct rb_step *first, const struct rb_step *then) {
@@ -104,14 +107,14 @@ static bool can_be_swapped(const struct rb_step *first, const struct rb_step *th
 }
 
 static GArray *find_suspects(const struct rb_history *history) {
-    g_autoptr(GArray) conflicts = rb_find_conflicts(history, DEPTH);
+    g_autoptr(GArray) conflicts = rb_find_conflicts(history, DEPTH, false);
     g_autofree uint32_t *distance = distances(history);
     g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
-    GArray *suspects = g_array_new(false, false, sizeof(struct suspect));
+    GArray *suspects = g_array_new(false, false, sizeof(struct rb_suspect));
     for (size_t i = 0; i < conflicts->len; i++) {
         struct rb_conflict pair = g_array_index(conflicts, struct rb_conflict, i);
-        struct suspect suspect = {.pair = pair,
-                                  .distance = distance[pair.first] + distance[pair.then]};
+        struct rb_suspect suspect = {.pair = pair,
+                                     .distance = distance[pair.first] + distance[pair.then]};
         /* Of a loop's rounds, only the first can be moved before another step by itself. */
         const struct rb_step *then = rb_step_at(history, pair.then);
         uint64_t meeting = (uint64_t)pair.first << 32 | (then->site * 31 + then->thread);
@@ -119,11 +122,10 @@ static GArray *find_suspects(const struct rb_history *history) {
             g_hash_table_add(met, GSIZE_TO_POINTER(meeting)))
             g_array_append_val(suspects, suspect);
     }
-    g_array_sort(suspects, nearest_first);
     return suspects;
 }
 
-static bool swap_averts(struct inquiry *inquiry, struct suspect *suspect) {
+static bool swap_averts(struct inquiry *inquiry, struct rb_suspect *suspect) {
     const struct rb_history *history = inquiry->history;
     RB_OWNED(rb_decisions) alone = rb_swap(history, suspect->pair, false);
     RB_OWNED(rb_decisions) everyone = rb_swap(history, suspect->pair, true);
@@ -138,15 +140,21 @@ static bool swap_averts(struct inquiry *inquiry, struct suspect *suspect) {
 }
 
 /* The suspects whose swap averts the finding. */
-static GArray *try_suspects(struct inquiry *inquiry) {
+static GArray *try_suspects(struct inquiry *inquiry, const GPtrArray *findings) {
     g_autoptr(GArray) suspects = find_suspects(inquiry->history);
+    rb_sort_suspects(inquiry->history, findings, suspects);
+    bool settled = false; /* by a race, which no other suspect can outrank */
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
-    GArray *averting = g_array_new(false, false, sizeof(struct suspect));
+    GArray *averting = g_array_new(false, false, sizeof(struct rb_suspect));
     for (size_t i = 0; i < suspects->len && rb_lab_is_open(inquiry->lab); i++) {
-        struct suspect *suspect = &g_array_index(suspects, struct suspect, i);
+        struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
+        if (settled && !suspect->races)
+            break;
         if (count_up(tried, order_of(inquiry->history, &suspect->pair)) <= INSTANCES &&
-            swap_averts(inquiry, suspect))
+            swap_averts(inquiry, suspect)) {
             g_array_append_vals(averting, suspect, 1);
+            settled |= suspect->races;
+        }
     }
     return averting;
 }
@@ -207,54 +215,51 @@ static void try_surprises(struct inquiry *inquiry) {
     }
 }
 
-/* ---- Choosing ---- */
-
-static bool is_locking(const struct rb_history *history, const struct suspect *suspect) {
-    return rb_step_takes_lock(rb_step_at(history, suspect->pair.first)) &&
-           rb_step_takes_lock(rb_step_at(history, suspect->pair.then));
-}
-
-static bool same_threads(const struct rb_history *history, uint32_t a, uint32_t b) {
-    return rb_step_at(history, a)->thread == rb_step_at(history, b)->thread;
-}
-
-static int best_first(const void *left, const void *right, void *history) {
-    const struct suspect *a = left, *b = right;
-    if (a->clean != b->clean)
-        return b->clean - a->clean;
-    if (a->rarity != b->rarity)
-        return a->rarity > b->rarity ? -1 : 1;
-    return is_locking(history, a) - is_locking(history, b);
-}
-
-static void choose_pairs(struct inquiry *inquiry, GArray *averting) {
+/* With no preemption, a failure may hang on which thread does which job, through what each keeps
+ * for itself. This finds the first read of a thread's own write that no passing schedule has. */
+static void find_own_write(struct inquiry *inquiry) {
     const struct rb_history *history = inquiry->history;
-    g_array_sort_with_data(averting, best_first, (void *)history);
-    const struct suspect *suspects = (const void *)averting->data;
-    if (averting->len == 0)
-        return;
-    g_array_append_val(inquiry->cause->pairs, suspects[0].pair);
-    for (size_t i = 1; i < averting->len; i++)
-        if (same_threads(history, suspects[i].pair.first, suspects[0].pair.then) &&
-            same_threads(history, suspects[i].pair.then, suspects[0].pair.first)) {
-            g_array_append_val(inquiry->cause->pairs, suspects[i].pair);
-            break;
+    g_autoptr(GArray) conflicts = rb_find_conflicts(history, 1, true);
+    for (size_t i = 0; i < conflicts->len && inquiry->passing >= FEWEST_PASSING; i++) {
+        const struct rb_conflict *pair = &g_array_index(conflicts, struct rb_conflict, i);
+        const struct rb_step *first = rb_step_at(history, pair->first);
+        const struct rb_step *then = rb_step_at(history, pair->then);
+        if (first->thread == then->thread && first->thread != inquiry->failing_thread &&
+            then->event != 0 && !then->writes &&
+            !g_hash_table_contains(inquiry->passing_orders, order_of(history, pair))) {
+            g_array_append_val(inquiry->cause->pairs, *pair);
+            return;
         }
+    }
 }
 
-struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *history) {
+struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *history,
+                               const struct rb_execution *failure) {
     g_autoptr(GHashTable) passing_orders = g_hash_table_new(NULL, NULL);
-    struct inquiry inquiry = {lab, history, rb_cause_new(), passing_orders, 0};
+    const GArray *runs = failure->decisions->runs;
+    struct inquiry inquiry = {
+        .lab = lab,
+        .history = history,
+        .cause = rb_cause_new(),
+        .passing_orders = passing_orders,
+        .calm = rb_decisions_preemptions(failure->decisions) == 0,
+        .failing_thread = runs->len > 0 ? rb_run_at(failure->decisions, runs->len - 1)->thread : 0};
     try_surprises(&inquiry);
     shuffle(&inquiry, SHUFFLES);
     inquiry.cause->thorough = rb_lab_is_open(lab);
-    g_autoptr(GArray) averting = try_suspects(&inquiry);
+    g_autoptr(GArray) averting = try_suspects(&inquiry, failure->findings);
+
+    bool telling = false;
     for (size_t i = 0; i < averting->len; i++) {
-        struct suspect *suspect = &g_array_index(averting, struct suspect, i);
+        struct rb_suspect *suspect = &g_array_index(averting, struct rb_suspect, i);
         void *count = g_hash_table_lookup(passing_orders, order_of(history, &suspect->pair));
         suspect->rarity = inquiry.passing - GPOINTER_TO_UINT(count);
+        telling |= count == NULL;
     }
-    choose_pairs(&inquiry, averting);
+    if (inquiry.calm && !telling)
+        find_own_write(&inquiry);
+    if (inquiry.cause->pairs->len == 0)
+        rb_choose_pairs(history, averting, inquiry.cause->pairs);
     return inquiry.cause;
 }
 

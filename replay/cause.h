@@ -6,7 +6,9 @@
 #include "replay/experiment.h"
 
 struct rb_cause {
-    GArray *pairs;    /* struct rb_conflict: swapping any one of them averts the failure */
+    /* struct rb_conflict: swapping any one averts the failure. Or a single one, within a thread,
+     * that no passing schedule has. */
+    GArray *pairs;
     GArray *stalls;   /* uint32_t: steps that end a timed wait early, as the failure needs */
     uint32_t choices; /* a bit for each rb_choice_kind whose values the failure needs */
     uint32_t orders;  /* other orders that were tried, with the same choices */
@@ -14,8 +16,10 @@ struct rb_cause {
     bool thorough;    /* the budget lasted for all the random ones */
 };
 
-/* Experiments within the lab's budget. The history must end in the lab's finding. */
-struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *history);
+/* Experiments within the lab's budget. The history is of `failure`, which shows the lab's finding.
+ */
+struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *history,
+                               const struct rb_execution *failure);
 
 struct rb_cause *rb_cause_new(void);
 void rb_cause_free(struct rb_cause *cause);

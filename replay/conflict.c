@@ -13,6 +13,7 @@ struct access {
 struct finder {
     const struct rb_history *history;
     uint32_t depth;
+    bool own;
     GArray *accesses;
     GArray *conflicts;
     uint32_t *reported_to; /* for each step, 1 + the last step that it was paired with */
@@ -41,8 +42,9 @@ static GArray *cell_starts(const struct rb_history *history) {
 
 static void report(struct finder *finder, struct rb_conflict conflict) {
     const struct rb_history *history = finder->history;
-    if (rb_step_at(history, conflict.first)->thread == rb_step_at(history, conflict.then)->thread ||
-        finder->reported_to[conflict.first] == conflict.then + 1)
+    bool own =
+        rb_step_at(history, conflict.first)->thread == rb_step_at(history, conflict.then)->thread;
+    if ((own && !finder->own) || finder->reported_to[conflict.first] == conflict.then + 1)
         return;
     finder->reported_to[conflict.first] = conflict.then + 1;
     g_array_append_val(finder->conflicts, conflict);
@@ -73,13 +75,17 @@ static void touch(struct finder *finder, uint32_t *newest, uint32_t index) {
     g_array_append_val(finder->accesses, access);
 }
 
-GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth) {
+GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth, bool own) {
     g_autoptr(GArray) starts = cell_starts(history);
     g_autoptr(GArray) accesses = g_array_new(false, true, sizeof(struct access));
     g_autofree uint32_t *newest = g_new0(uint32_t, starts->len);
     g_autofree uint32_t *reported_to = g_new0(uint32_t, history->steps->len);
-    struct finder finder = {history, depth, g_array_set_size(accesses, 1),
-                            g_array_new(false, false, sizeof(struct rb_conflict)), reported_to};
+    struct finder finder = {history,
+                            depth,
+                            own,
+                            g_array_set_size(accesses, 1),
+                            g_array_new(false, false, sizeof(struct rb_conflict)),
+                            reported_to};
 
     for (uint32_t i = 0; i < history->steps->len; i++) {
         const struct rb_step *step = rb_step_at(history, i);

@@ -4,7 +4,7 @@
 
 #include "replay/history.h"
 
-/* Two steps of different threads that overlap, of which at least one writes. `between` other writes
+/* Two steps that overlap, of which at least one writes. `between` other writes
  * to those bytes lie between them. */
 struct rb_conflict {
     uint32_t first;
@@ -14,7 +14,7 @@ struct rb_conflict {
 
 /* The conflicts (struct rb_conflict) with fewer than `depth` writes between them, ordered by
  * `then`. With a depth of 1, any order of the steps that keeps these and each thread's own order
- * computes the same. */
-GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth);
+ * computes the same. With `own`, pairs within one thread are included. */
+GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth, bool own);
 
 #endif

@@ -1,10 +1,10 @@
 #include "replay/explain.h"
 
-/* A second or two for most programs. */
-static const struct rb_budget budget = {.executions = 3000, .events = 40000000};
+/* A few seconds for a program on oneDNN. */
+static const struct rb_budget budget = {.executions = 1500, .events = 40000000};
 
 /* How many calls above an event the fault is looked for. Higher up are only event loops. */
-enum { MAX_HELPERS = 4 };
+enum { MAX_HELPERS = 3 };
 
 static const struct rb_step *latest_of(const struct rb_history *history, size_t end,
                                        uint32_t thread) {
@@ -112,7 +112,7 @@ static bool investigate(struct rb_explanation *explanation, struct rb_lab *lab, 
     if (!stuck && happened > 0 && !add_future(history, happened, lab, explanation->failure, error))
         return false;
     rb_cause_free(explanation->cause);
-    explanation->cause = rb_find_cause(lab, history);
+    explanation->cause = rb_find_cause(lab, history, explanation->failure);
     return true;
 }
 
@@ -196,35 +196,56 @@ static size_t shared_calls(const struct rb_history *history, uint32_t first, uin
     return shared;
 }
 
-/* The cause's other step in the same thread, if `step` is in the cause; or RB_NO_STEP. */
-static uint32_t other_end(const struct rb_explanation *explanation, uint32_t step) {
-    const struct rb_history *history = explanation->history;
-    uint32_t other = RB_NO_STEP;
-    bool blamed = false;
-    for (size_t i = 0; i < 2 * explanation->cause->pairs->len; i++) {
-        struct rb_conflict pair =
-            g_array_index(explanation->cause->pairs, struct rb_conflict, i / 2);
-        uint32_t end = i % 2 == 0 ? pair.first : pair.then;
-        blamed |= end == step;
-        if (end != step && rb_step_at(history, end)->thread == rb_step_at(history, step)->thread)
-            other = end;
-    }
-    return blamed ? other : RB_NO_STEP;
+/* The step with which the thread of `pair.first` goes on, if `pair.then` runs while it is
+ * preempted; or else `pair.first`. */
+static uint32_t resumption(const struct rb_history *history, struct rb_conflict pair) {
+    uint32_t thread = rb_step_at(history, pair.first)->thread;
+    if (!latest_of(history, pair.then, thread)->preempted)
+        return pair.first;
+    for (uint32_t i = pair.then; i < history->steps->len; i++)
+        if (rb_step_at(history, i)->thread == thread)
+            return i;
+    return pair.first;
 }
 
-/* When a thread takes part with two steps, the fault is that something can come between them. The
- * function that makes both calls is the one to mend, not the helpers that it calls. */
-uint32_t rb_telling_frame(const struct rb_explanation *explanation, uint32_t step) {
-    const GPtrArray *stack = rb_step_at(explanation->history, step)->stack;
-    uint32_t innermost = rb_innermost_frame(stack);
-    uint32_t other = other_end(explanation, step);
-    if (other == RB_NO_STEP)
-        return innermost;
-    size_t shared = shared_calls(explanation->history, MIN(step, other), MAX(step, other));
-    if (shared >= stack->len)
-        return innermost;
-    size_t frame = stack->len - 1 - shared;
-    bool fits = frame >= innermost && frame <= innermost + MAX_HELPERS &&
+/* The fault is that something can come between two steps of a thread. The function that makes both
+ * calls is the one to mend, not the helpers that it calls. */
+static uint32_t enclosing_frame(const struct rb_history *history, uint32_t step, uint32_t other) {
+    const GPtrArray *stack = rb_step_at(history, step)->stack;
+    size_t innermost = rb_innermost_frame(stack);
+    size_t frame = stack->len - 1 - shared_calls(history, MIN(step, other), MAX(step, other));
+    bool fits = frame >= innermost && frame <= innermost + MAX_HELPERS && frame < stack->len &&
                 ((const struct rb_frame *)stack->pdata[frame])->user;
     return fits ? frame : innermost;
+}
+
+/* Two threads that meet in one helper are best shown in the same caller of it. */
+static uint32_t matching_frame(const struct rb_history *history, struct rb_conflict pair) {
+    const GPtrArray *first = rb_step_at(history, pair.first)->stack;
+    const GPtrArray *then = rb_step_at(history, pair.then)->stack;
+    uint32_t wanted = enclosing_frame(history, pair.first, resumption(history, pair));
+    for (uint32_t i = 0; i <= wanted; i++)
+        if (i >= MIN(first->len, then->len) ||
+            ((const struct rb_frame *)first->pdata[i])->function !=
+                ((const struct rb_frame *)then->pdata[i])->function)
+            return rb_innermost_frame(then);
+    return wanted;
+}
+
+uint32_t rb_telling_frame(const struct rb_explanation *explanation, uint32_t step) {
+    const struct rb_history *history = explanation->history;
+    const struct rb_conflict *pairs = (const void *)explanation->cause->pairs->data;
+    size_t count = explanation->cause->pairs->len;
+    for (size_t i = 0; i < count && count <= 2 && explanation->finding->kind != RB_DATA_RACE; i++) {
+        if (step != pairs[i].first && step != pairs[i].then)
+            continue;
+        if (count == 1 && step == pairs[0].then)
+            return matching_frame(history, pairs[0]);
+        uint32_t other = count == 1               ? resumption(history, pairs[0])
+                         : step == pairs[i].first ? pairs[1 - i].then
+                                                  : pairs[1 - i].first;
+        if (rb_step_at(history, other)->thread == rb_step_at(history, step)->thread)
+            return enclosing_frame(history, step, other);
+    }
+    return rb_innermost_frame(rb_step_at(history, step)->stack);
 }

@@ -77,7 +77,7 @@ static uint32_t *new_steps(size_t count) {
 
 struct rb_decisions *rb_regroup(const struct rb_history *history, uint32_t goal, bool eager) {
     uint32_t count = history->steps->len;
-    g_autoptr(GArray) conflicts = rb_find_conflicts(history, 1);
+    g_autoptr(GArray) conflicts = rb_find_conflicts(history, 1, false);
     g_autofree uint32_t *next = new_steps(count);
     g_autofree uint32_t *unchecked = new_steps(count);
     g_autofree uint32_t *pending = new_steps(RB_MAX_THREADS + 1);

@@ -45,7 +45,7 @@ static void mark_related(const struct rb_history *history, uint32_t index, uint8
 }
 
 static void mark_shared(const struct rb_history *history, uint8_t *weights) {
-    g_autoptr(GArray) conflicts = rb_find_conflicts(history, 1);
+    g_autoptr(GArray) conflicts = rb_find_conflicts(history, 1, false);
     for (size_t i = 0; i < conflicts->len; i++) {
         raise_to(weights, g_array_index(conflicts, struct rb_conflict, i).first, RB_SHARED);
         raise_to(weights, g_array_index(conflicts, struct rb_conflict, i).then, RB_SHARED);

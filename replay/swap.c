@@ -74,18 +74,22 @@ struct rb_decisions *rb_swap(const struct rb_history *history, struct rb_conflic
     return decisions;
 }
 
-/* The step of `other` that is the same visit of the same thread to the same site. */
+static bool is_alike(const struct rb_step *a, const struct rb_step *b) {
+    return a->thread == b->thread && a->site == b->site && a->address == b->address;
+}
+
+/* The step of `other` that is the same visit of the same thread to the same site and object. */
 static uint32_t counterpart(const struct rb_history *history, uint32_t index,
                             const struct rb_history *other) {
     const struct rb_step *wanted = rb_step_at(history, index);
     uint32_t visits = 0;
     for (uint32_t i = 0; i <= index; i++) {
         const struct rb_step *step = rb_step_at(history, i);
-        visits += step->thread == wanted->thread && step->site == wanted->site;
+        visits += is_alike(step, wanted);
     }
     for (uint32_t i = 0; i < other->steps->len; i++) {
         const struct rb_step *step = rb_step_at(other, i);
-        if (step->thread == wanted->thread && step->site == wanted->site && --visits == 0)
+        if (is_alike(step, wanted) && --visits == 0)
             return i;
     }
     return RB_NO_STEP;

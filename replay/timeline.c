@@ -108,7 +108,8 @@ static void add_step(struct builder *builder, uint32_t index) {
     const struct rb_step *step = rb_step_at(builder->history, index);
     bool ending = step->op == RB_OP_ENDING, future = step->event == 0 && !ending;
     const char *what = ending ? "" : rb_narrate(builder->narrator, step);
-    if (future && builder->weights[index] != RB_ESSENTIAL)
+    bool implied = step->continues && step->address == RB_LIBRARY_OBJECT;
+    if ((future || implied) && builder->weights[index] != RB_ESSENTIAL)
         return;
     struct rb_row row = {.what = what,
                          .stack = step->stack,
@@ -132,7 +133,11 @@ static void mark_failure(struct builder *builder) {
             continue;
         struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[step]);
         row->flags |= party->culprit ? RB_ROW_FAILURE : 0;
-        if (rb_step_at(builder->history, step)->op == RB_OP_ENDING)
+        const struct rb_step *ending = rb_step_at(builder->history, step);
+        if (ending->op == RB_OP_ENDING && ending->address != 0)
+            row->what = rb_intern_printf("blocks on %s",
+                                         rb_name_object(builder->narrator, ending->address));
+        else if (ending->op == RB_OP_ENDING)
             row->what = describe_party(party);
     }
 }
@@ -175,6 +180,11 @@ static const char *verdict(const struct rb_explanation *explanation, enum rb_ord
     const struct rb_cause *cause = explanation->cause;
     if (explanation->finding->kind == RB_DATA_RACE)
         return "Nothing orders the two accesses.";
+    const struct rb_conflict *pair = (const void *)cause->pairs->data;
+    if (cause->pairs->len > 0 && rb_step_at(explanation->history, pair->first)->thread ==
+                                     rb_step_at(explanation->history, pair->then)->thread)
+        return "The thread finds there what it left itself. That happens in no order that passes, "
+               "so what matters is which thread gets which job.";
     if (cause->pairs->len > 0)
         return rb_intern_printf("With %s pair swapped in a re-run, the failure goes away.",
                                 cause->pairs->len == 1   ? "this"

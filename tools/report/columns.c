@@ -158,16 +158,26 @@ static void write_row(struct table *table, uint32_t index) {
     }
 }
 
-/* Where the event itself is, if the cause names one of its callers. */
-static void write_helper(struct table *table, uint32_t index) {
+/* The calls around the line that the cause names, unless that is a thread's whole stack. */
+static void write_calls(struct table *table, uint32_t index) {
+    enum { SHOWN_CALLS = 8 };
     const struct rb_row *row = rb_row_at(table->timeline, index);
-    const struct rb_frame *innermost = rb_stack_location(row->stack);
-    if (innermost == NULL || innermost == rb_row_frame(row))
-        return;
-    g_autofree char *place = rb_frame_place(innermost);
-    rb_page_line(table->page, RB_FAINT, "    %s is then in %s, at %s",
-                 (const char *)table->timeline->threads->pdata[row->thread],
-                 innermost->function != NULL ? innermost->function : "a call", place);
+    g_autoptr(GString) calls = g_string_new(NULL);
+    size_t count = 0;
+    for (size_t i = 0; i < row->stack->len && count < SHOWN_CALLS; i++) {
+        const struct rb_frame *frame = row->stack->pdata[i];
+        if (!frame->user)
+            continue;
+        g_autofree char *place = rb_frame_place(frame);
+        const char *slash = strrchr(place, '/');
+        if (count++ == 0)
+            g_string_append(calls, frame->function != NULL ? frame->function : "??");
+        g_string_append_printf(calls, count > 1 ? " < %s" : " %s",
+                               slash != NULL ? slash + 1 : place);
+    }
+    if (count > 1)
+        rb_page_line(table->page, RB_FAINT, "    %s: %s",
+                     (const char *)table->timeline->threads->pdata[row->thread], calls->str);
 }
 
 static void write_cause(struct table *table) {
@@ -176,8 +186,8 @@ static void write_cause(struct table *table) {
         const struct rb_link *link = &g_array_index(timeline->cause, struct rb_link, i);
         rb_page_add(table->page, RB_NOTABLE, "(%zu) ", i + 1);
         rb_page_line(table->page, RB_STRONG, "%s", link->text);
-        write_helper(table, link->first);
-        write_helper(table, link->then);
+        write_calls(table, link->first);
+        write_calls(table, link->then);
     }
     for (size_t i = 0; i < timeline->notes->len; i++)
         rb_page_line(table->page, RB_PLAIN, "%s", (const char *)timeline->notes->pdata[i]);

@@ -36,24 +36,6 @@ static GHashTable *racing_sites(const GPtrArray *findings) {
     return races;
 }
 
-static int likeliest_first(const void *left, const void *right) {
-    const struct rb_suspect *a = left, *b = right;
-    return a->races != b->races ? b->races - a->races
-                                : (a->distance > b->distance) - (a->distance < b->distance);
-}
-
-void rb_sort_suspects(const struct rb_history *history, const GPtrArray *findings,
-                      GArray *suspects) {
-    g_autoptr(GHashTable) races = racing_sites(findings);
-    for (size_t i = 0; i < suspects->len; i++) {
-        struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
-        suspect->races =
-            g_hash_table_contains(races, both_sites(rb_step_at(history, suspect->pair.first)->site,
-                                                    rb_step_at(history, suspect->pair.then)->site));
-    }
-    g_array_sort(suspects, likeliest_first);
-}
-
 static bool is_plain(const struct rb_step *step) {
     return step->op <= RB_OP_FREE || step->op == RB_OP_OPAQUE;
 }
@@ -73,6 +55,24 @@ static uint32_t merits(const struct ranking *ranking, const struct rb_suspect *s
             KERNELS * (a->op == RB_OP_OPAQUE && b->op == RB_OP_OPAQUE) |
             NOT_LOCKING * !(rb_step_takes_lock(a) && rb_step_takes_lock(b)) |
             HAS_LINES * (has_line(a) && has_line(b)) | DIRECT * (suspect->pair.between == 0));
+}
+
+static int likeliest_first(const void *left, const void *right, void *ranking) {
+    const struct rb_suspect *a = left, *b = right;
+    int by_merit = (int)merits(ranking, b) - (int)merits(ranking, a);
+    return by_merit != 0 ? by_merit : (a->distance > b->distance) - (a->distance < b->distance);
+}
+
+void rb_sort_suspects(const struct rb_history *history, const GPtrArray *findings,
+                      GArray *suspects) {
+    g_autoptr(GHashTable) races = racing_sites(findings);
+    for (size_t i = 0; i < suspects->len; i++) {
+        struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
+        suspect->races =
+            g_hash_table_contains(races, both_sites(rb_step_at(history, suspect->pair.first)->site,
+                                                    rb_step_at(history, suspect->pair.then)->site));
+    }
+    g_array_sort_with_data(suspects, likeliest_first, &(struct ranking){history, RACES | KERNELS});
 }
 
 static int best_first(const void *left, const void *right, void *ranking) {

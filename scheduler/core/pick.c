@@ -194,7 +194,11 @@ static struct rb_turn pick_in_a_lull(struct rb_thread *self) {
     return ask(self, &sleeper, 0, 1);
 }
 
+void (*rb_before_a_lull)(void);
+
 struct rb_turn rb_pick(struct rb_thread *self) {
+    if (rb_unlikely(rb_runnable.count == 0) && rb_before_a_lull && rb_giving_way.count == 0)
+        rb_before_a_lull();
     if (rb_unlikely(rb_time() >= rb_clock.next_deadline))
         rb_expire_timers();
     if (rb_unlikely(rb_follow.run)) {

@@ -24,6 +24,9 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
  * can, the schedule ends with a finding. */
 struct rb_turn rb_pick(struct rb_thread *self);
 
+/* If set, it is called whenever every thread is blocked, and may find that some are not. */
+extern void (*rb_before_a_lull)(void);
+
 /* Adds what fairness has learned to the block's lore. */
 void rb_pick_learn(bool failed);
 

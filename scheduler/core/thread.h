@@ -42,6 +42,7 @@ struct rb_thread {
     struct rb_vclock clock;
     uint32_t recent_after; /* see rb_now */
     uint32_t ignored;      /* nested requests that the race detector overlook its accesses */
+    uint32_t ignored_sync; /* and its synchronisation */
     uint32_t plain_writes;
     uint32_t footprint; /* a hash of the addresses accessed since its last point */
 

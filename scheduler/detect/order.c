@@ -21,11 +21,13 @@ static const struct rb_vclock *published(struct rb_thread *self) {
 }
 
 void rb_release(struct rb_thread *self, struct rb_object *object) {
-    rb_vclock_join(&object->released, published(self));
+    if (rb_likely(!self->ignored_sync))
+        rb_vclock_join(&object->released, published(self));
 }
 
 void rb_acquire(struct rb_thread *self, struct rb_object *object) {
-    rb_vclock_join(&self->clock, &object->released);
+    if (rb_likely(!self->ignored_sync))
+        rb_vclock_join(&self->clock, &object->released);
 }
 
 void rb_order_reset(struct rb_object *object) {
@@ -44,11 +46,14 @@ void rb_order_end(struct rb_thread *self) {
 }
 
 void rb_order_load(struct rb_thread *self, struct rb_object *object, int order) {
-    rb_vclock_join(acquires(order) ? &self->clock : &self->fence_acquired, &object->released);
+    if (rb_likely(!self->ignored_sync))
+        rb_vclock_join(acquires(order) ? &self->clock : &self->fence_acquired, &object->released);
 }
 
 static void contribute(struct rb_thread *self, struct rb_object *object, int order) {
-    rb_vclock_join(&object->released, releases(order) ? published(self) : &self->fence_released);
+    if (rb_likely(!self->ignored_sync))
+        rb_vclock_join(&object->released,
+                       releases(order) ? published(self) : &self->fence_released);
 }
 
 /* A store ends the release sequences of other threads. C++20 ends its own thread's too, but C11

@@ -5,7 +5,7 @@
 #include "scheduler/report/channel.h"
 #include "scheduler/report/finding.h"
 
-enum { MAX_ALLOWED = 256 };
+enum { MAX_ALLOWED = 4096 };
 
 static struct rb_extent allowed[MAX_ALLOWED];
 static size_t allowed_count;

@@ -24,16 +24,24 @@ static bool is_in_schedule(void) {
     return rb_controlled && rb_after_snapshot();
 }
 
-RB_INTERCEPTOR pid_t getpid(void) {
+pid_t rb_process_id(void) {
     return is_in_schedule() ? PROCESS_IDS + (pid_t)(rb_schedule_entropy() % PROCESS_ID_COUNT)
                             : (pid_t)rb_syscall(SYS_getpid);
 }
 
-RB_INTERCEPTOR pid_t gettid(void) {
+pid_t rb_thread_id(void) {
     if (!rb_controlled)
         return (pid_t)rb_syscall(SYS_gettid);
     uint32_t number = rb_now.thread ? rb_number(rb_now.thread) : 0;
-    return number ? THREAD_IDS + (pid_t)number : getpid();
+    return number ? THREAD_IDS + (pid_t)number : rb_process_id();
+}
+
+RB_INTERCEPTOR pid_t getpid(void) {
+    return rb_process_id();
+}
+
+RB_INTERCEPTOR pid_t gettid(void) {
+    return rb_thread_id();
 }
 
 struct rb_thread *rb_thread_with_id(pid_t id) {

@@ -6,6 +6,10 @@
 
 #include <sys/types.h>
 
+/* getpid and gettid, which a program may have replaced. */
+pid_t rb_process_id(void);
+pid_t rb_thread_id(void);
+
 /* The live thread that has this id, or NULL. The process's id is main's. */
 struct rb_thread *rb_thread_with_id(pid_t id);
 

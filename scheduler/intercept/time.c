@@ -108,16 +108,18 @@ static void sleep_for(uint64_t duration, uintptr_t caller) {
     rb_sleep_until(rb_self, rb_after(duration), rb_site_at(caller));
 }
 
-RB_INTERCEPTOR int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
-                                   struct timespec *left) {
-    if (!rb_self)
-        return RB_REAL(clock_nanosleep)(clock, flags, time, left);
+int rb_sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags, const struct timespec *time, rb_site site) {
     if (!rb_is_valid_time(time))
         return EINVAL;
     uint64_t deadline =
         flags & TIMER_ABSTIME ? rb_deadline_at(clock, time) : rb_after(rb_nanoseconds(time));
-    rb_sleep_until(rb_self, deadline, RB_CALLER);
+    rb_sleep_until(self, deadline, site);
     return 0;
+}
+
+RB_INTERCEPTOR int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
+                                   struct timespec *left) {
+    return rb_self ? rb_sleep_by_clock(rb_self, clock, flags, time, RB_CALLER) : RB_REAL(clock_nanosleep)(clock, flags, time, left);
 }
 
 RB_INTERCEPTOR int nanosleep(const struct timespec *duration, struct timespec *left) {

@@ -16,6 +16,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 enum { MAX_MAPPINGS = 1024, SIGNALS = 64, SMALL_OUTPUT = 512 };
@@ -36,6 +37,8 @@ static const struct call {
 } calls[] = {
     [SYS_read] = {HARMLESS, 2, 3, 1},
     [SYS_pread64] = {HARMLESS, 2, 3, 1},
+    [SYS_readv] = {.effect = HARMLESS},
+    [SYS_recvmsg] = {.effect = HARMLESS},
     [SYS_recvfrom] = {HARMLESS, 2, 3, 1},
     [SYS_getdents64] = {HARMLESS, 2, 3, 1},
     [SYS_readlink] = {HARMLESS, 2, 3, 1},
@@ -51,6 +54,10 @@ static const struct call {
     [SYS_sysinfo] = {HARMLESS, 1, 0, 0},
     [SYS_getrusage] = {HARMLESS, 2, 0, 0},
     [SYS_clock_gettime] = {HARMLESS, 2, 0, 0},
+    [SYS_clock_getres] = {HARMLESS, 2, 0, 0},
+    [SYS_prlimit64] = {HARMLESS, 4, 0, 0},
+    [SYS_getsockname] = {HARMLESS, 2, 0, 0},
+    [SYS_getsockopt] = {HARMLESS, 4, 0, 0},
     [SYS_open] = {.effect = OPENS},
     [SYS_openat] = {.effect = OPENS},
     [SYS_dup] = {.effect = OPENS},
@@ -65,10 +72,11 @@ static const struct call {
 
 /* These neither change the process nor write its memory, so the filter lets them through. */
 static const uint16_t trusted[] = {
-    SYS_write,   SYS_writev,    SYS_pwrite64, SYS_sendto,   SYS_lseek,     SYS_rt_sigreturn,
-    SYS_getpid,  SYS_getppid,   SYS_gettid,   SYS_getuid,   SYS_geteuid,   SYS_getgid,
-    SYS_getegid, SYS_access,    SYS_unlink,   SYS_unlinkat, SYS_rename,    SYS_mkdir,
-    SYS_rmdir,   SYS_ftruncate, SYS_fsync,    SYS_shutdown, SYS_epoll_ctl, SYS_sched_yield,
+    SYS_write,        SYS_writev,   SYS_pwrite64,  SYS_sendto,      SYS_lseek,
+    SYS_rt_sigreturn, SYS_getpid,   SYS_getppid,   SYS_gettid,      SYS_getuid,
+    SYS_geteuid,      SYS_getgid,   SYS_getegid,   SYS_access,      SYS_unlink,
+    SYS_unlinkat,     SYS_rename,   SYS_mkdir,     SYS_rmdir,       SYS_ftruncate,
+    SYS_fsync,        SYS_shutdown, SYS_epoll_ctl, SYS_sched_yield, SYS_sendmsg,
 };
 
 struct kernel_action {
@@ -168,8 +176,11 @@ static bool is_harmless(long number, const long *arguments) {
     case SYS_ioctl:
         return command == TCGETS || command == FIONREAD || command == FIONBIO || command == FIOCLEX;
     case SYS_fcntl:
-        return command == F_GETFD || command == F_GETFL || command == F_SETFL ||
-               (command == F_SETFD && !rb_descriptor_is_inherited((int)arguments[0]));
+        return command == F_GETFD || command == F_GETFL || command == F_GETPIPE_SZ ||
+               command == F_SETFL ||
+               ((command == F_SETFD || command == F_SETPIPE_SZ) &&
+                !rb_descriptor_is_inherited((int)arguments[0]));
+    case SYS_setsockopt:
     case SYS_close:
         return !rb_descriptor_is_inherited((int)arguments[0]);
     default:
@@ -177,11 +188,37 @@ static bool is_harmless(long number, const long *arguments) {
     }
 }
 
+static bool copies_descriptor(long number, const long *arguments) {
+    int second = (int)arguments[1];
+    if (number == SYS_dup2 || number == SYS_dup3)
+        return !rb_descriptor_is_inherited(second);
+    return number == SYS_fcntl && (second == F_DUPFD || second == F_DUPFD_CLOEXEC);
+}
+
+static void prepare_pieces(const struct iovec *pieces, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        rb_dirty_prepare((uintptr_t)pieces[i].iov_base, pieces[i].iov_len);
+}
+
+static void prepare_message(const struct msghdr *message) {
+    if (message->msg_controllen)
+        rb_restore_give_up("they may receive descriptors through a socket");
+    rb_dirty_prepare((uintptr_t)message, sizeof *message);
+    rb_dirty_prepare((uintptr_t)message->msg_name, message->msg_name ? message->msg_namelen : 0);
+    prepare_pieces(message->msg_iov, message->msg_iovlen);
+}
+
 static long guard(long number, const long *arguments) {
     if (number == SYS_mmap && (!(arguments[3] & MAP_FIXED) || is_own_mapping(arguments)))
         return map(arguments);
     if (number == SYS_rt_sigaction && !rb_owns_signal((int)arguments[0]))
         return change_action(arguments);
+    if (copies_descriptor(number, arguments))
+        return opened(perform(number, arguments));
+    if (number == SYS_readv)
+        prepare_pieces((const struct iovec *)arguments[1], (unsigned)arguments[2]);
+    if (number == SYS_recvmsg)
+        prepare_message((const struct msghdr *)arguments[1]);
     if (is_harmless(number, arguments))
         return perform(number, arguments);
     for (size_t i = 0; i < RB_COUNT(trusted); i++)
@@ -189,7 +226,7 @@ static long guard(long number, const long *arguments) {
             return perform(number, arguments);
 
     struct call call = (size_t)number < RB_COUNT(calls) ? calls[number] : (struct call){0};
-    if (call.effect == UNKNOWN)
+    if (call.effect == UNKNOWN || (number == SYS_prlimit64 && arguments[2]))
         rb_restore_give_up("they make system call %ld, which cannot be undone", number);
     uintptr_t output = call.output ? (uintptr_t)arguments[call.output - 1] : 0;
     if (output)

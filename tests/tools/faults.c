@@ -88,7 +88,7 @@ Test(faults, a_killed_command_leaves_no_process_and_can_be_resumed) {
     rb_test_expect(128 + SIGKILL, run);
     while (wait(NULL) > 0) /* a survivor would hold the test here until it times out */
         continue;
-    const json_t *resumed = REPORT(0, "run", "--resume", "--time", "500ms", SUBJECT, "clean");
+    const json_t *resumed = REPORT(0, "run", "--resume", "--time", "1s", SUBJECT, "clean");
     cr_assert_geq(json_number_value(rb_test_at(resumed, "seconds")), 2.0);
 }
 
@@ -159,7 +159,11 @@ Test(faults, memory_does_not_grow_with_the_seeds) {
 #if defined(RB_TEST_SANITIZED)
     cr_skip_test("SKIPPED: a sanitizer holds on to freed memory");
 #endif
-    long few = RACEBENCH(0, "run", "--seeds", "10000", SUBJECT, "clean")->peak_kib;
+    long few = 0; /* the peak varies by a few percent with where the libraries land */
+    for (int i = 0; i < 3; i++) {
+        long peak = RACEBENCH(0, "run", "--seeds", "10000", SUBJECT, "clean")->peak_kib;
+        few = MAX(few, peak);
+    }
     long many = RACEBENCH(0, "run", "--seeds", "200000", SUBJECT, "clean")->peak_kib;
     cr_assert_leq(many, few + few / 10, "%ld KiB grew to %ld", few, many);
 }

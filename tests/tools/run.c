@@ -18,7 +18,8 @@ Test(run, a_clean_run_gives_its_coverage_and_leaves_no_file) {
     cr_assert_eq(strlen(rb_test_text(report, "digest")), 16);
     cr_assert_gt(rb_test_number(report, "coverage.orders"), 10);
     cr_assert_gt(rb_test_number(report, "coverage.pairs"), 0);
-    cr_assert_eq(rmdir(g_get_current_dir()), 0, "the run left something in its folder");
+    g_autofree char *folder = g_get_current_dir();
+    cr_assert_eq(rmdir(folder), 0, "the run left something in its folder");
 }
 
 Test(run, coverage_says_whether_new_orders_still_appeared) {

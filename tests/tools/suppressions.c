@@ -33,6 +33,11 @@ Test(suppressions, race_top_sees_only_the_innermost_frame_and_no_rule_sees_who_m
         0);
 }
 
+Test(suppressions, the_same_calls_on_another_global_are_still_reported) {
+    const json_t *report = explore(1, "race:^apples$", "loop");
+    cr_assert_str_eq(rb_test_text(report, "findings.0.variable"), "pears");
+}
+
 Test(suppressions, nothing_that_ends_a_schedule_can_be_hidden) {
     cr_assert_not_null(
         rb_test_finding(explore(1, "race:*\nsignal:*\ndeadlock:*\nmutex:*\n", "crash"), "crash"));

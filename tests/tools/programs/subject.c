@@ -46,6 +46,13 @@ static void *count_fruit(void *unused) {
     return unused;
 }
 
+static void *count_fruit_in_a_loop(void *unused) {
+    int *const counters[] = {&apples, &pears};
+    for (volatile int i = 0; i < 2; i++)
+        bump(counters[i]);
+    return unused;
+}
+
 static void *crash(void *null) {
     *(volatile int *)null = 1;
     return null;
@@ -94,6 +101,7 @@ int main(int argc, char **argv) {
         {"once", add_atomically, NULL},
         {"echo", add_atomically, NULL},
         {"races", count_fruit, NULL},
+        {"loop", count_fruit_in_a_loop, NULL},
         {"crash", crash, NULL},
         {"hang", hang, NULL},
         {"endless", add_for_ever, NULL},

@@ -13,3 +13,17 @@ if(NOT RACEBENCH_SANITIZE)
   list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)
   rb_test(race SOURCES race_test.c ${sources})
 endif()
+
+if(RB_HAVE_TSAN)
+  rb_test(tsan SOURCES tsan_test.c LIBRARIES test_support)
+  add_dependencies(test_tsan racebench_tsan_library)
+  if(RACEBENCH_SCENARIOS)
+    add_dependencies(test_tsan scenarios)
+  endif()
+  target_compile_definitions(test_tsan PRIVATE RB_PROGRAMS="${PROJECT_SOURCE_DIR}/tests/programs"
+    RB_SCENARIOS="${RB_LIB_DIR}/scenarios" RB_HAVE_SCENARIOS=$<BOOL:${RACEBENCH_SCENARIOS}>)
+else()
+  add_test(NAME tsan COMMAND ${CMAKE_COMMAND} -E echo
+           "SKIPPED: --tsan needs racebench built by clang, with its ThreadSanitizer runtime")
+  set_tests_properties(tsan PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
+endif()

@@ -42,9 +42,11 @@ bool rb_confirm(struct rb_trace *trace, const struct rb_config *config, GError *
     return true;
 }
 
-/* The cause of a race is its two accesses in any schedule, and a run may find hundreds. */
-static struct rb_budget quick_budget(const struct rb_finding *finding) {
-    return (struct rb_budget){.executions = finding->kind == RB_DATA_RACE ? 20 : 200,
+/* The cause of a race is its two accesses in any schedule, and a run may find hundreds. Under
+ * ThreadSanitizer an execution takes milliseconds, and not microseconds. */
+static struct rb_budget quick_budget(const struct rb_trace *trace) {
+    unsigned executions = trace->finding->kind == RB_DATA_RACE ? 20 : 200;
+    return (struct rb_budget){.executions = trace->tsan ? executions / 10 : executions,
                               .events = 4000000};
 }
 
@@ -57,7 +59,7 @@ static void improve(struct rb_trace *trace, const struct rb_config *config, bool
         return;
     if (shrink && trace->finding != NULL) {
         struct rb_lab lab = {
-            .session = session, .finding = trace->finding, .budget = quick_budget(trace->finding)};
+            .session = session, .finding = trace->finding, .budget = quick_budget(trace)};
         RB_OWNED(rb_decisions) longer = trace->decisions;
         trace->decisions = rb_shrink(&lab, longer);
         if (!rb_lab_close(&lab, NULL))

@@ -219,9 +219,9 @@ Test(tsan, it_reports_the_conversion_the_same_each_time) {
 Test(tsan, it_follows_an_ordinary_trace_or_says_that_it_cannot) {
     const json_t *report = REPORT(1, "scenario", CONVERSION("bug"), "--seeds", "20");
     const char *trace = rb_test_text(expect_finding(report, "wrong-result"), "trace");
-    const json_t *followed = REPORT(1, "replay", "--tsan", trace);
-    expect_finding(followed, "wrong-result");
-    cr_assert(shows_the_conversion(followed));
+    expect_finding(REPORT(1, "replay", "--tsan", trace), "wrong-result");
+    const char *race = rb_test_text(expect_finding(report, "data-race"), "trace");
+    cr_assert(shows_the_conversion(REPORT(1, "replay", "--tsan", race)));
 
     const char *other = rb_test_format("%s/ndarray_layout/fixed.tsan", RB_SCENARIOS);
     rb_test_contains(RACEBENCH(3, "replay", "--tsan", "--program", other, trace)->err, "diverged");

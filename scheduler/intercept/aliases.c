@@ -1,9 +1,9 @@
 /* glibc's other names for what we intercept, which code built long ago still imports. Each is a
  * jump, so that the interceptor sees the true caller. */
+#include "scheduler/intercept/intercept.h"
 
 #define ALIAS(alias, function)                                                                     \
-    __asm__(".pushsection .text\n"                                                                 \
-            ".weak " #alias "\n"                                                                   \
+    __asm__(".pushsection .text\n" RB_ASM_INTERCEPTOR #alias "\n"                                  \
             ".type " #alias ", @function\n" #alias ": jmp " #function "\n"                         \
             ".size " #alias ", . - " #alias "\n"                                                   \
             ".popsection")

@@ -23,8 +23,7 @@ void rb_detour(void);
         observe(&call);                                                                            \
         return call.target;                                                                        \
     }                                                                                              \
-    __asm__(".pushsection .text\n"                                                                 \
-            ".weak " #symbol "\n"                                                                  \
+    __asm__(".pushsection .text\n" RB_ASM_INTERCEPTOR #symbol "\n"                                 \
             ".type " #symbol ", @function\n" #symbol ":\n"                                         \
             "    mov $target_of_" #symbol ", %r11d\n"                                              \
             "    jmp rb_detour\n"                                                                  \

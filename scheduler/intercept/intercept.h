@@ -18,8 +18,10 @@
  * ThreadSanitizer's interceptors are weak too, and are linked first. */
 #if RB_TSAN
 #define RB_INTERCEPTOR RB_EXPORT
+#define RB_ASM_INTERCEPTOR ".globl "
 #else
 #define RB_INTERCEPTOR RB_EXPORT __attribute__((weak))
+#define RB_ASM_INTERCEPTOR ".weak "
 #endif
 
 /* Defines a function whose symbol is no name that C code should declare. */

@@ -9,11 +9,25 @@ static bool stands_for(unsigned new, unsigned old) {
     return (new &RB_WRITES || !(old & RB_WRITES)) && (old & RB_ATOMIC || !(new &RB_ATOMIC));
 }
 
+/* A counter that a thousand threads share has a thousand entries. An atomic access need not meet
+ * them all if its thread's last one did, and no plain access has come since. */
+static bool renews_own_entry(struct rb_spill *spill, const struct rb_access *access) {
+    for (struct rb_access *old = spill->accesses; old < spill->accesses + spill->count; old++) {
+        if (old->identity == access->identity && old->event > spill->last_plain) {
+            *old = *access;
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Returns whether there was a race. */
 static bool check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
                        uintptr_t address, size_t size) {
     uint32_t count;
     struct rb_access *entries = rb_cell_open(cell, &count);
+    if (access.flags & RB_ATOMIC && rb_is_spilled(cell) && renews_own_entry(cell->spill, &access))
+        return false;
     uint8_t bytes = access.bytes;
     bool raced = false;
     for (struct rb_access *old = entries; old < entries + count; old++) {

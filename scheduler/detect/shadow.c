@@ -51,7 +51,8 @@ static struct rb_spill *new_spill(const struct rb_access *accesses, uint32_t cou
     while (capacity < room)
         capacity = 2 * capacity + 1;
     struct rb_spill *spill = rb_borrow((capacity + 1) * sizeof *accesses);
-    *spill = (struct rb_spill){.sharers = 1, .count = count, .capacity = capacity};
+    *spill = (struct rb_spill){
+        .sharers = 1, .count = count, .capacity = capacity, .last_plain = rb_now.events};
     for (uint32_t i = 0; i < count; i++)
         spill->accesses[i] = accesses[i];
     return spill;
@@ -101,6 +102,8 @@ void rb_cell_add(union rb_cell *cell, const struct rb_access *access) {
     if (kept == cell->spill->capacity)
         rb_cell_respill(cell, kept + 1);
     cell->spill->accesses[cell->spill->count++] = *access;
+    if (!(access->flags & RB_ATOMIC))
+        cell->spill->last_plain = access->event;
 }
 
 /* Whether no other thread can tell two entries apart. */

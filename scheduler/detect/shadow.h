@@ -31,6 +31,7 @@ struct rb_spill {
     uint32_t sharers;
     uint32_t count;
     uint32_t capacity;
+    uint32_t last_plain; /* no access that is not atomic is later than this event */
     _Alignas(16) struct rb_access accesses[];
 };
 

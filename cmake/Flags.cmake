@@ -7,7 +7,8 @@
 # ---- Compiling ----
 
 # These come before the user's flags, which may overrule them. All others come after.
-set(RB_FLAGS_DEFAULT -g)
+# The shims wrap headers of libraries whose atomics would be invisible.
+set(RB_FLAGS_DEFAULT -g -I%prefix%/lib/racebench/shims)
 
 set(RB_FLAGS_COMPILE
     -DRACEBENCH=1 -I%prefix%/include -pthread

@@ -10,6 +10,7 @@ add_library(racebench_replay STATIC
   file.c
   finding.c
   frame.c
+  hidden_atomics.c
   json.c
   kind.c
   message.c
@@ -35,5 +36,7 @@ endfunction()
 rb_embed(gdb_script.c gdb/common.gdb gdb/live.gdb gdb/recorded.gdb)
 
 rb_plain_target(racebench_replay)
+find_library(RB_ZYDIS Zydis REQUIRED)
+target_link_libraries(racebench_replay PRIVATE ${RB_ZYDIS})
 # libstdc++ is there for its demangler.
 target_link_libraries(racebench_replay PUBLIC PkgConfig::RB_REPLAY_NEEDS PRIVATE stdc++)

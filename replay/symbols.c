@@ -1,6 +1,8 @@
 #include "replay/symbols.h"
 
 #include "replay/debug_file.h"
+#include "replay/hidden_atomics.h"
+#include "replay/text.h"
 
 struct module {
     struct rb_module_reply about;
@@ -105,4 +107,40 @@ GPtrArray *rb_symbols_uninstrumented(const struct rb_symbols *symbols) {
             g_ptr_array_add(names, g_path_get_basename(module->path));
     }
     return names;
+}
+
+/* NULL if the module has none. */
+static char *warn_of_hidden_atomics(const struct module *module) {
+    enum { MOST_PLACES = 3 };
+    g_autoptr(GArray) addresses = rb_hidden_atomics(module->path);
+    if (addresses->len == 0)
+        return NULL;
+    g_autoptr(GPtrArray) places = rb_texts_new();
+    guint named = 0;
+    for (; named < addresses->len && places->len < MOST_PLACES; named++) {
+        g_autofree char *place = rb_frame_place(rb_stack_location(
+            rb_debug_file_frames(file_of(module), g_array_index(addresses, guint64, named))));
+        rb_texts_insert(places, place);
+    }
+    g_autofree char *list = rb_texts_join(places, ", ");
+    g_autofree char *name = g_path_get_basename(module->path);
+    return g_strdup_printf("%s has atomic instructions that racebench cannot see, at %s%s; a data "
+                           "race on what they protect may be false, and a bug in their use is "
+                           "missed; use C11 atomics or __atomic builtins there",
+                           name, list, named < addresses->len ? " and elsewhere" : "");
+}
+
+GPtrArray *rb_symbols_warnings(const struct rb_symbols *symbols) {
+    static GHashTable *by_path; /* every worker has the same files */
+    if (by_path == NULL)
+        by_path = g_hash_table_new(NULL, NULL);
+    GPtrArray *warnings = g_ptr_array_new();
+    for (guint i = 0; i < symbols->modules->len; i++) {
+        const struct module *module = module_at(symbols, i);
+        if (module->about.instrumented && !g_hash_table_contains(by_path, module->path))
+            g_hash_table_insert(by_path, (char *)module->path, warn_of_hidden_atomics(module));
+        if (g_hash_table_lookup(by_path, module->path) != NULL)
+            g_ptr_array_add(warnings, g_hash_table_lookup(by_path, module->path));
+    }
+    return warnings;
 }

@@ -40,4 +40,8 @@ char *rb_symbols_build_id(struct rb_symbols *symbols);
  * array. */
 GPtrArray *rb_symbols_uninstrumented(const struct rb_symbols *symbols);
 
+/* A warning for each instrumented file that has atomics which no hook sees. The caller frees the
+ * array. */
+GPtrArray *rb_symbols_warnings(const struct rb_symbols *symbols);
+
 #endif

@@ -1,6 +1,7 @@
 file(MAKE_DIRECTORY ${RB_INCLUDE_DIR} ${RB_LIB_DIR})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/racebench ${RB_INCLUDE_DIR}/racebench SYMBOLIC)
 configure_file(exports.list ${RB_LIB_DIR}/exports.list COPYONLY)
+configure_file(shims/ck_pr.h ${RB_LIB_DIR}/shims/ck_pr.h COPYONLY)
 include(${PROJECT_SOURCE_DIR}/cmake/Flags.cmake)
 
 # rb_scheduler_library(TARGET ARCHIVE source...) makes an archive of one object, in which only what

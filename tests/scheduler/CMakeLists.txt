@@ -5,6 +5,7 @@ target_compile_definitions(test_verdicts PRIVATE RB_PROGRAMS="${PROJECT_SOURCE_D
 
 rb_test(isolation SOURCES isolation_test.c LIBRARIES test_support)
 rb_test(waits SOURCES waits_test.c LIBRARIES test_support)
+rb_test(world SOURCES world_test.c LIBRARIES test_support)
 rb_test(limits SOURCES limits_test.c LIBRARIES test_support)
 
 # The shadow lies where a sanitizer keeps its own.

@@ -100,6 +100,8 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
     rb_texts_insert_all(report->warnings, rb_session_warnings(session));
     g_autoptr(GPtrArray) uninstrumented = rb_symbols_uninstrumented(rb_session_symbols(session));
     rb_texts_insert_all(report->uninstrumented, uninstrumented);
+    g_autoptr(GPtrArray) unseen = rb_symbols_warnings(rb_session_symbols(session));
+    rb_texts_insert_all(report->warnings, unseen);
 
     bool diverged = rb_trace_diverged(trace, execution);
     uint64_t *keys = g_new(uint64_t, execution->findings->len);

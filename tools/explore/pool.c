@@ -288,5 +288,7 @@ void rb_pool_add_notes(const struct rb_pool *pool, GPtrArray *warnings, GPtrArra
     for (guint i = 0; i < pool->symbols->len; i++) {
         g_autoptr(GPtrArray) names = rb_symbols_uninstrumented(pool->symbols->pdata[i]);
         rb_texts_insert_all(uninstrumented, names);
+        g_autoptr(GPtrArray) unseen = rb_symbols_warnings(pool->symbols->pdata[i]);
+        rb_texts_insert_all(warnings, unseen);
     }
 }

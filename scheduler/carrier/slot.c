@@ -39,6 +39,9 @@ void rb_slots_init(void) {
         rb_refuse("this C library is not supported; racebench needs glibc 2.34 or later");
     static_info(&glibc.thread_data_size, &glibc.alignment);
     glibc.control_size = *control_size;
+    if (glibc.thread_data_size > LARGEST_STACK - USUAL_STACK)
+        rb_refuse("the program has more than the limit of %d MiB of thread-local variables",
+                  (int)((LARGEST_STACK - USUAL_STACK) >> 20));
 
     model.handle = pthread_self();
     memcpy(model.words, (void *)model.handle, glibc.control_size);
@@ -79,14 +82,15 @@ uint32_t rb_slot_at(uintptr_t address) {
 
 /* Not from the resource limit, which differs from machine to machine. */
 size_t rb_main_stack_size(void) {
-    return RB_MIN(LARGEST_STACK, RB_SLOT_SIZE - 2 * RB_MIB - glibc.thread_data_size);
+    return LARGEST_STACK - rb_round_down(glibc.thread_data_size, RB_MIB);
 }
 
 size_t rb_slot_prepare(uint32_t slot, size_t stack_size) {
-    stack_size = RB_MAX(stack_size, USUAL_STACK);
-    if (stack_size > LARGEST_STACK || stack_size + glibc.thread_data_size > RB_SLOT_SIZE - RB_MIB)
-        rb_refuse("a thread needs %zu MiB of stack and thread-local storage; the limit is %d MiB",
-                  (stack_size + glibc.thread_data_size) >> 20, (int)(LARGEST_STACK >> 20));
+    if (stack_size > rb_main_stack_size())
+        rb_warn("a thread asks for %zu MiB of stack and gets the limit of %zu MiB; if it overflows "
+                "that, the crash is not the program's fault",
+                stack_size >> 20, rb_main_stack_size() >> 20);
+    stack_size = RB_MIN(RB_MAX(stack_size, USUAL_STACK), rb_main_stack_size());
     size_t had = mapped_stack_size[slot];
     if (had < stack_size) {
         uintptr_t start = rb_slot_memory(slot, stack_size).start;

@@ -19,7 +19,11 @@ enum {
     LONGER_PATIENCE = 1 << 15,
     FIRST_PATIENCE = 1 << 19,
     /* The points that a starved thread then gets to itself. */
-    AMENDS = 64
+    AMENDS = 64,
+    /* Threads that back off and retry can be kept in each other's way for ever, though none
+     * starves. So a schedule that outlasts its patience now and then runs this many points at
+     * random. */
+    SHAKE = 256
 };
 
 static struct picker {
@@ -34,6 +38,8 @@ static struct picker {
     uint32_t next_audit; /* the event at which to look for a starved thread */
     struct rb_thread *starved;
     uint32_t amends_left;
+    uint32_t shake_left;
+    bool varied;
 } picker;
 
 static void *begin_calmly(const void *memory, const struct rb_schedule *schedule) {
@@ -80,6 +86,7 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
         .state = state,
         .seed = schedule->seed,
         .yielder = RB_NONE,
+        .varied = varied,
         .offers_stalls = strategy->systematic || (varied && rb_mix(~schedule->seed) % 2),
         .patience = varied                 ? patience_of(schedule)
                     : strategy->systematic ? FIRST_PATIENCE
@@ -121,6 +128,7 @@ static void audit(struct rb_thread *self) {
     }
     if (picker.amends_left && picker.starved->next.state == RB_THREAD_GIVING_WAY)
         rb_set_state(picker.starved, RB_THREAD_RUNNABLE);
+    picker.shake_left = picker.varied && !picker.amends_left ? SHAKE : 0;
 }
 
 /* Lists the timed waits that may end early after the runnable threads, and returns their number. */
@@ -226,6 +234,11 @@ struct rb_turn rb_pick(struct rb_thread *self) {
         picker.amends_left = runnable || asleep ? picker.amends_left - 1 : 0;
         if (runnable || asleep)
             return ask(self, &picker.starved, runnable, asleep);
+    }
+    if (rb_unlikely(picker.shake_left)) {
+        picker.shake_left--;
+        picker.starved = rb_runnable.threads[rb_mix(rb_now.events) % rb_runnable.count];
+        return ask(self, &picker.starved, 1, 0);
     }
     uint32_t stall_count = picker.offers_stalls && rb_clock.timer_count ? offer_stalls() : 0;
     return ask(self, rb_runnable.threads, rb_runnable.count, stall_count);

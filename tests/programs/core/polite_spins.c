@@ -9,10 +9,10 @@
 #include <time.h>
 #include <unistd.h>
 
-enum way { LOAD, YIELD, SLEEP, LOCK, WORK, TRY, COUNT, CLOCK, WAYS };
+enum way { LOAD, YIELD, SLEEP, LOCK, WORK, TRY, COUNT, CLOCK, RETRY, WAYS };
 
 static enum way way;
-static atomic_int flag, rounds;
+static atomic_int flag, rounds, claims;
 static int locked_flag, work;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -25,7 +25,16 @@ static int poll_under_lock(void) {
     return set;
 }
 
+/* Two threads can keep a third, and each other, out for as long as their steps alternate. */
+static void claim_and_release(void) {
+    while (claims++ != 0)
+        claims--;
+    claims--;
+}
+
 static void *await(void *unused) {
+    if (way == RETRY)
+        claim_and_release();
     time_t start = way == CLOCK ? time(NULL) : 0;
     while (way == LOCK || way == WORK ? !poll_under_lock() : !flag) {
         if (way == YIELD)
@@ -53,6 +62,8 @@ int main(void) {
     pthread_create(&watchdog, NULL, watch, NULL);
     pthread_create(&a, NULL, await, NULL);
     pthread_create(&b, NULL, await, NULL);
+    if (way == RETRY)
+        claim_and_release();
     if (rb_random(2))
         usleep(1000);
     pthread_mutex_lock(&lock);

@@ -4,6 +4,7 @@
 #include "scheduler/core/system.h"
 #include "scheduler/detect/deadlock.h"
 #include "scheduler/detect/heap.h"
+#include "scheduler/detect/pause.h"
 #include "scheduler/detect/probe.h"
 #include "scheduler/report/channel.h"
 #include "scheduler/report/finding.h"
@@ -24,6 +25,7 @@ static struct standstill {
 void rb_hang_init(void) {
     standstill = rb_reserve(sizeof *standstill, false);
     rb_probe_init();
+    rb_pauses_init();
 }
 
 rb_site rb_interrupted_site(uintptr_t address) {
@@ -105,20 +107,28 @@ static bool waits_for_ever(const greg_t *registers) {
            rb_site_at(word) != RB_UNKNOWN_SITE;
 }
 
-void rb_check_for_hang(ucontext_t *context, unsigned phase) {
+/* Probes grow rarer as a standstill lasts, so that they cost a long computation next to nothing. */
+static bool is_suspect(unsigned phase) {
     if (standstill->phase != phase || standstill->events != rb_now.events) {
         *standstill = (struct standstill){phase, rb_now.events, 0};
-        return;
+        return false;
     }
-    /* Probes grow rarer, so that they cost a long computation next to nothing. */
     uint32_t checks = ++standstill->checks;
-    if (checks & (checks - 1))
-        return;
+    return (checks & (checks - 1)) == 0;
+}
+
+void rb_check_for_hang(ucontext_t *context, unsigned phase) {
     const greg_t *registers = context->uc_mcontext.gregs;
-    if ((uintptr_t)registers[REG_RIP] + 2 == (uintptr_t)rb_syscall_return)
+    uintptr_t address = (uintptr_t)registers[REG_RIP];
+    /* A wait of the library's own is the carrier's, in the middle of a switch. */
+    if (!(is_suspect(phase) || rb_is_near_pause(address)) ||
+        address + 2 == (uintptr_t)rb_syscall_return)
         return;
     if (waits_for_ever(registers))
         report(context, &endless_wait);
-    if (rb_probe(context) == RB_PROBE_ENDLESS)
+    enum rb_probe_result result = rb_probe(context);
+    if (result == RB_PROBE_ENDLESS)
         report(context, &endless_loop);
+    if (result == RB_PROBE_UNPROVED)
+        rb_remove_pauses();
 }

@@ -4,6 +4,7 @@
 #include "scheduler/core/layout.h"
 #include "scheduler/core/step.h"
 #include "scheduler/core/system.h"
+#include "scheduler/detect/pause.h"
 #include "scheduler/worker/proc.h"
 
 #include <errno.h>
@@ -112,6 +113,7 @@ static void prepare_step(ucontext_t *context) {
     if (probe->steps++ == MAX_STEPS || takes_input(code) ||
         (uintptr_t)code - getauxval(AT_SYSINFO_EHDR) < VDSO_SIZE)
         conclude(RB_PROBE_UNPROVED);
+    rb_note_instruction((uintptr_t)code);
     registers[REG_EFL] |= TRAP_FLAG;
 }
 

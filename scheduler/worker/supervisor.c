@@ -2,6 +2,7 @@
 
 #include "scheduler/core/step.h"
 #include "scheduler/core/system.h"
+#include "scheduler/detect/pause.h"
 #include "scheduler/report/channel.h"
 #include "scheduler/worker/descriptors.h"
 #include "scheduler/worker/proc.h"
@@ -17,7 +18,7 @@
 #include <unistd.h>
 
 #define TICK_NS UINT64_C(50000000)
-/* How often a schedule that goes on is asked whether it hangs. */
+/* How often the running schedule is asked whether it hangs. */
 #define QUESTION_NS (4 * TICK_NS)
 /* How long a schedule has to report its own timeout before it is killed. */
 #define GRACE_NS UINT64_C(2000000000)
@@ -54,6 +55,13 @@ static pid_t fork_child(void) {
     return child;
 }
 
+static bool is_time_to_ask(uint64_t now) {
+    static uint64_t last;
+    bool due = now - last >= QUESTION_NS;
+    last = due ? now : last;
+    return due;
+}
+
 static struct fate watch(pid_t child) {
     struct fate fate = {0};
     unsigned phase = 0;
@@ -75,9 +83,7 @@ static struct fate watch(pid_t child) {
         fate.timed_out = rb_config.timeout_ns && running_for >= rb_config.timeout_ns;
         if (fate.timed_out)
             rb_ask_schedule(child, phase, RB_TIME_IS_UP);
-        else if (rb_strategy &&
-                 running_for / QUESTION_NS != (running_for - elapsed) / QUESTION_NS &&
-                 running_for && rb_can_be_interrupted(child))
+        else if (rb_strategy && phase % 2 && is_time_to_ask(now) && rb_can_be_interrupted(child))
             rb_ask_schedule(child, phase, RB_DOES_IT_HANG);
         if (fate.timed_out && running_for >= rb_config.timeout_ns + GRACE_NS)
             rb_syscall(SYS_kill, child, SIGKILL);
@@ -123,6 +129,7 @@ static void serve_in_children(void) {
         unsigned first_phase = rb_work->phase;
         pid_t child = fork_child();
         if (child == 0) {
+            rb_remove_pauses();
             rb_descriptors_rewind();
             if (restore)
                 rb_restore_begin();

@@ -1,0 +1,57 @@
+#include "scheduler/detect/pause.h"
+
+#include "scheduler/core/module.h"
+#include "scheduler/core/system.h"
+#include "scheduler/report/channel.h"
+
+#include <fcntl.h>
+
+static const uint8_t pause_code[] = {0xf3, 0x90}, no_op[] = {0x66, 0x90};
+
+static struct pauses {
+    size_t count;
+    uintptr_t addresses[64];
+} * pauses;
+
+void rb_pauses_init(void) {
+    pauses = rb_reserve(sizeof *pauses, true);
+}
+
+static bool is_pause(uintptr_t address) {
+    const uint8_t *code = (const uint8_t *)address;
+    return code[0] == pause_code[0] && code[1] == pause_code[1];
+}
+
+bool rb_is_near_pause(uintptr_t address) {
+    bool follows = address % RB_PAGE >= sizeof pause_code && is_pause(address - sizeof pause_code);
+    return address >= RB_FIRST_LIBRARY_SITE && (follows || is_pause(address));
+}
+
+void rb_note_instruction(uintptr_t address) {
+    if (address < RB_FIRST_LIBRARY_SITE || !is_pause(address) ||
+        pauses->count == RB_COUNT(pauses->addresses))
+        return;
+    for (size_t i = 0; i < pauses->count; i++)
+        if (pauses->addresses[i] == address)
+            return;
+    pauses->addresses[pauses->count++] = address;
+}
+
+void rb_remove_pauses(void) {
+    /* Unlike a store, this can write code, and fails harmlessly where nothing is loaded. */
+    long memory = pauses->count ? rb_syscall(SYS_open, "/proc/self/mem", O_RDWR) : -1;
+    if (memory < 0)
+        return;
+    for (size_t i = 0; i < pauses->count; i++) {
+        uintptr_t address = pauses->addresses[i];
+        uint8_t code[sizeof pause_code] = {0};
+        rb_syscall(SYS_pread64, memory, code, sizeof code, address);
+        if (!is_pause((uintptr_t)code) || !rb_is_prebuilt(rb_site_at(address)))
+            continue;
+        rb_syscall(SYS_pwrite64, memory, no_op, sizeof no_op, address);
+        rb_warn("%s spins on atomics that racebench cannot see; a data race on what they protect "
+                "may be false, and a bug in their use is missed; build it with 'racebench cc'",
+                rb_module_name(rb_site_at(address)));
+    }
+    rb_syscall(SYS_close, memory);
+}

@@ -62,6 +62,21 @@ line_of() {
     says "cannot run '/no/racebench'"
 }
 
+@test "a program with its own main hands over to the header first" {
+    cat >main.c <<'END'
+#define RACEBENCH_OWN_MAIN
+#include <racebench/criterion.h>
+int main(int argc, char **argv) {
+    rb_criterion_enter(argc, argv);
+    criterion_options.pattern = "faulty/assert_in_a_worker";
+    return criterion_run_all_tests(criterion_initialize()) ? 0 : 9;
+}
+END
+    racebench cc main.c "$BATS_FILE_TMPDIR/c.o" -o own -lcriterion
+    run -9 ./own
+    says "the worker came too early"
+}
+
 @test "an ordinary build runs an explored test's body once" {
     "$BUILD_CC" -Wall -Werror -I"$BUILD/include" "$HERE/frameworks/explored.c" -o plain -lcriterion
     RACEBENCH=/no/racebench run -0 ./plain --filter 'correct/*' --verbose

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#define PROGRAM(name) "tests/scheduler/strategy/programs/" name
+#define PROGRAM(name) ("tests/scheduler/strategy/programs/" name)
 
 TestSuite(exhaustive, .init = rb_test_enter, .fini = rb_test_leave);
 TestSuite(portfolio, .init = rb_test_enter, .fini = rb_test_leave);
@@ -61,11 +61,11 @@ Test(exhaustive, says_what_it_left_out) {
     rb_test_contains(rb_test_text(report, "warnings.0"), "64 threads");
 }
 
-/* These take 10 to 25 schedules on average, so 250 miss less than once in 20,000 builds. */
+/* These take 16 to 36 schedules on average, so 1,000 miss less than once in 10^10. */
 Test(portfolio, finds_a_deep_window_among_thousands_of_atomics) {
     const char *noises[] = {"-DKIND=private_noise", "-DKIND=shared_noise", "-DKIND=locked_noise"};
     for (size_t i = 0; i < sizeof noises / sizeof *noises; i++)
-        RACEBENCH(1, "run", "--fail-fast", "--seeds", "250",
+        RACEBENCH(1, "run", "--fail-fast", "--seeds", "1000",
                   BUILD(PROGRAM("buried_window.c"), "-O1", "-DDEPTH=4", noises[i]));
 }
 

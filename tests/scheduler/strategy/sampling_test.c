@@ -94,7 +94,7 @@ Test(strategies, use_no_more_memory_for_a_longer_schedule) {
 }
 
 /* The bounds are 1/(n k) and 1/(n k^2), for the quarter of schedules that have depth 2 and the half
- * that have depth 3. They ask for 35 and 5 failures, where the true rates give about 300 and 15. */
+ * that have depth 3. They ask for 35 and 5 failures, where the true rates give about 400 and 25. */
 Test(pct, meets_its_bound_on_the_probability_of_a_failure) {
     enum { THREADS = 3, SCHEDULES = 20000 };
     struct toy toy = window(PRIVATE_ADD, 9);

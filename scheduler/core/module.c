@@ -96,7 +96,9 @@ static void announce(const struct module *module, const char *path) {
         .first_site = module->first_site,
         .size = (uint32_t)module->size,
         .instrumented = !rb_is_prebuilt(module->first_site),
-        .uses_threads = imports(module, "pthread_create") || imports(module, "thrd_create"),
+        /* One that has locks of its own, such as Abseil, calls the futex through syscall(). */
+        .uses_threads = imports(module, "pthread_create") || imports(module, "thrd_create") ||
+                        imports(module, "syscall"),
     };
     rb_reply_with(RB_REPLY_MODULE, &reply, sizeof reply, path, strlen(path) + 1);
 }

@@ -225,7 +225,8 @@ DEFINE(void *, __tsan_create_fiber, void) {
     return &rb_self;
 }
 
-/* ---- Questions, and what has no effect in ThreadSanitizer either, or none that matters here ---- */
+/* ---- Questions, and what has no effect in ThreadSanitizer either, or none that matters here ----
+ */
 
 DEFINE(int, RunningOnValgrind, void) {
     return 0;

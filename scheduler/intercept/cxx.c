@@ -2,7 +2,7 @@
  * destructor of the program's, which the count has ordered after all that the others did. */
 #include "scheduler/detect/order.h"
 #include "scheduler/intercept/intercept.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/worker/start.h"
 
 #include <dlfcn.h>
 #include <unwind.h>
@@ -28,7 +28,7 @@ static void *find_beside(uintptr_t caller, const char *symbol) {
             found_ = RB_REAL_AS(symbol, ours);                                                     \
         if (!found_)                                                                               \
             found_ = (__typeof__(&(ours)))find_beside(RB_CALLER_ADDRESS, symbol);                  \
-        (__typeof__(&(ours)))found_;                                                                                 \
+        (__typeof__(&(ours)))found_;                                                               \
     })
 
 static void order_by(struct rb_thread *self, const void *count) {
@@ -67,8 +67,18 @@ RB_DEFINE_AS("__cxa_end_catch", void, end_catch, void) {
     const struct exception *caught =
         rb_self ? *REAL("__cxa_get_globals", caught_exceptions)() : NULL;
     if (caught && (caught->unwind.exception_class & ~UINT64_C(1)) == GNU_CXX)
-        drop_reference(count_of(caught->unwind.exception_class & 1 ? caught->primary : caught + 1), RB_CALLER_ADDRESS);
+        drop_reference(count_of(caught->unwind.exception_class & 1 ? caught->primary : caught + 1),
+                       RB_CALLER_ADDRESS);
     REAL("__cxa_end_catch", end_catch)();
+}
+
+static void our_end_catch(void) __attribute__((alias("__cxa_end_catch")));
+
+static __attribute__((constructor)) void warn_if_replaced(void) {
+    void (*volatile linked)(void) = end_catch;
+    if (rb_controlled && linked != our_end_catch)
+        rb_warn("the C++ library is linked statically, so its reference counts order nothing and "
+                "may cause false data races; link without -static-libstdc++");
 }
 
 #define POINTER_RELEASE "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv"
@@ -76,6 +86,19 @@ RB_DEFINE_AS(POINTER_RELEASE, void, release_exception, void **thrown) {
     drop_reference(count_of(*thrown), RB_CALLER_ADDRESS);
     REAL(POINTER_RELEASE, release_exception)(thrown);
 }
+
+/* Copies of a standard exception share the text of what(), which follows the table's pointer. */
+#define ERROR_DESTRUCTOR(symbol)                                                                   \
+    RB_DEFINE_AS(#symbol, void, destroy##symbol, const char **error) {                             \
+        if (rb_self)                                                                               \
+            order_by(rb_self, error[1]);                                                           \
+        REAL(#symbol, destroy##symbol)(error);                                                     \
+    }
+
+ERROR_DESTRUCTOR(_ZNSt13runtime_errorD1Ev)
+ERROR_DESTRUCTOR(_ZNSt13runtime_errorD2Ev)
+ERROR_DESTRUCTOR(_ZNSt11logic_errorD1Ev)
+ERROR_DESTRUCTOR(_ZNSt11logic_errorD2Ev)
 
 /* ---- Locales, whose facets may be the program's ---- */
 

@@ -14,8 +14,8 @@
 #include <sys/socket.h>
 
 #define RB_KERNEL_(number, a, b, c, d, e, f, ...)                                                  \
-    rb_guarded_call(number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e),  \
-                                           (long)(f)})
+    rb_guarded_call(                                                                               \
+        number, (const long[]){(long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f)})
 /* A system call whose effects are the program's. */
 #define RB_KERNEL(...) RB_KERNEL_(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
@@ -130,8 +130,8 @@ void rb_epoll_renew(void);
 
 long rb_timerfd_create(clockid_t clock, int flags);
 /* `self` may be NULL, and so may either setting. */
-long rb_timerfd_exchange(struct rb_thread *self, int fd, int flags, const struct itimerspec *setting,
-                         struct itimerspec *old, rb_site site);
+long rb_timerfd_exchange(struct rb_thread *self, int fd, int flags,
+                         const struct itimerspec *setting, struct itimerspec *old, rb_site site);
 
 /* When a timer next becomes readable, or RB_FOREVER. */
 uint64_t rb_next_expiry(void);

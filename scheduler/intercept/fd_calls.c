@@ -100,8 +100,8 @@ static long transfer_several(struct rb_thread *self, long number, const long a[6
     struct mmsghdr *messages = (struct mmsghdr *)a[1];
     long flags = (int)a[3] & ~MSG_WAITFORONE;
     for (unsigned i = 0; i < (unsigned)a[2]; i++) {
-        long size =
-            rb_transfer(self, number, (const long[6]){a[0], (long)&messages[i].msg_hdr, flags}, site);
+        long size = rb_transfer(self, number,
+                                (const long[6]){a[0], (long)&messages[i].msg_hdr, flags}, site);
         if (size < 0)
             return i ? (long)i : size;
         messages[i].msg_len = (unsigned)size;
@@ -111,7 +111,9 @@ static long transfer_several(struct rb_thread *self, long number, const long a[6
 }
 
 static long communicate(struct rb_thread *self, long number, const long a[6], rb_site site) {
-    const struct timespec *timeout = (void *)a[number == SYS_ppoll ? 2 : number == SYS_pselect6 ? 4 : 3];
+    const struct timespec *timeout = (void *)a[number == SYS_ppoll      ? 2
+                                               : number == SYS_pselect6 ? 4
+                                                                        : 3];
     switch (number) {
     case SYS_read:
     case SYS_readv:

@@ -58,11 +58,12 @@ static void renew(struct rb_end end) {
     int fds[] = {rb_descriptor_for(end.channel, 0), rb_descriptor_for(end.channel, 1)};
     int copies[] = {-1, -1};
     /* The missing end may be a child process's, which a copy would cut off. */
-    bool is_half = (end.kind == RB_PIPE || end.kind == RB_SOCKET_PAIR) && RB_MIN(fds[0], fds[1]) < 0;
+    bool is_half =
+        (end.kind == RB_PIPE || end.kind == RB_SOCKET_PAIR) && RB_MIN(fds[0], fds[1]) < 0;
     long result = is_half ? 0 : copy_channel(end, fds, copies);
     if (result < 0)
-        rb_refuse("cannot copy descriptor %d for a schedule (%s); open it after rb_snapshot", fds[0],
-                  strerrordesc_np((int)-result));
+        rb_refuse("cannot copy descriptor %d for a schedule (%s); open it after rb_snapshot",
+                  fds[0], strerrordesc_np((int)-result));
     for (int fd = 0; fd < rb_ends.count; fd++) {
         if (rb_ends.of[fd].channel != end.channel)
             continue;

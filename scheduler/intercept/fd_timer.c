@@ -50,8 +50,8 @@ static void arm(struct timer *timer, int fd, int flags, const struct itimerspec 
                                                 : rb_after(value);
 }
 
-long rb_timerfd_exchange(struct rb_thread *self, int fd, int flags, const struct itimerspec *setting,
-                         struct itimerspec *old, rb_site site) {
+long rb_timerfd_exchange(struct rb_thread *self, int fd, int flags,
+                         const struct itimerspec *setting, struct itimerspec *old, rb_site site) {
     struct rb_end end = rb_end_of(fd);
     if (self)
         rb_descriptor_step(self, RB_OP_SIGNAL, end, site);
@@ -59,7 +59,8 @@ long rb_timerfd_exchange(struct rb_thread *self, int fd, int flags, const struct
     if (!timer || (setting && !(rb_is_valid_time(&setting->it_value) &&
                                 rb_is_valid_time(&setting->it_interval))))
         return -EINVAL;
-    uint64_t left = timer->expiry == RB_FOREVER ? 0 : timer->expiry - RB_MIN(timer->expiry, rb_time());
+    uint64_t left =
+        timer->expiry == RB_FOREVER ? 0 : timer->expiry - RB_MIN(timer->expiry, rb_time());
     struct itimerspec before = {duration_of(timer->period), duration_of(left)};
     if (setting)
         arm(timer, fd, flags, setting);

@@ -189,7 +189,9 @@ long rb_transfer(struct rb_thread *self, long number, const long arguments[6], r
         transfer.on_socket = true;
         transfer.flags = (int)arguments[3];
         message.msg_name = (void *)arguments[4];
-        message.msg_namelen = transfer.writes ? (socklen_t)arguments[5] : name_size ? *name_size : 0;
+        message.msg_namelen = transfer.writes ? (socklen_t)arguments[5]
+                              : name_size     ? *name_size
+                                              : 0;
     } else if (number == SYS_recvmsg || number == SYS_sendmsg) {
         transfer.on_socket = true;
         transfer.flags = (int)arguments[2];

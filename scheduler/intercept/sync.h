@@ -38,7 +38,8 @@ void rb_refuse_hidden_wait(const char *function, uintptr_t caller);
 
 void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site);
 /* As clock_nanosleep. */
-int rb_sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags, const struct timespec *time, rb_site site);
+int rb_sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
+                      const struct timespec *time, rb_site site);
 
 /* What `clock` reads at a virtual time, and the virtual time at which it reads `moment`. */
 struct timespec rb_clock_reading(clockid_t clock, uint64_t time);

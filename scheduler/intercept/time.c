@@ -108,7 +108,8 @@ static void sleep_for(uint64_t duration, uintptr_t caller) {
     rb_sleep_until(rb_self, rb_after(duration), rb_site_at(caller));
 }
 
-int rb_sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags, const struct timespec *time, rb_site site) {
+int rb_sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
+                      const struct timespec *time, rb_site site) {
     if (!rb_is_valid_time(time))
         return EINVAL;
     uint64_t deadline =
@@ -119,7 +120,8 @@ int rb_sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags, const 
 
 RB_INTERCEPTOR int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                                    struct timespec *left) {
-    return rb_self ? rb_sleep_by_clock(rb_self, clock, flags, time, RB_CALLER) : RB_REAL(clock_nanosleep)(clock, flags, time, left);
+    return rb_self ? rb_sleep_by_clock(rb_self, clock, flags, time, RB_CALLER)
+                   : RB_REAL(clock_nanosleep)(clock, flags, time, left);
 }
 
 RB_INTERCEPTOR int nanosleep(const struct timespec *duration, struct timespec *left) {

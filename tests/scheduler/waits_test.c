@@ -92,6 +92,14 @@ Test(waits, a_c_program_can_load_a_library_that_catches_exceptions) {
     RACEBENCH(0, "run", "--seeds", "2", "--scheduler", "threads", program);
 }
 
+Test(waits, a_static_cxx_library_gets_a_warning) {
+    const char *source = rb_test_write("static.cpp", "#include <thread>\n"
+                                                     "int main() { std::thread([] {}).join(); }\n");
+    const char *program = BUILD(source, "-static-libstdc++");
+    rb_test_contains(all_said_by(RACEBENCH(0, "run", "--seeds", "2", program)),
+                     "without -static-libstdc++");
+}
+
 Test(waits, libuv_gives_the_same_digest_restored_and_forked) {
     const char *program = BUILD("tests/programs/waits/libuv_work_queue.c", "-DFIXED", "-luv");
     const json_t *restored = REPORT(0, "run", "--seeds", "100", "--isolation", "restore", program);

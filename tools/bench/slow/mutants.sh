@@ -16,7 +16,7 @@ workloads=(tests/scenarios/engine_workload.c scenarios/engine_push_order/scenari
 seeds_each=$((1000 / ${#workloads[@]}))
 target_percent=90
 dnnl=$(sed -n 's/^DNNL_LIBRARY:FILEPATH=//p' "$build/CMakeCache.txt")
-milliseconds=() # for each workload
+runs=() # for each workload: how many on real threads take as long as its seeds, rounded up
 
 compile() { "$racebench" cc -O2 -D_GNU_SOURCE -I"$root" -c "$1" -o "$work/$2"; }
 
@@ -33,7 +33,7 @@ attempt() {
 }
 
 by_racebench() { attempt "$1" --seeds "$seeds_each"; }
-by_tsan() { attempt "$1" --tsan --scheduler threads --seeds 1000000 --time "${milliseconds[$1]}ms"; }
+by_tsan() { attempt "$1" --tsan --scheduler threads --seeds "${runs[$1]}"; }
 
 # first_catch METHOD: prints the first finding, and the schedules run up to it, or nothing.
 first_catch() {
@@ -70,10 +70,12 @@ for workload in "${!workloads[@]}"; do
     compile "$root/${workloads[workload]}" "$workload.o"
     by_racebench "$workload"
     require_clean "${workloads[workload]}"
-    milliseconds[workload]=$(jq '.seconds * 1000 | ceil' "$work/report.json")
-    budget=$((budget + milliseconds[workload]))
+    seconds=$(jq .seconds "$work/report.json")
+    runs[workload]=10
     by_tsan "$workload"
     require_clean "${workloads[workload]} under ThreadSanitizer"
+    runs[workload]=$(jq "$seconds / (.seconds / .schedules) | ceil" "$work/report.json")
+    budget=$((budget + runs[workload]))
 done
 
 total=0 explored=0 stressed=0
@@ -93,5 +95,5 @@ done 3< <(cd "$root" && grep -rnoE 'pthread_(mutex_lock|cond_signal|cond_broadca
     sort -t: -k1,1 -k2,2n)
 
 echo "racebench caught $explored of $total within 1,000 seeds (target: $target_percent%)"
-echo "real threads under TSan caught $stressed of $total in the same time, $budget ms a mutant"
+echo "real threads under TSan caught $stressed of $total in the same time, $budget runs"
 ((explored * 100 >= total * target_percent))

@@ -11,11 +11,6 @@ void rt_error_set(struct rt_error *error, const char *format, ...) {
     va_end(arguments);
 }
 
-bool rt_blame(struct rt_error *error, const char *name) {
-    struct rt_error cause = *error;
-    return rt_fail(error, "%s: %s", name, cause.message);
-}
-
 void rt_die(const char *message) {
     fprintf(stderr, "tensor runtime: %s\n", message);
     abort();

@@ -17,7 +17,10 @@ __attribute__((format(printf, 2, 3))) void rt_error_set(struct rt_error *error, 
 #define rt_fail(error, ...) (rt_error_set(error, __VA_ARGS__), false)
 
 /* Puts "`name`: " before the message, and returns false. */
-bool rt_blame(struct rt_error *error, const char *name);
+static inline bool rt_blame(struct rt_error *error, const char *name) {
+    struct rt_error cause = *error;
+    return rt_fail(error, "%s: %s", name, cause.message);
+}
 
 /* Ends the process, for a failure that has no caller to report to. */
 __attribute__((noreturn)) void rt_die(const char *message);

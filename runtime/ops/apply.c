@@ -109,7 +109,7 @@ struct rt_array *rt_apply(struct rt_op op, const struct rt_array *const inputs[]
 bool rt_apply_into(const struct rt_array *output, struct rt_op op,
                    const struct rt_array *const inputs[], size_t count, struct rt_error *error) {
     struct rt_call call;
-    struct rt_tensor tensor = {0};
+    struct rt_tensor tensor;
     if (!prepare(&call, &op, inputs, count, &tensor, error))
         return false;
     const char *name = op.type->name;

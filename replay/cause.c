@@ -127,12 +127,14 @@ static GArray *find_suspects(const struct rb_history *history) {
 
 static bool swap_averts(struct inquiry *inquiry, struct rb_suspect *suspect) {
     const struct rb_history *history = inquiry->history;
-    RB_OWNED(rb_decisions) alone = rb_swap(history, suspect->pair, false);
-    RB_OWNED(rb_decisions) everyone = rb_swap(history, suspect->pair, true);
-    const struct rb_decisions *ways[] = {alone, everyone};
-    size_t count = rb_decisions_hash(alone) == rb_decisions_hash(everyone) ? 1 : 2;
-    for (size_t i = 0; i < count; i++) {
-        RB_OWNED(rb_history) other = try_order(inquiry, ways[i], &suspect->clean);
+    enum rb_swap_way last = suspect->races ? RB_SWAP_EARLY : RB_SWAP_EVERYONE;
+    uint64_t tried = 0;
+    for (enum rb_swap_way way = RB_SWAP_ALONE; way <= last; way++) {
+        RB_OWNED(rb_decisions) decisions = rb_swap(history, suspect->pair, way);
+        if (rb_decisions_hash(decisions) == tried)
+            continue;
+        tried = rb_decisions_hash(decisions);
+        RB_OWNED(rb_history) other = try_order(inquiry, decisions, &suspect->clean);
         if (other != NULL && rb_is_swapped(history, suspect->pair, other))
             return true;
     }

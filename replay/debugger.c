@@ -96,11 +96,11 @@ static bool record(const struct rb_rr *rr, const struct rb_trace *trace, const c
                    execution->divergence ? execution->divergence : "the finding did not show");
 }
 
-/* rr connects gdb just before the first -ex, and so after any -x. */
+/* rr connects gdb to the recording only when it comes to a 'continue' among these. */
 static GPtrArray *opening_command(const struct rb_rr *rr, const char *folder, const char *script) {
     GPtrArray *words = rb_rr_command(rr, "replay");
-    g_autofree char *source = g_strconcat("source ", script, NULL);
-    add_words(words, (const char *[]){folder, "--", "-q", "-ex", g_intern_string(source), NULL});
+    add_words(words, (const char *[]){folder, "--", "-q", "-x", script, "-ex", "continue", "-ex",
+                                      "rb-show-event", NULL});
     return words;
 }
 

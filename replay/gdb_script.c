@@ -84,6 +84,9 @@ bool rb_write_gdb_script(const char *path, bool recorded, const struct rb_findin
     define_failure(script, finding);
     g_string_append(script, "echo racebench adds rb-cause, rb-event N, rb-switch, rb-failure and "
                             "rb-now.\\n\n");
-    g_string_append(script, finding != NULL ? "rb-failure\n" : "rb-event 1\n");
+    if (!recorded)
+        g_string_append(script, finding != NULL ? "rb-failure\n" : "rb-event 1\n");
+    else if (finding == NULL)
+        g_string_append(script, "tbreak rb_debug_step\n");
     return rb_write_file(path, script->str, script->len, error);
 }

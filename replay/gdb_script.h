@@ -4,8 +4,8 @@
 
 #include "replay/explain.h"
 
-/* Writes a script that ends by running to the finding, or with none to the first event. It is for a
- * `recorded` process or a live one. `explanation` may be NULL. */
+/* Writes a script that stops at the finding, or with none at the first event. It starts a live
+ * process itself; a `recorded` one must be continued. `explanation` may be NULL. */
 bool rb_write_gdb_script(const char *path, bool recorded, const struct rb_finding *finding,
                          const struct rb_explanation *explanation, GError **error);
 

@@ -74,18 +74,6 @@ static GHashTable *last_unlocks(const GArray *events) {
     return unlocks;
 }
 
-static void touch_library(struct rb_history *history) {
-    struct rb_step *call = rb_step_at(history, history->steps->len - 1), use = *call;
-    use.address = RB_LIBRARY_OBJECT;
-    use.size = 1;
-    use.writes = call->size == 0;
-    use.continues = !use.writes;
-    if (use.writes)
-        *call = use;
-    else
-        g_array_append_val(history->steps, use);
-}
-
 static void mark_runs(struct rb_history *history, const struct rb_decisions *decisions) {
     uint32_t before = 0;
     for (size_t i = 0; i < decisions->runs->len; i++) {
@@ -133,8 +121,6 @@ struct rb_history *rb_history_new(const struct rb_execution *execution) {
         g_array_set_size(latest, MAX(latest->len, step.thread + 1));
         uint32_t *before = &g_array_index(latest, uint32_t, step.thread);
         rb_history_append(history, step, *before != 0 ? rb_step_at(history, *before - 1) : NULL);
-        if (step.op == RB_OP_OPAQUE && !step.continues)
-            touch_library(history);
         *before = history->steps->len;
     }
     mark_runs(history, execution->decisions);

@@ -5,10 +5,6 @@
 
 #include "replay/execution.h"
 
-/* What a library keeps to itself. An opaque call that declares no range must be there to change it,
- * and any other may depend on it. */
-#define RB_LIBRARY_OBJECT (UINT64_C(15) << 60)
-
 /* An event, or one range of an opaque call. */
 struct rb_step {
     uint64_t address;

@@ -131,8 +131,6 @@ const char *rb_narrate(struct rb_narrator *narrator, const struct rb_step *step)
         narrator->call = "a call";
     if (step->op == RB_OP_CREATE)
         return rb_intern_printf("creates %s", rb_name_of_thread(narrator, ++narrator->created));
-    if (step->address == RB_LIBRARY_OBJECT)
-        return rb_intern_printf("calls %s", narrator->call);
     if (step->op == RB_OP_OPAQUE)
         return rb_intern_printf("%s %s in %s", step->writes ? "writes" : "reads",
                                 rb_name_object(narrator, step->address), narrator->call);

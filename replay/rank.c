@@ -40,6 +40,10 @@ static bool is_plain(const struct rb_step *step) {
     return step->op <= RB_OP_FREE || step->op == RB_OP_OPAQUE;
 }
 
+static bool overwrites(const struct rb_step *step) {
+    return step->writes && (step->op == RB_OP_WRITE || step->op == RB_OP_OPAQUE);
+}
+
 static bool has_line(const struct rb_step *step) {
     const struct rb_frame *frame = rb_stack_location(step->stack);
     return frame != NULL && frame->line != 0;
@@ -51,7 +55,7 @@ static uint32_t merits(const struct ranking *ranking, const struct rb_suspect *s
     return ranking->wanted &
            (RACES * suspect->races | CLEAN * suspect->clean |
             PAYLOAD * (is_plain(a) && is_plain(b) && a->held == 0 && b->held == 0) |
-            READS * !(a->writes && b->writes && is_plain(a) && is_plain(b)) |
+            READS * !(overwrites(a) && overwrites(b)) |
             KERNELS * (a->op == RB_OP_OPAQUE && b->op == RB_OP_OPAQUE) |
             NOT_LOCKING * !(rb_step_takes_lock(a) && rb_step_takes_lock(b)) |
             HAS_LINES * (has_line(a) && has_line(b)) | DIRECT * (suspect->pair.between == 0));
@@ -115,6 +119,20 @@ static const struct rb_conflict *pair_at(const GArray *suspects, size_t index) {
     return &g_array_index(suspects, struct rb_suspect, index).pair;
 }
 
+/* Swapping a pair also swaps those inside it, so one of those that does as well is the reason. */
+static void tighten(const struct ranking *ranking, uint32_t lead, const GArray *averting,
+                    struct rb_conflict *pair) {
+    const struct rb_history *history = ranking->history;
+    for (size_t i = 0; i < averting->len; i++) {
+        const struct rb_suspect *inner = &g_array_index(averting, struct rb_suspect, i);
+        if (merits(ranking, inner) == (lead & ranking->wanted) &&
+            inner->pair.first >= pair->first && inner->pair.then <= pair->then &&
+            thread_of(history, inner->pair.first) == thread_of(history, pair->first) &&
+            thread_of(history, inner->pair.then) == thread_of(history, pair->then))
+            *pair = inner->pair;
+    }
+}
+
 /* The partner of a race is another race. */
 static void add_partner(const struct ranking *ranking, uint32_t lead, const GArray *averting,
                         GArray *pairs) {
@@ -159,6 +177,7 @@ void rb_choose_pairs(const struct rb_history *history, GArray *averting, GArray 
     /* The write that ends a stale thread's window has often overwritten another. */
     ranking.wanted &= ~(uint32_t)DIRECT;
     g_array_sort_with_data(averting, best_first, &ranking);
+    tighten(&ranking, lead, averting, (void *)pairs->data);
     add_partner(&ranking, lead, averting, pairs);
 
     /* Among atomics, the best pair may only be where an earlier slip comes to light. */

@@ -55,19 +55,21 @@ static uint32_t resuming_point(const struct rb_history *history, struct rb_confl
 }
 
 struct rb_decisions *rb_swap(const struct rb_history *history, struct rb_conflict pair,
-                             bool everyone) {
+                             enum rb_swap_way way) {
     uint32_t held = rb_step_at(history, pair.first)->thread;
     uint32_t runner = rb_step_at(history, pair.then)->thread;
     uint32_t from = holding_point(history, pair);
+    while (way == RB_SWAP_EARLY && from > 0 && rb_step_at(history, from - 1)->thread == held)
+        from--;
     uint32_t to = resuming_point(history, pair, from);
 
     struct rb_decisions *decisions = rb_history_decisions(history);
     for (int late = 0; late <= 1; late++)
         for (uint32_t i = 0; i < history->steps->len; i++) {
             const struct rb_step *step = rb_step_at(history, i);
-            bool goes_ahead = step->thread == runner
-                                  ? i <= to
-                                  : everyone && step->thread != held && i < pair.then;
+            bool goes_ahead = step->thread == runner ? i <= to
+                                                     : way == RB_SWAP_EVERYONE &&
+                                                           step->thread != held && i < pair.then;
             if (late != (i < from || goes_ahead))
                 rb_decisions_add_step(decisions, step);
         }

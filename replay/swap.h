@@ -4,10 +4,16 @@
 
 #include "replay/conflict.h"
 
+enum rb_swap_way {
+    RB_SWAP_ALONE,    /* while one thread is held back, only the other runs */
+    RB_SWAP_EVERYONE, /* all the others run, in case it needs them */
+    RB_SWAP_EARLY     /* it is held from the start of its run, in case the harm is in no event */
+};
+
 /* Decisions that hold the thread of `pair.first` back until `pair.then` has run, and then go on as
- * the history does. Meanwhile only the thread of `then` runs, or with `everyone` all the others. */
+ * the history does. */
 struct rb_decisions *rb_swap(const struct rb_history *history, struct rb_conflict pair,
-                             bool everyone);
+                             enum rb_swap_way way);
 
 /* Whether `then` did run in `other`, and before `first` if that ran at all. */
 bool rb_is_swapped(const struct rb_history *history, struct rb_conflict pair,

@@ -108,8 +108,7 @@ static void add_step(struct builder *builder, uint32_t index) {
     const struct rb_step *step = rb_step_at(builder->history, index);
     bool ending = step->op == RB_OP_ENDING, future = step->event == 0 && !ending;
     const char *what = ending ? "" : rb_narrate(builder->narrator, step);
-    bool implied = step->continues && step->address == RB_LIBRARY_OBJECT;
-    if ((future || implied) && builder->weights[index] != RB_ESSENTIAL)
+    if (future && builder->weights[index] != RB_ESSENTIAL)
         return;
     struct rb_row row = {.what = what,
                          .stack = step->stack,

@@ -86,6 +86,16 @@ end
 
 define rb-switch
   rb-go-to-switch
+  rb-locate
+  if $_thread != 0 && !$rb_failed
+    # A thread's start has no frame of the program's yet, so go one further.
+    set $rb_thread = 0
+    eval "thread apply %d -q -s rb-note-thread %u", $_thread, *(unsigned *) &rb_debug_site
+    if $rb_thread == 0
+      set $rb_next = $rb_now + 1
+      rb-go-to-event $rb_next
+    end
+  end
   rb-show-event
 end
 document rb-switch

@@ -1,33 +1,30 @@
-# A recording cannot be told where to pause, but rr can test a condition at every event, and can
-# run backwards.
+# A recording cannot be told where to pause, but rr can test a condition at every event. Testing one
+# backwards is far slower than starting again.
 
-# Runs $arg0, continue or reverse-continue, to an event at which $arg1 $arg2 $arg3.
-define rb-run-until
-  eval "break *rb_debug_step if *(unsigned *) &$arg1 $arg2 %u", $arg3
+# Continues to an event at which the variable $arg0 compares by $arg1 with $arg2.
+define rb-continue-until
+  eval "break *rb_debug_step if *(unsigned *) &$arg0 $arg1 %u", $arg2
   set $rb_step = $bpnum
   commands
     silent
   end
-  $arg0
+  continue
   delete $rb_step
 end
 
 define rb-go-to-event
   rb-locate
-  disable $rb_finding
-  if $rb_now < $arg0
-    rb-run-until continue rb_debug_now == $arg0
-  else
-    if $rb_now > $arg0 || $pc != &rb_debug_step
-      rb-run-until reverse-continue rb_debug_now == $arg0
-    end
+  if $rb_now >= $arg0
+    run
   end
+  disable $rb_finding
+  rb-continue-until rb_debug_now == $arg0
   enable $rb_finding
 end
 
 define rb-go-to-switch
   set $rb_current = *(unsigned *) &rb_debug_thread
-  rb-run-until continue rb_debug_thread != $rb_current
+  rb-continue-until rb_debug_thread != $rb_current
 end
 
 define rb-go-to-finding

@@ -41,6 +41,7 @@ set(RB_FLAGS_COMPILE_GNU
 set(RB_WRAPPED_FUNCTIONS
     memcpy memmove mempcpy memset memcmp bcmp memchr bzero explicit_bzero
     strlen strnlen strcmp strncmp strchr strrchr strcpy stpcpy strncpy strcat strncat strdup strndup
+    sprintf snprintf vsprintf vsnprintf fread fgets fwrite qsort strtok localtime gmtime
     __memcpy_chk __memmove_chk __memset_chk __strcpy_chk __strncpy_chk __strcat_chk)
 list(JOIN RB_WRAPPED_FUNCTIONS ",--wrap=" rb_wraps)
 

@@ -6,12 +6,16 @@
 #include <stdlib.h>
 
 const char *__tsan_default_options(void);
+const char *__tsan_default_suppressions(void);
 
-/* oneDNN and Criterion are not instrumented, so ThreadSanitizer would see their calls of memcpy and
- * free but not the atomics that order them. Our own code, and the ranges that it declares for each
- * kernel, are checked in full. */
 const char *__tsan_default_options(void) {
-    return "ignore_noninstrumented_modules=1:halt_on_error=1:abort_on_error=1";
+    return "halt_on_error=1:abort_on_error=1";
+}
+
+/* oneDNN is not instrumented, so ThreadSanitizer would see its calls of memcpy and free but not the
+ * atomics that order them. ignore_noninstrumented_modules would hide our own such calls too. */
+const char *__tsan_default_suppressions(void) {
+    return "called_from_lib:libdnnl.so";
 }
 
 /* Criterion's sandbox maps its shared memory at 0x2000'0000'0000 + (rand_r() << 24), which is

@@ -12,6 +12,7 @@
 #include <fcntl.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum {
@@ -130,6 +131,14 @@ RB_INTERCEPTOR int stat(const char *path, struct stat *status) {
 
 RB_INTERCEPTOR int stat64(const char *path, struct stat64 *status) {
     return RB_REAL(stat64)(real_path(path), status);
+}
+
+/* libomp makes a file for each process id, and removes it in a destructor that no schedule runs. */
+RB_INTERCEPTOR int shm_open(const char *name, int flags, mode_t mode) {
+    int fd = RB_REAL(shm_open)(name, flags, mode);
+    if (fd >= 0 && rb_connected() && strstr(name, "__KMP_REGISTERED_LIB_"))
+        shm_unlink(name);
+    return fd;
 }
 
 RB_INTERCEPTOR int open64(const char *path, int flags, ...) __attribute__((alias("open")));

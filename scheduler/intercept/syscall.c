@@ -32,6 +32,9 @@ static bool call_interceptor(long number, const long a[6], long *result) {
     case SYS_sched_setaffinity:
         *result = sched_setaffinity((pid_t)a[0], (size_t)a[1], (void *)a[2]);
         return true;
+    case SYS_kill:
+        *result = kill((pid_t)a[0], (int)a[1]);
+        return true;
     case SYS_tgkill:
         *result = tgkill((pid_t)a[0], (pid_t)a[1], (int)a[2]);
         return true;

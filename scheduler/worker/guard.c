@@ -219,6 +219,12 @@ static long guard(long number, const long *arguments) {
         prepare_pieces((const struct iovec *)arguments[1], (unsigned)arguments[2]);
     if (number == SYS_recvmsg)
         prepare_message((const struct msghdr *)arguments[1]);
+    /* Masks are emulated, so this is sigsetjmp or swapcontext keeping one that means nothing. */
+    if (number == SYS_rt_sigprocmask) {
+        if (arguments[2])
+            *(uint64_t *)arguments[2] = 0;
+        return 0;
+    }
     if (is_harmless(number, arguments))
         return perform(number, arguments);
     for (size_t i = 0; i < RB_COUNT(trusted); i++)

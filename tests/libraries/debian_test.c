@@ -14,7 +14,9 @@ static void check_clean(const char *program, const char *seeds) {
 }
 
 static void check_caught(const char *program, const char *kind) {
-    const json_t *finding = rb_test_finding(REPORT(1, "run", "--fail-fast", program), kind);
+    const char *other = strcmp(kind, "assertion") == 0 ? "data-race" : "assertion";
+    const json_t *finding =
+        rb_test_finding(REPORT(1, "run", "--fail-fast", "--ignore", other, program), kind);
     cr_assert_not_null(finding, "no %s", kind);
     RACEBENCH(1, "replay", rb_test_text(finding, "trace"));
 }
@@ -34,7 +36,7 @@ Test(libraries, dmlcs_iterator_is_clean_and_a_recycled_cell_is_caught) {
 }
 
 Test(libraries, the_reader_writer_queue_is_clean_and_a_second_writer_is_caught) {
-    check_twins(SUBJECT("reader_writer_queue.cpp"), NULL, "500", "data-race");
+    check_twins(SUBJECT("reader_writer_queue.cpp"), NULL, "500", "assertion");
 }
 
 Test(libraries, zstd_is_clean_and_output_expected_too_soon_is_caught) {
@@ -49,9 +51,10 @@ Test(libraries, concurrency_kits_locks_are_seen) {
     check_twins(SUBJECT("ck_locks.c"), NULL, "500", "data-race");
 }
 
-Test(libraries, pthreadpool_ends_in_a_message_that_names_it) {
+Test(libraries, pthreadpool_is_clean_with_a_warning_that_names_it) {
     const char *program = BUILD(SUBJECT("pthreadpool.c"), "-lpthreadpool");
-    rb_test_contains(rb_test_finish(START("run", "--seeds", "10", program))->out, "libpthreadpool");
+    const json_t *report = REPORT(0, "run", "--seeds", "200", program);
+    rb_test_contains(rb_test_text(report, "warnings.0"), "libpthreadpool.so.0 spins");
 }
 
 /* docs/libraries.md has the argument. */

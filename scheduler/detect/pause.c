@@ -5,6 +5,7 @@
 #include "scheduler/report/channel.h"
 
 #include <fcntl.h>
+#include <sys/mman.h>
 
 static const uint8_t pause_code[] = {0xf3, 0x90}, no_op[] = {0x66, 0x90};
 
@@ -28,8 +29,11 @@ bool rb_is_near_pause(uintptr_t address) {
 }
 
 void rb_note_instruction(uintptr_t address) {
-    if (address < RB_FIRST_LIBRARY_SITE || !is_pause(address) ||
-        pauses->count == RB_COUNT(pauses->addresses))
+    if (address < RB_FIRST_LIBRARY_SITE || !is_pause(address))
+        return;
+    /* The caller is a probe, which has shut itself out of all shared memory. */
+    rb_syscall(SYS_mprotect, pauses, sizeof *pauses, PROT_READ | PROT_WRITE);
+    if (pauses->count == RB_COUNT(pauses->addresses))
         return;
     for (size_t i = 0; i < pauses->count; i++)
         if (pauses->addresses[i] == address)

@@ -80,11 +80,12 @@ static struct rb_extent control_block(void) {
     return (struct rb_extent){rb_round_down(start, RB_PAGE), rb_round_up(start + size, RB_PAGE)};
 }
 
-/* Another process may change shared memory, so a loop that touches any proves nothing. */
+/* Another process may change shared memory, so a loop that touches any proves nothing. Nor may the
+ * copy write it: the thread may only have been kept off the CPU, and go on to record decisions. */
 static void protect(const struct rb_mapping *mapping) {
     struct rb_extent memory = mapping->memory, spared = control_block();
-    if (memory.start - RB_RESERVED_BASE < RB_RESERVED_SIZE ||
-        !(mapping->shared || mapping->protection & PROT_WRITE))
+    bool is_ours = memory.start - RB_RESERVED_BASE < RB_RESERVED_SIZE;
+    if (!mapping->shared && (is_ours || !(mapping->protection & PROT_WRITE)))
         return;
     int protection = mapping->shared ? PROT_NONE : mapping->protection & ~PROT_WRITE;
     protect_span(memory.start, RB_MIN(memory.end, spared.start), protection);

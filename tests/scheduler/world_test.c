@@ -72,6 +72,15 @@ Test(world, a_long_call_is_neither_cut_short_nor_interrupted) {
     rb_test_expect(0, waiting);
 }
 
+/* A schedule that is kept off the CPU looks like one that hangs, and is probed in full flight. */
+Test(world, a_probe_leaves_no_mark_on_a_schedule) {
+    const char *program = build_world();
+    const json_t *calm = REPORT(0, "run", "--seeds", "2", program, "stand still");
+    g_setenv("PROBED", "1", TRUE);
+    const json_t *probed = REPORT(0, "run", "--seeds", "2", program, "stand still");
+    cr_assert_str_eq(rb_test_text(calm, "digest"), rb_test_text(probed, "digest"));
+}
+
 Test(world, a_thread_that_a_constructor_starts_is_scheduled) {
     prebuild(SUBJECT("early_worker.c"), "libearly.so");
     const char *program = BUILD(SUBJECT("early_user.c"), HERE, "-learly");

@@ -1,5 +1,6 @@
 /* A library that is built without racebench, and goes around the C library. */
 #include <linux/futex.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
 
@@ -34,6 +35,13 @@ void compute_for(long nanoseconds) {
         long rounds = 1 << 24;
         __asm__ volatile("1: decq %0; jnz 1b" : "+m"(rounds));
     }
+}
+
+/* With PROBED set, returns just as the second check for a hang finds that nothing has moved. */
+void stand_still(void) {
+    int checks = getenv("PROBED") ? 2 : 0;
+    while (checks--)
+        raw_call(SYS_pause, 0, 0, 0);
 }
 
 int poll_for(int milliseconds) {

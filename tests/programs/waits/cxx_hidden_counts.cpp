@@ -44,7 +44,7 @@ static void handle(std::exception_ptr failure, const std::runtime_error &copy) {
     }
 }
 
-static void print(const std::locale &locale, std::weak_ptr<int> weak) {
+static void print(const std::locale &locale, const std::weak_ptr<int> &weak) {
     std::ostringstream text;
     text.imbue(locale);
     text << 1.5;
@@ -58,7 +58,7 @@ static void initialise_twice() {
     static int tries, static_tries;
     for (;;) {
         try {
-            std::call_once(once, [] { tries++ ? void() : throw tries; });
+            std::call_once(once, [] { tries++ ? void() : throw 0; });
             static const int value = static_tries++ ? 5 : throw 0;
             assert(value == 5 && tries == 2);
             return;

@@ -30,7 +30,7 @@ static void *work(void *argument) {
     long me = (long)argument;
     for (int round = 1; round <= ROUNDS; round++) {
         slots[me] = round;
-        leaders += pthread_barrier_wait(&step) == PTHREAD_BARRIER_SERIAL_THREAD;
+        leaders += pthread_barrier_wait(&step) != 0;
         assert(slots[(me + 1) % THREADS] == round);
         pthread_barrier_wait(&step);
     }
@@ -47,7 +47,7 @@ static void *work(void *argument) {
     tally++;
     pthread_spin_unlock(&tally_lock);
 
-    if (pthread_barrier_wait(last_step) == PTHREAD_BARRIER_SERIAL_THREAD) {
+    if (pthread_barrier_wait(last_step) != 0) {
         pthread_barrier_destroy(last_step);
         free(last_step);
     }

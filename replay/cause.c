@@ -86,7 +86,7 @@ static struct rb_history *try_order(struct inquiry *inquiry, const struct rb_dec
 /* For each step, how far it is from either end of a preemption, or from the failure. */
 static uint32_t *distances(const struct rb_history *history) {
     uint32_t count = history->steps->len;
-    uint32_t *distance = g_new(uint32_t, count);
+    uint32_t *distance = g_new0(uint32_t, count + 1);
     g_autoptr(GHashTable) preempted = g_hash_table_new(NULL, NULL);
     for (uint32_t i = 0; i < count; i++) {
         const struct rb_step *step = rb_step_at(history, i);
@@ -108,7 +108,7 @@ static bool can_be_swapped(const struct rb_step *first, const struct rb_step *th
 
 static GArray *find_suspects(const struct rb_history *history) {
     g_autoptr(GArray) conflicts = rb_find_conflicts(history, DEPTH, false);
-    g_autofree uint32_t *distance = distances(history);
+    uint32_t *distance = distances(history);
     g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
     GArray *suspects = g_array_new(false, false, sizeof(struct rb_suspect));
     for (size_t i = 0; i < conflicts->len; i++) {
@@ -122,6 +122,7 @@ static GArray *find_suspects(const struct rb_history *history) {
             g_hash_table_add(met, GSIZE_TO_POINTER(meeting)))
             g_array_append_val(suspects, suspect);
     }
+    g_free(distance);
     return suspects;
 }
 

@@ -78,8 +78,8 @@ static void touch(struct finder *finder, uint32_t *newest, uint32_t index) {
 GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth, bool own) {
     g_autoptr(GArray) starts = cell_starts(history);
     g_autoptr(GArray) accesses = g_array_new(false, true, sizeof(struct access));
-    g_autofree uint32_t *newest = g_new0(uint32_t, starts->len);
-    g_autofree uint32_t *reported_to = g_new0(uint32_t, history->steps->len);
+    uint32_t *newest = g_new0(uint32_t, starts->len);
+    uint32_t *reported_to = g_new0(uint32_t, history->steps->len);
     struct finder finder = {history,
                             depth,
                             own,
@@ -94,5 +94,7 @@ GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth, bool
         for (; g_array_index(starts, uint64_t, cell) < step->address + step->size; cell++)
             touch(&finder, &newest[cell], i);
     }
+    g_free(newest);
+    g_free(reported_to);
     return finder.conflicts;
 }

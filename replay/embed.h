@@ -7,6 +7,6 @@
 #define RB_EMBED(name, path)                                                                       \
     __asm__(".pushsection .rodata\n" #name ": .incbin \"" RB_SOURCE_DIR "/" path                   \
             "\"\n.byte 0\n.popsection");                                                           \
-    __attribute__((visibility("hidden"))) extern const char name[]
+    __attribute__((visibility("hidden"))) extern const char(name)[]
 
 #endif

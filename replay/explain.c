@@ -141,16 +141,18 @@ static bool observe(struct rb_explanation *explanation, const struct rb_trace *t
 
 struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_session *session,
                                   GError **error) {
-    RB_OWNED(rb_explanation) explanation = g_new(struct rb_explanation, 1);
+    struct rb_explanation *explanation = g_new(struct rb_explanation, 1);
     *explanation =
         (struct rb_explanation){.party_steps = g_array_new(false, false, sizeof(uint32_t)),
                                 .cause = rb_cause_new(),
                                 .symbols = rb_symbols_ref(rb_session_symbols(session))};
     struct rb_lab lab = {.session = session, .finding = trace->finding, .budget = budget};
     bool explained = observe(explanation, trace, &lab, error) &&
-                     (trace->finding == NULL || investigate(explanation, &lab, error));
-    return rb_lab_close(&lab, explained ? error : NULL) && explained ? g_steal_pointer(&explanation)
-                                                                     : NULL;
+                     (explanation->finding == NULL || investigate(explanation, &lab, error));
+    if (rb_lab_close(&lab, explained ? error : NULL) && explained)
+        return explanation;
+    rb_explanation_free(explanation);
+    return NULL;
 }
 
 void rb_explanation_free(struct rb_explanation *explanation) {

@@ -58,7 +58,7 @@ static void define_cause(GString *script, const struct rb_explanation *explanati
     g_array_sort(steps, compare_steps);
 
     g_string_append(script, "define rb-cause\n  rb-locate\n  set $rb_from = $rb_now\n");
-    for (size_t i = 0; i < steps->len; i++) {
+    for (size_t i = 0; explanation != NULL && i < steps->len; i++) {
         uint32_t index = g_array_index(steps, uint32_t, i);
         const struct rb_step *step = rb_step_at(explanation->history, index);
         uint32_t last =

@@ -63,7 +63,7 @@ static void mark_shared(const struct rb_history *history, uint8_t *weights) {
 
 /* Keeps the related steps that are nearest to an essential one, taking turns among those. */
 static void keep_nearest(uint8_t *weights, uint32_t count, const GArray *essentials) {
-    g_autofree uint8_t *kept = g_malloc0(count);
+    uint8_t *kept = g_malloc0(count);
     uint32_t room = SCREENFUL / 2;
     for (uint32_t distance = 1; distance < count && room > 0; distance++)
         for (size_t i = 0; i < 2 * MIN(essentials->len, MAX_ESSENTIALS) && room > 0; i++) {
@@ -77,6 +77,7 @@ static void keep_nearest(uint8_t *weights, uint32_t count, const GArray *essenti
     for (uint32_t i = 0; i < count; i++)
         if (weights[i] != RB_ESSENTIAL && !kept[i])
             weights[i] = RB_BACKGROUND;
+    g_free(kept);
 }
 
 uint8_t *rb_weigh_steps(const struct rb_explanation *explanation) {

@@ -220,7 +220,7 @@ struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation) {
     const struct rb_history *history = explanation->history;
     RB_OWNED(rb_narrator) narrator = rb_narrator_new(history->names, explanation->symbols);
     g_autofree uint8_t *weights = rb_weigh_steps(explanation);
-    g_autofree uint32_t *row_of = g_new0(uint32_t, history->steps->len);
+    uint32_t *row_of = g_new0(uint32_t, history->steps->len);
     g_autoptr(GHashTable) lock_sets = g_hash_table_new(NULL, NULL);
     struct builder builder = {explanation, history, new_timeline(explanation->finding),
                               narrator,    weights, row_of,
@@ -237,6 +237,7 @@ struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation) {
     } else {
         add_note(builder.timeline, "This schedule passes.");
     }
+    g_free(row_of);
     builder.timeline->was_run = true;
     return builder.timeline;
 }

@@ -19,7 +19,7 @@ struct hunt {
 static const struct rb_finding *count(struct hunt *hunt, const struct rb_execution *execution) {
     struct rb_report *report = hunt->report;
     const struct rb_finding *reported = NULL;
-    g_autofree uint64_t *keys = g_new(uint64_t, execution->findings->len);
+    uint64_t *keys = g_new(uint64_t, execution->findings->len);
     for (guint i = 0; i < execution->findings->len; i++) {
         const struct rb_finding *finding = execution->findings->pdata[i];
         keys[i] = finding->key;
@@ -35,6 +35,7 @@ static const struct rb_finding *count(struct hunt *hunt, const struct rb_executi
     schedule.seed = report->next_seed;
     schedule.finding_count = execution->findings->len;
     rb_report_count(report, &schedule, keys);
+    g_free(keys);
     return reported;
 }
 

@@ -109,11 +109,11 @@ static void probe_compiler(struct job *job, enum rb_language language) {
     add_all(&command, &job->arguments);
     char **vector = vector_of(&command);
     int error = rb_probe_compiler(vector, &job->probe);
-    if (error)
-        errx(CANNOT_DO, "cannot run the compiler '%s': %s; install it, or name another in %s",
-             vector[0], strerror(error), compilers[language].variable);
     free(vector);
     free(command.text);
+    if (error)
+        errx(CANNOT_DO, "cannot run the compiler '%s': %s; install it, or name another in %s",
+             job->compiler.text, strerror(error), compilers[language].variable);
 }
 
 static void check_job(const struct job *job, enum rb_language language) {

@@ -29,7 +29,9 @@ Test(limits, a_heap_of_one_gibibyte_explores_and_replays) {
 }
 
 Test(limits, too_many_threads_are_refused_by_the_limit) {
-    rb_test_contains(RACEBENCH(3, "run", "--jobs", "1", "--", BUILD(LARGE), "threads", "9000")->err,
+    rb_test_contains(RACEBENCH(3, "run", "--jobs", "1", "--timeout", "60s", "--", BUILD(LARGE),
+                               "threads", "9000")
+                         ->err,
                      "limit of 8192 threads");
 }
 

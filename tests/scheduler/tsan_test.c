@@ -104,6 +104,14 @@ Test(tsan, it_does_not_model_fences_and_we_do) {
     expect_finding(EXPLORE(1, "--seeds", "20", TSAN_BUILD(path, "-DFIXED")), "data-race");
 }
 
+Test(tsan, it_forgets_old_accesses_and_we_do_not) {
+    const char *ours = BUILD(SUBJECTS "crowded_word.c", "-O1");
+    const char *its = TSAN_BUILD(SUBJECTS "crowded_word.c");
+    expect_finding(REPORT(1, "run", "--seeds", "1", ours, "0"), "data-race");
+    EXPLORE(0, "--seeds", "1", its, "0");
+    expect_finding(EXPLORE(1, "--seeds", "1", its, "7"), "data-race");
+}
+
 Test(tsan, both_libraries_count_the_same_events) {
     const char *const paths[] = {PTHREAD "stolen_item.c", PTHREAD "evicted_entry.c",
                                  "tests/programs/primitives/c11_lazy_table.c"};

@@ -64,7 +64,7 @@ set(RB_FLAGS_PARTIAL_Clang -fno-sanitize-link-runtime)
 
 # ThreadSanitizer's definitions of these are not weak, so ours are linked as wraps of them. The first
 # two lists are the ordinary library's functions, renamed; the rest are in scheduler/tsan.
-set(RB_TSAN_COPIES __tsan_memcpy __tsan_memmove __tsan_memset)
+set(RB_TSAN_RENAMED __tsan_memcpy __tsan_memmove __tsan_memset _setjmp __sigsetjmp)
 set(RB_TSAN_GUARDS __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
 set(rb_hooks func_entry func_exit read_range write_range vptr_read vptr_update atomic_thread_fence
              read1 write1)
@@ -79,7 +79,7 @@ foreach(rb_name load store exchange compare_exchange_val
   endforeach()
 endforeach()
 list(TRANSFORM rb_hooks PREPEND __tsan_)
-set(RB_TSAN_WRAPPED ${RB_WRAPPED_FUNCTIONS} ${RB_TSAN_COPIES} ${rb_hooks} free realloc reallocarray)
+set(RB_TSAN_WRAPPED ${RB_WRAPPED_FUNCTIONS} ${RB_TSAN_RENAMED} ${rb_hooks} free realloc reallocarray)
 foreach(rb_name Pv Pvm PvRKSt9nothrow_t PvSt11align_val_t PvmSt11align_val_t
                 PvSt11align_val_tRKSt9nothrow_t)
   list(APPEND RB_TSAN_WRAPPED _Zdl${rb_name} _Zda${rb_name}) # delete and delete[]

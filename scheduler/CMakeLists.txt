@@ -44,10 +44,10 @@ rb_scheduler_library(racebench_library libracebench.a ${sources})
 if(RB_HAVE_TSAN)
   # ThreadSanitizer and the files of tsan/ do the work of these.
   list(FILTER sources EXCLUDE REGEX "/detect/(heap|heap_check|order|race|race_report|shadow)\\.c$")
-  list(FILTER sources EXCLUDE REGEX "/intercept/(access|annot[a-z]*|atomic|jump|malloc|mapping)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/intercept/(access|annot[a-z]*|atomic|malloc|mapping)\\.c$")
   file(GLOB tsan_sources CONFIGURE_DEPENDS tsan/*.c)
   rb_scheduler_library(racebench_tsan_library libracebench-tsan.a ${sources} ${tsan_sources}
-                       WRAPS ${RB_TSAN_COPIES} ${RB_TSAN_GUARDS})
+                       WRAPS ${RB_TSAN_RENAMED} ${RB_TSAN_GUARDS})
   target_compile_definitions(racebench_tsan_library_objects PRIVATE RB_TSAN=1)
   list(TRANSFORM RB_TSAN_WRAPPED REPLACE "(.+)" "--wrap=\\1\n" OUTPUT_VARIABLE wraps)
   string(CONCAT wraps ${wraps})

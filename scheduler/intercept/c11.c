@@ -24,7 +24,7 @@ static int outcome(int error) {
 }
 
 /* These go to our pthread functions where no thread is controlled, since those also serve a
- * library's constructor. */
+ * library's constructor. So do the locks, which ThreadSanitizer would not see otherwise. */
 RB_INTERCEPTOR int thrd_create(thrd_t *thread, thrd_start_t start, void *argument) {
     /* An int comes back in the low half of a pointer's register. */
     void *(*routine)(void *) = (void *(*)(void *))(void (*)(void))start;
@@ -75,7 +75,7 @@ RB_INTERCEPTOR void call_once(once_flag *flag, void (*function)(void)) {
     if (rb_self)
         rb_once(rb_self, (pthread_once_t *)flag, function, RB_CALLER);
     else
-        RB_REAL(call_once)(flag, function);
+        pthread_once((pthread_once_t *)flag, function);
 }
 
 RB_INTERCEPTOR int mtx_init(mtx_t *mutex, int type) {
@@ -88,29 +88,29 @@ RB_INTERCEPTOR void mtx_destroy(mtx_t *mutex) {
     if (rb_self)
         rb_mutex_destroy(rb_self, MUTEX(mutex), RB_CALLER);
     else
-        RB_REAL(mtx_destroy)(mutex);
+        pthread_mutex_destroy(MUTEX(mutex));
 }
 
 RB_INTERCEPTOR int mtx_lock(mtx_t *mutex) {
     return rb_self ? outcome(rb_mutex_lock(rb_self, MUTEX(mutex), RB_FOREVER, RB_CALLER))
-                   : RB_REAL(mtx_lock)(mutex);
+                   : outcome(pthread_mutex_lock(MUTEX(mutex)));
 }
 
 RB_INTERCEPTOR int mtx_trylock(mtx_t *mutex) {
     return rb_self ? outcome(rb_mutex_try_lock(rb_self, MUTEX(mutex), RB_CALLER))
-                   : RB_REAL(mtx_trylock)(mutex);
+                   : outcome(pthread_mutex_trylock(MUTEX(mutex)));
 }
 
 RB_INTERCEPTOR int mtx_timedlock(mtx_t *mutex, const struct timespec *until) {
     if (!rb_self)
-        return RB_REAL(mtx_timedlock)(mutex, until);
+        return outcome(pthread_mutex_timedlock(MUTEX(mutex), until));
     uint64_t deadline = rb_deadline_at(CLOCK_REALTIME, until);
     return outcome(rb_mutex_lock(rb_self, MUTEX(mutex), deadline, RB_CALLER));
 }
 
 RB_INTERCEPTOR int mtx_unlock(mtx_t *mutex) {
     return rb_self ? outcome(rb_mutex_unlock(rb_self, MUTEX(mutex), RB_CALLER))
-                   : RB_REAL(mtx_unlock)(mutex);
+                   : outcome(pthread_mutex_unlock(MUTEX(mutex)));
 }
 
 RB_INTERCEPTOR int cnd_init(cnd_t *cond) {
@@ -130,12 +130,12 @@ RB_INTERCEPTOR int cnd_wait(cnd_t *cond, mtx_t *mutex) {
     if (rb_self)
         return outcome(rb_cond_wait(rb_self, COND(cond), MUTEX(mutex), RB_FOREVER, RB_CALLER));
     rb_refuse_hidden_wait("cnd_wait", RB_CALLER_ADDRESS);
-    return RB_REAL(cnd_wait)(cond, mutex);
+    return outcome(pthread_cond_wait(COND(cond), MUTEX(mutex)));
 }
 
 RB_INTERCEPTOR int cnd_timedwait(cnd_t *cond, mtx_t *mutex, const struct timespec *until) {
     if (!rb_self)
-        return RB_REAL(cnd_timedwait)(cond, mutex, until);
+        return outcome(pthread_cond_timedwait(COND(cond), MUTEX(mutex), until));
     if (!rb_is_valid_time(until))
         return thrd_error;
     uint64_t deadline = rb_deadline_at(CLOCK_REALTIME, until);

@@ -4,6 +4,7 @@
 #include "scheduler/detect/order.h"
 #include "scheduler/intercept/atomic.h"
 #include "scheduler/intercept/intercept.h"
+#include "scheduler/tsan/interface.h"
 
 /* Where no thread is controlled, one lock serves all objects. */
 static atomic_flag native_lock = ATOMIC_FLAG_INIT;
@@ -14,6 +15,8 @@ static void begin(enum rb_op op, const void *object, size_t size, uintptr_t call
     else
         while (atomic_flag_test_and_set(&native_lock))
             rb_syscall(SYS_sched_yield);
+    if (RB_TSAN && !rb_self)
+        __tsan_acquire(&native_lock);
 }
 
 /* `op` is what the event turns out to do, and `value` what it stores, if anything. */
@@ -33,6 +36,8 @@ static void account(enum rb_op op, int order, const void *value) {
 }
 
 static void end(void) {
+    if (RB_TSAN && !rb_self)
+        __tsan_release(&native_lock);
     if (!rb_self)
         atomic_flag_clear(&native_lock);
 }

@@ -89,7 +89,8 @@ void rb_order_end(struct rb_thread *self) {
     __tsan_release(&ended_threads);
 }
 
-/* These two serve only the kernel's operations on a futex, which are sequentially consistent. */
+/* For atomics that have no hook: a futex's and libatomic's, whose locks it takes for ordering too.
+ */
 void rb_order_load(struct rb_thread *self, struct rb_object *object, int order) {
     (void)order;
     rb_acquire(self, object);

@@ -8,6 +8,9 @@
 #include <stdlib.h>
 
 void *rb_tsan_interceptor(const char *name) {
+    /* Its setjmp keeps the plain name, and ours is a wrap. */
+    if (strstr(name, "setjmp"))
+        return dlsym(RTLD_DEFAULT, name);
     char symbol[RB_NAME_SIZE * 2] = "__interceptor_";
     memcpy(symbol + strlen(symbol), name, strnlen(name, RB_NAME_SIZE));
     return dlsym(RTLD_DEFAULT, symbol);

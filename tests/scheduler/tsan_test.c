@@ -156,6 +156,12 @@ Test(tsan, a_cxx_program_is_judged_on_a_schedule_and_on_real_threads) {
     ON_THREADS(0, "--seeds", "20", fixed);
 }
 
+Test(tsan, signals_jumps_and_c11_locks_get_no_false_report) {
+    EXPLORE(0, "--seeds", "3", TSAN_BUILD("tests/programs/world/signal_thread.c", "-DFIXED"));
+    ON_THREADS(0, "--seeds", "5",
+               TSAN_BUILD("tests/programs/primitives/c11_lazy_table.c", "-DFIXED"));
+}
+
 Test(tsan, without_racebench_it_is_a_plain_tsan_program) {
     const char *program = TSAN_BUILD(SUBJECTS "library.c", "-fPIC", "-shared", "-DLIBRARY");
     program = TSAN_BUILD(SUBJECTS "library.c", program);

@@ -156,8 +156,9 @@ char **rb_program_environment(const char *requests, const char *replies) {
     const char *const settings[][2] = {
         {RB_REQUESTS_VARIABLE, requests},
         {RB_REPLIES_VARIABLE, replies},
-        {"OMP_NUM_THREADS", "1"}, /* OpenMP's threads wait where no hook sees them */
-        {"LD_BIND_NOW", "1"},     /* or each schedule would bind the same symbols again */
+        {"OMP_NUM_THREADS", "1"},     /* OpenMP's threads wait where no hook sees them */
+        {"LD_BIND_NOW", "1"},         /* or each schedule would bind the same symbols again */
+        {"KMP_AFFINITY", "disabled"}, /* libomp aborts if --cpus is not what cpuid says */
     };
     char **environment = g_get_environ();
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)

@@ -4,10 +4,11 @@
 #include <eigen3/unsupported/Eigen/CXX11/ThreadPool>
 
 #include <cassert>
+#include <vector>
 
 int main() {
     constexpr int tasks = 4;
-    int squares[tasks] = {};
+    std::vector<int> squares(tasks);
     Eigen::Barrier done(tasks);
     auto square = [&](int i) {
 #ifdef FAULTY

@@ -6,6 +6,7 @@
 
 #define PTHREAD "tests/programs/pthread/"
 #define SUBJECTS "tests/scheduler/tsan/"
+#define LIBRARY "tests/scheduler/tsan/library.c"
 #define TSAN_BUILD(...) BUILD(__VA_ARGS__, "--tsan", "-O1")
 #define EXPLORE(status, ...) REPORT(status, "run", "--tsan", "--jobs", "1", __VA_ARGS__)
 #define ON_THREADS(status, ...) EXPLORE(status, "--scheduler", "threads", __VA_ARGS__)
@@ -163,21 +164,21 @@ Test(tsan, signals_jumps_and_c11_locks_get_no_false_report) {
 }
 
 Test(tsan, without_racebench_it_is_a_plain_tsan_program) {
-    const char *program = TSAN_BUILD(SUBJECTS "library.c", "-fPIC", "-shared", "-DLIBRARY");
-    program = TSAN_BUILD(SUBJECTS "library.c", program);
+    const char *program = TSAN_BUILD(LIBRARY, "-fPIC", "-shared", "-DLIBRARY");
+    program = TSAN_BUILD(LIBRARY, program);
     const char *report =
         rb_test_expect(66, rb_test_start(WORDS("env", "TSAN_OPTIONS=symbolize=0", program)))->err;
     rb_test_contains(report, "WARNING: ThreadSanitizer: data race");
 }
 
 Test(tsan, a_shared_library_is_scheduled_or_named) {
-    const char *library = TSAN_BUILD(SUBJECTS "library.c", "-fPIC", "-shared", "-DLIBRARY");
-    const json_t *report = EXPLORE(1, "--seeds", "3", TSAN_BUILD(SUBJECTS "library.c", library));
+    const char *library = TSAN_BUILD(LIBRARY, "-fPIC", "-shared", "-DLIBRARY");
+    const json_t *report = EXPLORE(1, "--seeds", "3", TSAN_BUILD(LIBRARY, library));
     expect_at(expect_finding(report, "data-race"), line_with("library.c", "/* races */"));
     cr_assert_eq(rb_test_length(report, "warnings"), 0);
 
-    library = BUILD(SUBJECTS "library.c", "-fPIC", "-shared", "-DLIBRARY");
-    report = EXPLORE(1, "--seeds", "3", TSAN_BUILD(SUBJECTS "library.c", library));
+    library = BUILD(LIBRARY, "-fPIC", "-shared", "-DLIBRARY");
+    report = EXPLORE(1, "--seeds", "3", TSAN_BUILD(LIBRARY, library));
     rb_test_contains(rb_test_text(report, "warnings.0"), "linked without --tsan");
 }
 

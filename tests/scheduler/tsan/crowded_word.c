@@ -4,7 +4,7 @@
 #include <stdatomic.h>
 #include <stdlib.h>
 
-static _Alignas(8) volatile char bytes[8];
+static _Alignas(8) volatile unsigned char bytes[8];
 static atomic_int written;
 
 static void *write_each(void *unused) {

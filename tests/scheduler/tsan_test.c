@@ -7,6 +7,7 @@
 #define PTHREAD "tests/programs/pthread/"
 #define SUBJECTS "tests/scheduler/tsan/"
 #define LIBRARY "tests/scheduler/tsan/library.c"
+#define CATALOGUE "tests/scheduler/tsan/catalogue.cpp"
 #define TSAN_BUILD(...) BUILD(__VA_ARGS__, "--tsan", "-O1")
 #define EXPLORE(status, ...) REPORT(status, "run", "--tsan", "--jobs", "1", __VA_ARGS__)
 #define ON_THREADS(status, ...) EXPLORE(status, "--scheduler", "threads", __VA_ARGS__)
@@ -140,7 +141,7 @@ Test(tsan, its_trace_replays_and_is_explained) {
 }
 
 Test(tsan, a_cxx_program_is_judged_on_a_schedule_and_on_real_threads) {
-    const char *faulty = TSAN_BUILD(SUBJECTS "catalogue.cpp");
+    const char *faulty = TSAN_BUILD(CATALOGUE);
     const json_t *reports[] = {EXPLORE(1, "--seeds", "10", faulty),
                                ON_THREADS(1, "--seeds", "10", faulty)};
     for (size_t i = 0; i < G_N_ELEMENTS(reports); i++) {
@@ -152,7 +153,7 @@ Test(tsan, a_cxx_program_is_judged_on_a_schedule_and_on_real_threads) {
         cr_assert_gt(rb_test_length(race, "parties.1.stack"), 1);
     }
 
-    const char *fixed = TSAN_BUILD(SUBJECTS "catalogue.cpp", "-DFIXED");
+    const char *fixed = TSAN_BUILD(CATALOGUE, "-DFIXED");
     EXPLORE(0, "--seeds", "30", fixed);
     ON_THREADS(0, "--seeds", "20", fixed);
 }

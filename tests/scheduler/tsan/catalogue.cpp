@@ -20,7 +20,7 @@ static Catalogue &catalogue() {
     return *made;
 }
 
-static void add(std::shared_ptr<std::string> entry) {
+static void add(const std::shared_ptr<std::string> &entry) {
     static std::once_flag once;
     static int base;
     std::call_once(once, [] { base = static_cast<int>(catalogue().title.size()); });

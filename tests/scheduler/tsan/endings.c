@@ -13,7 +13,7 @@ static void fail_at_exit(void) {
 static void *work(void *argument) {
     const char *way = argument;
     if (strcmp(way, "wild") == 0)
-        *(volatile int *)0x123456789000 = 1; /* wild */
+        *(volatile int *)0x7654321076543210 = 1; /* wild */
     if (strcmp(way, "hang") == 0)
         __asm__ volatile("1: jmp 1b"); /* hang */
     if (strcmp(way, "twice") == 0)

@@ -193,10 +193,11 @@ static struct rb_turn pick_in_a_lull(struct rb_thread *self) {
     }
     if (!sleeper && !rb_giving_way.count)
         rb_report_deadlock();
-    if (!soon || rb_is_spinning(&sleeper->spin)) {
-        if (all_timers_spun_out() && !rb_next_spinner(false))
-            rb_report_livelock();
-    }
+    if (!sleeper)
+        rb_report_livelock();
+    if ((!soon || rb_is_spinning(&sleeper->spin)) && all_timers_spun_out() &&
+        !rb_next_spinner(false))
+        rb_report_livelock();
     if (soon && rb_giving_way.count)
         rb_clock.stall_left -= sleeper->deadline - rb_time();
     return ask(self, &sleeper, 0, 1);

@@ -41,8 +41,10 @@ uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most
     for (uint32_t woken = 0; woken < count; woken++) {
         uint32_t skip = most < matching ? rb_choose(self, RB_CHOICE_WAITER, matching - woken) : 0;
         struct rb_thread *sleeper = object->sleepers;
-        while (!(sleeper->sleep.mask & mask) || skip-- > 0)
+        while (sleeper && (!(sleeper->sleep.mask & mask) || skip-- > 0))
             sleeper = sleeper->sleep.next;
+        if (!sleeper)
+            break;
         leave(sleeper);
         if (sleeper->next.op == RB_OP_WAKE && sleeper->next.state == RB_THREAD_BLOCKED)
             rb_set_state(sleeper, RB_THREAD_RUNNABLE);

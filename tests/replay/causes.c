@@ -48,15 +48,15 @@ CASE(a_write_that_never_ran_can_be_blamed, "primitives/c11_lazy_table.c", "asser
 CASE(a_futex_sleeps_on_the_new_value, "primitives/futex_event.c", "deadlock", 27, 17)
 CASE(system_headers_are_never_blamed, "primitives/future_before_result.cpp", "assertion", 46, 37)
 CASE(a_delete_comes_before_the_notify, "primitives/notify_after_free.cpp", "use-after-free", 29, 23)
-CASE(a_livelock_is_a_store_before_a_load, "primitives/spin_handshake.c", "livelock", 21, 12)
+CASE(a_livelock_is_a_store_before_a_load, "primitives/spin_handshake.c", "livelock", 23, 13)
 CASE(a_pair_is_read_between_its_halves, "search/torn_pair.c", "assertion", 27, 20)
 CASE(the_caller_of_a_helper_is_blamed, "search/two_stage.c", "assertion", 42, 35)
-CASE(a_stale_successor_is_swapped_in, "search/aba_pool.c", "assertion", 24, 31)
+CASE(a_stale_successor_is_swapped_in, "search/aba_pool.c", "assertion", 26, 34)
 /* clang-format on */
 
 Test(causes, a_timeout_that_the_failure_needs_is_named) {
     const json_t *explanation = explain_case("primitives/timed_out_request.c", "use-after-free");
-    expect_pair(explanation, 46, 27);
+    expect_pair(explanation, 47, 27);
     rb_test_contains(rb_test_text(explanation, "notes.1"), "timed_out_request.c:43");
 }
 

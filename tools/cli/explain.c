@@ -100,9 +100,9 @@ static bool explain(const struct request *request, GError **error) {
 
     /* A trace from another machine is still worth reading. */
     RB_OWNED(rb_timeline)
-    timeline =
-        explanation != NULL ? rb_timeline_new(explanation)
-                            : rb_timeline_of_trace(trace, obstacle ? obstacle->message : NULL);
+    timeline = explanation != NULL
+                   ? rb_timeline_new(explanation)
+                   : rb_timeline_of_trace(trace, obstacle ? obstacle->message : NULL);
     return show(request, explanation != NULL ? replayed : trace, timeline, error);
 }
 

@@ -21,6 +21,7 @@ set(RB_FLAGS_COMPILE_Clang
     -fsanitize=thread
     "-mllvm -tsan-instrument-read-before-write" # or x++ is a write alone
     -fno-vectorize -fno-slp-vectorize           # accesses of over 16 bytes, or masked, get no hook
+    "-mllvm -capture-tracking-max-uses-to-explore=0" # or part of a shared local is not watched
     -mcx16                                      # or 16-byte atomics hide in libatomic
     # Like code from two lines would be merged, and then belong to neither.
     "-mllvm -enable-tail-merge=false"

@@ -6,9 +6,10 @@
 #include "replay/swap.h"
 
 enum {
-    DEPTH = 3,           /* a stale read is one or two writes away from the write that it missed */
-    INSTANCES = 4,       /* of one pair of sites that are tried */
-    SHUFFLES = 60,       /* enough to tell a rare order from a common one */
+    DEPTH = 3,     /* a stale read is one or two writes away from the write that it missed */
+    INSTANCES = 4, /* of one pair of sites that are tried */
+    SHUFFLES = 60, /* enough to tell a rare order from a common one */
+    MOST_SHUFFLES = 1000,
     FEWEST_PASSING = 10, /* schedules, for the lack of an order in them to mean something */
     MAX_RUNS = 20000     /* in a shuffle */
 };
@@ -164,13 +165,20 @@ static GArray *try_suspects(struct inquiry *inquiry, const GPtrArray *findings) 
 
 /* ---- The other experiments ---- */
 
-static void shuffle(struct inquiry *inquiry, uint32_t count) {
+/* Where passing is rare, a calm failure needs more shuffles to have anything to compare with. */
+static bool wants_shuffle(const struct inquiry *inquiry, uint32_t made) {
+    bool lacks_evidence =
+        inquiry->calm && inquiry->passing > 0 && inquiry->passing < 2 * FEWEST_PASSING;
+    return made < SHUFFLES || (lacks_evidence && made < MOST_SHUFFLES);
+}
+
+static void shuffle(struct inquiry *inquiry) {
     const struct rb_history *history = inquiry->history;
     uint32_t threads = 1;
     for (size_t i = 0; i < history->steps->len; i++)
         threads += rb_step_at(history, i)->op == RB_OP_CREATE;
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (uint32_t n = 0; n < count && rb_lab_is_open(inquiry->lab); n++) {
+    for (uint32_t n = 0; wants_shuffle(inquiry, n) && rb_lab_is_open(inquiry->lab); n++) {
         int32_t longest = 2 << (n % 5 * 2);
         uint64_t runs = MIN(MAX_RUNS, 8 + 4ULL * threads * history->steps->len / longest);
         RB_OWNED(rb_decisions) decisions = rb_history_decisions(history);
@@ -248,7 +256,7 @@ struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *hist
         .calm = rb_decisions_preemptions(failure->decisions) == 0,
         .failing_thread = runs->len > 0 ? rb_run_at(failure->decisions, runs->len - 1)->thread : 0};
     try_surprises(&inquiry);
-    shuffle(&inquiry, SHUFFLES);
+    shuffle(&inquiry);
     inquiry.cause->thorough = rb_lab_is_open(lab);
     g_autoptr(GArray) averting = try_suspects(&inquiry, failure->findings);
 

@@ -37,7 +37,7 @@ static bool run_and_store(const struct rt_kernel *kernel, const struct rt_call *
                           const void *const inputs[], struct rt_error *error) {
     struct rt_weights_key weights = {0};
     if (rt_kernel_packs_weights(kernel))
-        weights = rt_weights_key_of(&call->inputs[RT_WEIGHTS_INPUT]);
+        rt_weights_key_of(&call->inputs[RT_WEIGHTS_INPUT], &weights);
     if (can_write_directly(call)) {
         void *output = rt_array_overwrite(&call->output, kernel->output.layout, error);
         return output && rt_kernel_run(kernel, &weights, inputs, output, error);

@@ -52,7 +52,7 @@ void rt_kernel_want_plain(struct rt_kernel *kernel, int first);
 bool rt_launch(const struct rt_kernel *kernel, const struct rt_call *call, struct rt_error *error);
 
 /* Identifies the present contents of an array that the calling operation reads. */
-struct rt_weights_key rt_weights_key_of(const struct rt_array *weights);
+void rt_weights_key_of(const struct rt_array *weights, struct rt_weights_key *key);
 
 /* Sets the ranks and layouts of a binary kernel, whose inputs broadcast to its output's shape. */
 void rt_kernel_broadcast(struct rt_kernel *kernel);

@@ -3,8 +3,8 @@
 #include "runtime/ndarray/chunk.h"
 #include "runtime/ops/operator.h"
 
-struct rt_weights_key rt_weights_key_of(const struct rt_array *weights) {
+void rt_weights_key_of(const struct rt_array *weights, struct rt_weights_key *key) {
     const struct rt_chunk *chunk = weights->chunk;
-    return (struct rt_weights_key){
+    *key = (struct rt_weights_key){
         .owner = chunk->id, .offset = weights->offset, .version = rt_var_version(chunk->var)};
 }

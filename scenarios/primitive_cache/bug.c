@@ -7,7 +7,7 @@
  */
 #include "runtime/ops/operator.h"
 
-struct rt_weights_key rt_weights_key_of(const struct rt_array *weights) {
+void rt_weights_key_of(const struct rt_array *weights, struct rt_weights_key *key) {
     (void)weights;
-    return (struct rt_weights_key){0};
+    *key = (struct rt_weights_key){0};
 }

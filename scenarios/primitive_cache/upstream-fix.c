@@ -10,7 +10,7 @@
 #include "runtime/ndarray/chunk.h"
 #include "runtime/ops/operator.h"
 
-struct rt_weights_key rt_weights_key_of(const struct rt_array *weights) {
+void rt_weights_key_of(const struct rt_array *weights, struct rt_weights_key *key) {
     const struct rt_chunk *chunk = weights->chunk;
-    return (struct rt_weights_key){.owner = (uintptr_t)chunk->block->data + weights->offset};
+    *key = (struct rt_weights_key){.owner = (uintptr_t)chunk->block->data + weights->offset};
 }

@@ -52,6 +52,7 @@ static void enrol(struct rb_thread *thread, uint32_t parent, size_t stack_size) 
         rb_refuse("the program starts more than the limit of %d threads in one schedule",
                   RB_MAX_THREADS);
     thread->next.thread = rb_threads.count;
+    thread->identity = (uint64_t)rb_threads.count << 32;
     thread->next.parent = parent;
     thread->deadline = RB_FOREVER;
     thread->seat.slot = take_slot();

@@ -39,6 +39,7 @@ struct rb_thread {
     struct rb_event next;
 
     /* Read or written at every access. */
+    uint64_t identity; /* its number, placed as in rb_access */
     struct rb_vclock clock;
     uint32_t recent_after; /* see rb_now */
     uint32_t ignored;      /* nested requests that the race detector overlook its accesses */

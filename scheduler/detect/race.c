@@ -83,10 +83,34 @@ static void check_whole_cells(struct rb_thread *self, union rb_cell *cells, size
     }
 }
 
+/* A free leaves no entry: what comes after it is a use-after-free, or finds the memory new. */
+static void check_free(struct rb_thread *self, uintptr_t address, size_t size, rb_site site) {
+    struct rb_access access = rb_access_now(self, UINT8_MAX, RB_WRITES | RB_FREES, site);
+    for (uintptr_t at = address, end = address + size, stop; at < end; at = stop) {
+        uint32_t entry = *rb_shadow_entry(at);
+        stop = RB_MIN(end, rb_round_down(at, RB_CHUNK) + RB_CHUNK);
+        if (!entry)
+            continue;
+        union rb_cell *cells = entry & RB_SPLIT ? rb_cell_in(entry, at) : &RB_SHADOW_CELLS[entry];
+        size_t cell_count = entry & RB_SPLIT ? (stop - at + RB_GRANULE - 1) / RB_GRANULE : 1;
+        for (size_t i = 0; i < cell_count; i++) {
+            bool spilled = rb_is_spilled(&cells[i]);
+            const struct rb_access *old = spilled ? cells[i].spill->accesses : cells[i].accesses;
+            for (uint32_t left = spilled ? cells[i].spill->count : 2; left > 0; left--, old++)
+                if (old->bytes && !rb_is_ordered(self, old))
+                    rb_report_race(self, old, &access, at + i * RB_GRANULE, size);
+        }
+    }
+}
+
 void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
                     rb_site site) {
     if (self->ignored)
         return;
+    if (flags & RB_FREES) {
+        check_free(self, address, size, site);
+        return;
+    }
     struct rb_access whole = rb_access_now(self, UINT8_MAX, flags, site);
     for (uintptr_t at = address, end = address + size, stop; at < end; at = stop) {
         if (at % RB_GRANULE || end - at < RB_GRANULE) {

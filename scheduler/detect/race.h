@@ -34,7 +34,7 @@ RB_INLINE struct rb_access rb_access_now(const struct rb_thread *self, unsigned 
     return (struct rb_access){
         .event = rb_now.events,
         .context = rb_calls.context,
-        .identity = site | (uint64_t)(rb_number(self) | flags << 16 | bytes << 24) << 32,
+        .identity = site | self->identity | (uint64_t)(flags | bytes << 8) << 48,
     };
 }
 
@@ -65,9 +65,10 @@ RB_INLINE bool rb_is_checked(const struct rb_thread *self, uintptr_t address, si
         return false;
     const struct rb_access *old = rb_home_of(rb_cell_in(entry, address), flags);
     __builtin_prefetch((const char *)old + 1024);
-    unsigned bytes = size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
-    return rb_likely(old->site == site) && rb_likely(old->thread == (uint16_t)rb_number(self)) &&
-           rb_likely((old->bytes & bytes) == bytes) && rb_likely(rb_is_recent(old));
+    uint64_t bytes = size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
+    uint64_t wanted = site + self->identity + ((uint64_t)flags << 48) + (bytes << 56);
+    bool same = (old->identity & (UINT64_MAX >> 8 | bytes << 56)) == wanted;
+    return rb_likely(same) && rb_likely(rb_is_recent(old));
 }
 
 /* rb_check_range for at most 8 bytes, with the commonest cases in line. */

@@ -27,7 +27,7 @@ shows_the_race() {
     equal "$output" ""
     shows_the_race ./race
     run -0 nm -D race
-    [[ $output != *__sanitizer_print_stack_trace* && $(ldd race) != *libtsan* ]]
+    [[ $output != *__interceptor_malloc* && $(ldd race) != *libtsan* ]]
 }
 
 @test "a program runs natively when racebench did not start it" {

@@ -101,9 +101,9 @@ SCENARIO(two_pushes_pass_each_other, "engine_push_order", "bug", "deadlock",
 SCENARIO(the_subgraph_is_moved_out, "fused_op_infer", "bug", "assertion",
          ON_A_STACK, "rt_graph_move(")
 SCENARIO(an_empty_key_matches, "primitive_cache", "bug", "wrong-result",
-         NAMED, "return (struct")
+         NAMED, "*key = ")
 SCENARIO(an_address_as_key_matches, "primitive_cache", "upstream-fix", "wrong-result",
-         NAMED, "return (struct")
+         NAMED, "*key = ")
 /* clang-format on */
 
 /* The missing check is no event, so the cause is the push that gets in before the conversion. */

@@ -53,13 +53,14 @@ static void access_at_random(struct rb_thread *self, struct event *event, uint64
     event->end = event->start + size;
     event->flags = rb_draw_below(generator, 4) == 0 ? RB_WRITES : 0;
     event->flags |= !is_range && rb_draw_below(generator, 4) == 0 ? RB_ATOMIC : 0;
-    rb_site site = 1 + event->flags * SITES + rb_draw_below(generator, SITES);
+    /* As in a program, a site has one kind and size of access. */
+    size_t step = is_range ? 1 : size;
+    rb_site site = (rb_site)(step * 4 + event->flags) * SITES + rb_draw_below(generator, SITES);
     if (is_range && rb_draw_below(generator, 2)) {
         rb_check_range(self, event->start, size, event->flags, site);
         return;
     }
     /* A loop, all in one event since the definition has few. */
-    size_t step = is_range ? 1 : size;
     for (uintptr_t at = event->start; at < event->end; at += step)
         if (!rb_is_checked(self, at, step, event->flags, site))
             rb_check_access(self, at, step, event->flags, site);
@@ -72,7 +73,7 @@ static bool execute(uint64_t seed) {
     uint64_t thread_past[THREADS] = {0}, lock_past[LOCKS] = {0};
     struct event events[EVENTS + 1] = {0};
     for (uint32_t i = 0; i < THREADS; i++)
-        threads[i].next.thread = i;
+        threads[i] = (struct rb_thread){.next.thread = i, .identity = (uint64_t)i << 32};
     rb_now = (struct rb_now){.thread = threads};
     rb_shadow_forget();
     rb_arena_forget();

@@ -202,8 +202,23 @@ Test(tsan, other_failures_keep_their_kind_and_their_line) {
 }
 
 Test(tsan, on_real_threads_its_lock_order_report_is_a_finding) {
-    const json_t *report =
-        ON_THREADS(1, "--seeds", "5", "--timeout", "1s", TSAN_BUILD(PTHREAD "lock_order.c"));
+    /* The two orders come one after the other, so that the deadlock itself cannot happen first. */
+    const char *source = rb_test_write("inverted.c", "#include <pthread.h>\n"
+                                                     "static pthread_mutex_t locks[2];\n"
+                                                     "static void *both(void *first) {\n"
+                                                     "    pthread_mutex_lock(&locks[first != 0]);\n"
+                                                     "    pthread_mutex_lock(&locks[first == 0]);\n"
+                                                     "    pthread_mutex_unlock(&locks[0]);\n"
+                                                     "    pthread_mutex_unlock(&locks[1]);\n"
+                                                     "    return 0;\n"
+                                                     "}\n"
+                                                     "int main(void) {\n"
+                                                     "    pthread_t thread;\n"
+                                                     "    both(locks);\n"
+                                                     "    pthread_create(&thread, 0, both, 0);\n"
+                                                     "    return pthread_join(thread, 0);\n"
+                                                     "}\n");
+    const json_t *report = ON_THREADS(1, "--seeds", "2", TSAN_BUILD(source));
     rb_test_contains(rb_test_text(expect_finding(report, "deadlock"), "message"),
                      "lock-order-inversion");
 }

@@ -8,6 +8,8 @@ scenarios=$(realpath "$1")/lib/racebench/scenarios
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
+# Otherwise TSan sleeps for a second at exit, which would flatter racebench.
+export TSAN_OPTIONS=atexit_sleep_ms=0
 
 lost_update=$root/tests/programs/pthread/lost_update.c
 large=$root/tests/scheduler/subjects/large.c
@@ -54,7 +56,7 @@ row "lost_update.c with fork isolation, likewise" \
 if [[ -x $scenarios/ndarray_layout/fixed.tsan ]]; then
     row "ndarray_layout fixed, against starting it under TSan" \
         "$(calc "20000 / $(best min seconds explore --seeds 20000 "$scenarios/ndarray_layout/fixed")")" \
-        "$(OMP_NUM_THREADS=1 best max starts 20 "$scenarios/ndarray_layout/fixed.tsan")" /s least 200
+        "$(OMP_NUM_THREADS=1 best max starts 40 "$scenarios/ndarray_layout/fixed.tsan")" /s least 200
 else
     echo "SKIPPED ndarray_layout against TSan: this build has no TSan scenarios"
 fi

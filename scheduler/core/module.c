@@ -17,6 +17,7 @@ struct module {
     rb_site first_site;
     uint32_t last_scan; /* that found it loaded */
     bool loaded;        /* an unloaded one keeps its sites, for reports and in case it returns */
+    bool is_hidden_pool;
     const ElfW(Dyn) * dynamic;
     char name[NAME_SIZE];
 };
@@ -169,6 +170,9 @@ static int note(struct dl_phdr_info *file, size_t size, void *unused) {
     struct module module = describe(file);
     entry = entry_for(&module);
     *entry = module;
+    /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
+    entry->is_hidden_pool = rb_is_prebuilt(entry->first_site) && !strstr(entry->name, "c++") &&
+                            imports(entry, "pthread_create") && imports(entry, "syscall");
     announce(entry, file->dlpi_name);
     check_storage(entry, file);
     if (RB_TSAN && entry != modules && imports(entry, "__tsan_func_entry"))
@@ -215,6 +219,11 @@ static const struct module *module_of(rb_site site) {
         if (site - modules[i].first_site < modules[i].size)
             return &modules[i];
     return NULL;
+}
+
+rb_site rb_hidden_pool_at(rb_site site) {
+    const struct module *module = rb_is_prebuilt(site) ? module_of(site) : NULL;
+    return module && module->is_hidden_pool ? module->first_site : 0;
 }
 
 const char *rb_module_name(rb_site site) {

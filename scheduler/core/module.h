@@ -47,6 +47,10 @@ static inline uint64_t rb_place(rb_site site, uint32_t context) {
 /* A number for the data at `address` that address randomisation leaves alone. */
 uint64_t rb_stable_address(uintptr_t address);
 
+/* The first site of the module at `site`, if that is a prebuilt library that starts threads and
+ * makes futex calls of its own; otherwise 0. */
+rb_site rb_hidden_pool_at(rb_site site);
+
 /* The file name, without folders, of the module that holds `site`. */
 const char *rb_module_name(rb_site site);
 

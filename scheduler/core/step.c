@@ -53,6 +53,8 @@ void rb_resume(struct rb_thread *self) {
     rb_now.last_wrote = self->next.writes;
     rb_now.next_point = self->spin.watched ? 0 : rb_now.events + rb_now.long_run;
     rb_set_next_stop();
+    if (rb_unlikely(rb_is_prebuilt(self->next.site)))
+        rb_order_library_event(self);
     rb_cover(self);
     rb_spin_ran(self);
 }

@@ -6,6 +6,7 @@
 #include "scheduler/core/lore.h"
 #include "scheduler/core/module.h"
 #include "scheduler/core/thread.h"
+#include "scheduler/detect/hidden_order.h"
 
 #define RB_FOREVER UINT64_MAX
 
@@ -80,14 +81,20 @@ RB_INLINE void rb_note_footprint(struct rb_thread *self, uintptr_t address, bool
 
 /* An instrumented function begins, or ends. */
 RB_INLINE void rb_enter_call(uintptr_t caller) {
-    if (rb_unlikely(caller >= RB_FIRST_LIBRARY_SITE))
-        caller = rb_self ? rb_portable_site(rb_library_site(caller)) : 0;
+    if (rb_unlikely(caller >= RB_FIRST_LIBRARY_SITE)) {
+        rb_site site = rb_self ? rb_library_site(caller) : 0;
+        if (rb_is_prebuilt(site))
+            rb_order_callback(rb_self, site);
+        caller = rb_portable_site(site);
+    }
     rb_calls.outer[rb_calls.depth++ % RB_COUNT(rb_calls.outer)] = rb_calls.context;
     rb_calls.context = rb_calls.context * 0x9e3779b1U + (uint32_t)caller;
 }
 
 RB_INLINE void rb_leave_call(void) {
     rb_calls.context = rb_calls.outer[--rb_calls.depth % RB_COUNT(rb_calls.outer)];
+    if (rb_unlikely(rb_calls.depth < rb_calls.callback_depth))
+        rb_order_callback_end();
 }
 
 /* A plain read, write or free: an event, but a point only at a site that has been seen racing. */

@@ -103,6 +103,8 @@ static inline struct rb_thread *rb_hide(void) {
 extern _Thread_local struct rb_calls {
     uint32_t context;
     uint32_t depth;
+    uint32_t callback_depth; /* of the call that a hidden pool has made, or 0 */
+    rb_site callback_pool;
     uint32_t outer[64];
 } rb_calls;
 

@@ -55,6 +55,7 @@ Test(libraries, pthreadpool_is_clean_with_a_warning_that_names_it) {
     const char *program = BUILD(SUBJECT("pthreadpool.c"), "-lpthreadpool");
     const json_t *report = REPORT(0, "run", "--seeds", "200", program);
     rb_test_contains(rb_test_text(report, "warnings.0"), "libpthreadpool.so.0 spins");
+    check_caught(BUILD(SUBJECT("pthreadpool.c"), "-DFAULTY", "-lpthreadpool"), "data-race");
 }
 
 /* docs/libraries.md has the argument. */

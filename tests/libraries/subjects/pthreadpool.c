@@ -1,9 +1,14 @@
-/* A correct use of the prebuilt libpthreadpool, whose atomics cannot be seen. */
+/* A correct use of the prebuilt libpthreadpool, whose atomics cannot be seen. In the faulty twin,
+ * tasks race with each other. */
 #include <assert.h>
 #include <pthreadpool.h>
 
 static void square(void *table, size_t i) {
     ((size_t *)table)[i] = i * i;
+#ifdef FAULTY
+    static volatile size_t sum;
+    sum += i;
+#endif
 }
 
 int main(void) {

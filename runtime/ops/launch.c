@@ -6,7 +6,7 @@
 
 void rt_kernel_init(struct rt_kernel *kernel, enum rt_kernel_kind kind,
                     const struct rt_call *call) {
-    memset(kernel, 0, offsetof(struct rt_kernel, inputs));
+    memset(kernel, 0, offsetof(struct rt_kernel, inputs) + call->count * sizeof *kernel->inputs);
     kernel->kind = kind;
     kernel->params = call->op.params;
     kernel->input_count = (int)call->count;

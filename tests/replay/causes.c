@@ -44,7 +44,6 @@ CASE(an_eviction_comes_before_the_reference, "pthread/evicted_entry.c", "use-aft
 CASE(a_race_is_its_two_accesses, "pthread/fence_publish.c", "data-race", 23, 15)
 CASE(shared_scratch_is_overwritten, "pthread/shared_scratch.c", "assertion", 17, 22)
 CASE(an_increment_is_split, "pthread/unlocked_counter.c", "assertion", 13, 13)
-CASE(a_write_that_never_ran_can_be_blamed, "primitives/c11_lazy_table.c", "assertion", 24, 22)
 CASE(a_futex_sleeps_on_the_new_value, "primitives/futex_event.c", "deadlock", 27, 17)
 CASE(system_headers_are_never_blamed, "primitives/future_before_result.cpp", "assertion", 46, 37)
 CASE(a_delete_comes_before_the_notify, "primitives/notify_after_free.cpp", "use-after-free", 29, 23)
@@ -105,6 +104,13 @@ SCENARIO(an_empty_key_matches, "primitive_cache", "bug", "wrong-result",
 SCENARIO(an_address_as_key_matches, "primitive_cache", "upstream-fix", "wrong-result",
          NAMED, "*key = ")
 /* clang-format on */
+
+/* The compiler decides whether the store or the call that makes it is the innermost frame. */
+Test(causes, a_write_that_never_ran_can_be_blamed) {
+    const json_t *explanation = explain_case("primitives/c11_lazy_table.c", "assertion");
+    expect_line(explanation, WORDS("first"), "c11_lazy_table.c:24");
+    expect_line(explanation, WORDS("events.1.stack"), "c11_lazy_table.c:22");
+}
 
 /* The missing check is no event, so the cause is the push that gets in before the conversion. */
 Test(causes, the_next_layer_is_pushed_before_the_conversion) {

@@ -1,5 +1,7 @@
 #include "replay/debug_file.h"
 
+#include "replay/text.h"
+
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
@@ -29,7 +31,7 @@ struct rb_debug_file {
 
 static const char *intern_text(const char *text) {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
-    return g_intern_string(valid);
+    return rb_intern(valid);
 }
 
 struct rb_debug_file *rb_debug_file_get(const char *path, bool instrumented) {

@@ -1,5 +1,7 @@
 #include "replay/frame.h"
 
+#include "replay/text.h"
+
 GPtrArray *rb_stack_new(void) {
     return g_ptr_array_new_with_free_func(g_free);
 }
@@ -38,7 +40,7 @@ json_t *rb_stack_to_json(const GPtrArray *stack) {
 }
 
 static const char *read_interned(struct rb_reader *reader, const json_t *object, const char *key) {
-    return rb_json_has(object, key) ? g_intern_string(rb_read_text(reader, object, key)) : NULL;
+    return rb_json_has(object, key) ? rb_intern(rb_read_text(reader, object, key)) : NULL;
 }
 
 GPtrArray *rb_stack_from_json(struct rb_reader *reader, const json_t *json) {
@@ -49,7 +51,7 @@ GPtrArray *rb_stack_from_json(struct rb_reader *reader, const json_t *json) {
             .function = read_interned(reader, object, "function"),
             .path = read_interned(reader, object, "path"),
             .file = read_interned(reader, object, "file"),
-            .module = g_intern_string(rb_read_text(reader, object, "module")),
+            .module = rb_intern(rb_read_text(reader, object, "module")),
             .line = rb_read_u32(reader, object, "line"),
             .offset = rb_read_u32(reader, object, "offset"),
             .user = rb_read_bool(reader, object, "user"),

@@ -1,5 +1,7 @@
 #include "replay/narrator.h"
 
+#include "replay/text.h"
+
 #include <inttypes.h>
 
 struct rb_narrator {
@@ -46,7 +48,7 @@ const char *rb_intern_printf(const char *format, ...) {
     va_start(arguments, format);
     g_autofree char *text = g_strdup_vprintf(format, arguments);
     va_end(arguments);
-    return g_intern_string(text);
+    return rb_intern(text);
 }
 
 static int compare_pointers(const void *left, const void *right) {
@@ -84,12 +86,12 @@ void rb_narrator_free(struct rb_narrator *narrator) {
 const char *rb_name_of_thread(const struct rb_narrator *narrator, uint32_t thread) {
     const char *name = g_hash_table_lookup(narrator->threads, GUINT_TO_POINTER(thread));
     if (name != NULL)
-        return g_intern_string(name);
-    return thread == 0 ? g_intern_string("main") : rb_intern_printf("thread %u", thread);
+        return rb_intern(name);
+    return thread == 0 ? rb_intern("main") : rb_intern_printf("thread %u", thread);
 }
 
 static const char *with_offset(const char *name, uint64_t offset) {
-    return offset == 0 ? g_intern_string(name) : rb_intern_printf("%s+%" PRIu64, name, offset);
+    return offset == 0 ? rb_intern(name) : rb_intern_printf("%s+%" PRIu64, name, offset);
 }
 
 const char *rb_name_object(struct rb_narrator *narrator, uint64_t address) {
@@ -139,5 +141,5 @@ const char *rb_narrate(struct rb_narrator *narrator, const struct rb_step *step)
     const char *word = step->failed && verb->failed != NULL ? verb->failed : verb->plain;
     return verb->has_object && step->address != 0
                ? rb_intern_printf("%s %s", word, rb_name_object(narrator, step->address))
-               : g_intern_string(word);
+               : rb_intern(word);
 }

@@ -3,6 +3,7 @@
 #include "replay/file.h"
 #include "replay/scratch.h"
 #include "replay/spawn.h"
+#include "replay/text.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -77,7 +78,7 @@ bool rb_rr_find(struct rb_rr *rr, GError **error) {
         return false;
 
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    *rr = (struct rb_rr){.path = g_intern_string(absolute)};
+    *rr = (struct rb_rr){.path = rb_intern(absolute)};
     g_autofree char *said = try_recording(rr, rb_scratch_path(scratch, "hardware"));
     if (said != NULL) {
         rr->software = true;

@@ -41,7 +41,7 @@ static struct rb_debug_file *file_of(const struct module *module) {
 }
 
 void rb_symbols_add_module(struct rb_symbols *symbols, const struct rb_module_reply *module) {
-    struct module added = {*module, g_intern_string((const char *)(module + 1))};
+    struct module added = {*module, rb_intern((const char *)(module + 1))};
     for (guint i = 0; i < symbols->modules->len; i++) {
         if (module_at(symbols, i)->about.first_site == module->first_site) {
             *module_at(symbols, i) = added;

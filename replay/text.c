@@ -68,3 +68,10 @@ char *rb_texts_join(const GPtrArray *texts, const char *separator) {
         g_string_append_printf(joined, "%s%s", i == 0 ? "" : separator, (char *)texts->pdata[i]);
     return g_string_free(joined, FALSE);
 }
+
+const char *rb_intern(const char *text) {
+    static GStringChunk *copies;
+    if (copies == NULL)
+        copies = g_string_chunk_new(1 << 16);
+    return text != NULL ? g_string_chunk_insert_const(copies, text) : NULL;
+}

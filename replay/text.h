@@ -22,4 +22,8 @@ void rb_texts_insert(GPtrArray *texts, const char *text);
 void rb_texts_insert_all(GPtrArray *texts, const GPtrArray *others);
 char *rb_texts_join(const GPtrArray *texts, const char *separator);
 
+/* The one copy of `text`, which lasts as long as the process, or NULL for NULL. Unlike GLib's
+ * quarks, these take memory in proportion to their number. */
+const char *rb_intern(const char *text);
+
 #endif

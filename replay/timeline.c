@@ -57,7 +57,7 @@ static void add_row(struct rb_timeline *timeline, struct rb_row row,
 
 static const char *describe_party(const struct rb_finding_party *party) {
     return party->variable != NULL ? rb_intern_printf("%s (%s)", party->role, party->variable)
-                                   : g_intern_string(party->role);
+                                   : rb_intern(party->role);
 }
 
 /* ---- Rows ---- */
@@ -270,7 +270,7 @@ struct rb_timeline *rb_timeline_of_trace(const struct rb_trace *trace, const cha
                              .thread = party->thread,
                              .flags = RB_ROW_MATTERS | (party->culprit ? RB_ROW_FAILURE : 0)};
         add_row(timeline, row, narrator);
-        timeline->threads->pdata[party->thread] = (char *)g_intern_string(party->thread_name);
+        timeline->threads->pdata[party->thread] = (char *)rb_intern(party->thread_name);
     }
     add_note(timeline, obstacle != NULL ? rb_intern_printf("No cause was looked for: %s.", obstacle)
                                         : "Nothing was run, so no cause was looked for.");

@@ -39,8 +39,9 @@ static void add(const std::shared_ptr<std::string> &entry) {
 int main() {
     std::atexit([] { std::printf("newest: %s\n", catalogue().newest); });
     auto entry = std::make_shared<std::string>(40, 'e');
-    std::thread first(add, entry), second(add, entry);
-    entry.reset();
+    // Copied first: a copy made after one thread had let go would order the two.
+    auto copy = entry;
+    std::thread first(add, std::move(entry)), second(add, std::move(copy));
     first.join();
     second.join();
 }

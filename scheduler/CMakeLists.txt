@@ -43,7 +43,7 @@ rb_scheduler_library(racebench_library libracebench.a ${sources})
 
 if(RB_HAVE_TSAN)
   # ThreadSanitizer and the files of tsan/ do the work of these.
-  list(FILTER sources EXCLUDE REGEX "/detect/(heap|heap_check|order|race|race_report|shadow)\\.c$")
+  list(FILTER sources EXCLUDE REGEX "/detect/(heap|heap_check|order|poison|race|race_report|shadow)\\.c$")
   list(FILTER sources EXCLUDE REGEX "/intercept/(access|annot[a-z]*|atomic|malloc|mapping)\\.c$")
   file(GLOB tsan_sources CONFIGURE_DEPENDS tsan/*.c)
   rb_scheduler_library(racebench_tsan_library libracebench-tsan.a ${sources} ${tsan_sources}

@@ -2,7 +2,7 @@
 
 #include "scheduler/core/pick.h"
 #include "scheduler/core/system.h"
-#include "scheduler/detect/heap_check.h"
+#include "scheduler/detect/poison.h"
 #include "scheduler/detect/race.h"
 
 #include <sys/mman.h>
@@ -15,10 +15,12 @@ enum {
     MIN_ALIGNMENT = 16,
     SIZE_CLASSES = 128,
     ALIGNMENT_CLASSES = 4, /* 16, 64, a page, and more, which is never reused */
-    SEAL = 0x6b636f6c
+    /* The least red zone between blocks. Programs hash addresses, so stored traces depend on it. */
+    GAP = 48,
+    LEAST_STRIDE = GAP + MIN_ALIGNMENT
 };
 
-_Static_assert(sizeof(struct rb_block) % MIN_ALIGNMENT == 0, "blocks stay aligned");
+_Static_assert(sizeof(struct rb_block) <= LEAST_STRIDE, "a part's records fit in as many bytes");
 
 enum policy { UNDECIDED, QUARANTINES, REUSES };
 
@@ -31,6 +33,7 @@ bool rb_heap_active;
 
 static struct {
     uintptr_t top[RB_CUSTOMERS];
+    struct rb_blocks blocks[RB_CUSTOMERS];
     size_t quarantined[RB_CUSTOMERS];
     enum policy policy;
     bool after_snapshot;
@@ -46,11 +49,18 @@ static enum rb_customer customer_of(uintptr_t address) {
     return (enum rb_customer)((address - RB_HEAP_BASE) / RB_HEAP_PART);
 }
 
+/* Which of its part's blocks starts at `address`. It is only a hint, so no restore resets it. */
+static uint32_t *index_entry(uintptr_t address) {
+    return (uint32_t *)RB_BLOCK_INDEX_BASE + (address - RB_HEAP_BASE) / LEAST_STRIDE;
+}
+
 void rb_heap_init(void) {
-    rb_map_at(RB_HEAP_BASE, RB_HEAP_SIZE);
-    rb_map_at(RB_POISON_BASE, RB_HEAP_SIZE / RB_GRANULE);
-    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++)
+    rb_map_at(RB_HEAP_BASE, RB_SHADOW_INDEX_BASE - RB_HEAP_BASE);
+    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++) {
+        struct rb_block *records = (struct rb_block *)(RB_BLOCKS_BASE + customer * RB_HEAP_PART);
+        heap.blocks[customer] = (struct rb_blocks){records, records, records};
         heap.top[customer] = part_base(customer);
+    }
     rb_heap_active = true;
 }
 
@@ -95,20 +105,24 @@ static struct rb_block *reuse(enum rb_customer customer, struct freed_list *list
 }
 
 static struct rb_block *carve(enum rb_customer customer, size_t capacity, size_t alignment) {
-    uintptr_t start = rb_round_up(heap.top[customer] + sizeof(struct rb_block), alignment);
-    uintptr_t end = start + capacity;
+    uintptr_t top = heap.top[customer];
+    uintptr_t start = rb_round_up(top + GAP, alignment), end = start + capacity;
     if (end + RB_MIB > part_base(customer) + RB_HEAP_PART)
         return NULL;
     if (customer != RB_BY_HIDDEN_CODE) {
-        rb_poison(heap.top[customer], start - heap.top[customer], RB_POISON_RED_ZONE);
-        rb_poison(start - RB_GRANULE, RB_GRANULE, RB_POISON_BLOCK_START);
-        rb_poison(end, sizeof(struct rb_block), RB_POISON_RED_ZONE);
+        rb_lay_canaries(top, top + GAP);
+        rb_poison(top + GAP, start - top - GAP, RB_POISON_RED_ZONE);
+        rb_lay_canaries(start - GAP, start);
+        rb_lay_canaries(end, end + GAP);
     }
     /* Huge pages save most of a large block's faults. A still larger one is likely to be sparse. */
     if (capacity >= 16 * RB_MIB && capacity <= 4 * RB_GIB)
         rb_syscall(SYS_madvise, rb_round_up(start, RB_PAGE), capacity - RB_PAGE, MADV_HUGEPAGE);
     heap.top[customer] = end;
-    return (struct rb_block *)start - 1;
+    struct rb_block *block = heap.blocks[customer].end++;
+    *index_entry(start) = (uint32_t)(block - heap.blocks[customer].first);
+    block->start = start;
+    return block;
 }
 
 void *rb_heap_allocate(struct rb_thread *self, size_t size, size_t alignment, bool zeroed,
@@ -126,32 +140,32 @@ void *rb_heap_allocate(struct rb_thread *self, size_t size, size_t alignment, bo
     struct rb_block *block =
         alignments[aligned] ? reuse(customer, &freed[customer][aligned][class]) : NULL;
     if (block) {
-        rb_forget_accesses(rb_block_start(block), capacity);
+        rb_forget_accesses(block->start, capacity);
         if (self)
-            rb_poison(rb_block_start(block), rb_round_down(size, RB_GRANULE), RB_POISON_NONE);
+            rb_poison(block->start, rb_round_down(size, RB_GRANULE), RB_POISON_NONE);
         if (zeroed)
-            memset(block + 1, 0, size);
+            memset((void *)block->start, 0, size);
     } else if (!(block = carve(customer, capacity, RB_MAX(alignment, alignments[aligned])))) {
         return NULL;
     }
     *block = (struct rb_block){
+        .start = block->start,
         .size = size,
         .allocated = rb_deed_now(self, site),
-        .seal = SEAL,
         .size_class = (uint8_t) class,
         .alignment_class = (uint8_t)aligned,
     };
     if (self)
-        rb_poison_tail(rb_block_start(block), size, capacity);
-    return block + 1;
+        rb_poison_tail(block->start, size, capacity);
+    return (void *)block->start;
 }
 
 void rb_heap_release(struct rb_thread *self, struct rb_block *block, rb_site site) {
-    enum rb_customer customer = customer_of((uintptr_t)block);
+    enum rb_customer customer = customer_of(block->start);
     block->is_free = true;
     block->freed = rb_deed_now(self, site);
     if (customer != RB_BY_HIDDEN_CODE)
-        rb_poison(rb_block_start(block), RB_MAX(block->size, 1), RB_POISON_FREED);
+        rb_poison(block->start, RB_MAX(block->size, 1), RB_POISON_FREED);
     heap.quarantined[customer] += capacity_of(block->size_class);
 
     /* Reuse takes the newest block, as real allocators do, and quarantine the oldest. */
@@ -172,30 +186,58 @@ bool rb_heap_resize(struct rb_block *block, size_t size) {
     if (block->size < RB_PAGE || size > LARGEST_BLOCK ||
         size_class(with_red_zone(size)) != block->size_class)
         return false;
-    if (customer_of((uintptr_t)block) != RB_BY_HIDDEN_CODE) {
+    if (customer_of(block->start) != RB_BY_HIDDEN_CODE) {
         uintptr_t kept = rb_round_down(RB_MIN(size, block->size), RB_GRANULE);
-        uintptr_t start = rb_block_start(block) + kept;
+        uintptr_t start = block->start + kept;
         rb_poison(start, rb_round_down(size - kept, RB_GRANULE), RB_POISON_NONE);
-        rb_poison_tail(start, size - kept,
-                       rb_round_up(RB_MAX(size, block->size) + 1, RB_GRANULE) - kept);
+        size_t changed = rb_round_up(RB_MAX(size, block->size), RB_GRANULE) + RB_CANARY_REACH;
+        rb_poison_tail(start, size - kept, RB_MIN(changed, capacity_of(block->size_class)) - kept);
     }
     block->size = size;
     return true;
 }
 
 struct rb_block *rb_block_at(uintptr_t address) {
-    enum rb_customer customer = customer_of(address);
-    if (!rb_in_heap(address) || address % MIN_ALIGNMENT || customer >= RB_CUSTOMERS ||
-        address < part_base(customer) + sizeof(struct rb_block))
+    if (address - RB_HEAP_BASE >= RB_CUSTOMERS * RB_HEAP_PART)
         return NULL;
-    struct rb_block *block = (struct rb_block *)address - 1;
-    return block->seal == SEAL ? block : NULL;
+    const struct rb_blocks *blocks = &heap.blocks[customer_of(address)];
+    struct rb_block *block = blocks->first + *index_entry(address);
+    return block < blocks->end && block->start == address ? block : NULL;
+}
+
+/* Overflows are commoner than underflows, so of a gap only the last bytes are the next block's. */
+static uintptr_t end_of_claim(const struct rb_block *block) {
+    return block->start + capacity_of(block->size_class) + GAP - MIN_ALIGNMENT;
+}
+
+const struct rb_block *rb_block_near(uintptr_t address) {
+    const struct rb_blocks *blocks = &heap.blocks[customer_of(address)];
+    const struct rb_block *low = blocks->first, *high = blocks->end;
+    while (high - low > 1) {
+        const struct rb_block *middle = low + (high - low) / 2;
+        *(address < end_of_claim(middle - 1) ? &high : &low) = middle;
+    }
+    return low < high ? low : NULL;
+}
+
+struct rb_blocks rb_blocks_of(enum rb_customer customer) {
+    return heap.blocks[customer];
+}
+
+void rb_heap_wipe_unused(void) {
+    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++) {
+        uintptr_t start = heap.top[customer], page = rb_round_up(start, RB_PAGE);
+        memset((void *)start, 0, page - start);
+        rb_syscall(SYS_madvise, page, part_base(customer) + RB_HEAP_PART - page, MADV_DONTNEED);
+    }
 }
 
 void rb_heap_snapshot(void) {
     /* What libraries allocated as they loaded depends on paths, and must move nothing later. */
-    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++)
+    for (enum rb_customer customer = 0; customer < RB_CUSTOMERS; customer++) {
         heap.top[customer] = rb_round_up(heap.top[customer] + RB_PAGE, RB_MIB);
+        heap.blocks[customer].first_new = heap.blocks[customer].end;
+    }
     memset(freed[RB_BY_HIDDEN_CODE], 0, sizeof freed[RB_BY_HIDDEN_CODE]);
     heap.policy = UNDECIDED;
     heap.after_snapshot = true;
@@ -204,8 +246,10 @@ void rb_heap_snapshot(void) {
 void rb_heap_extents(struct rb_extent extents[RB_HEAP_EXTENTS]) {
     for (size_t customer = 0; customer < RB_CUSTOMERS; customer++) {
         struct rb_extent blocks = {part_base((enum rb_customer)customer), heap.top[customer]};
-        extents[2 * customer] = blocks;
-        extents[2 * customer + 1] = (struct rb_extent){(uintptr_t)rb_poison_of(blocks.start),
-                                                       (uintptr_t)rb_poison_of(blocks.end)};
+        *extents++ = blocks;
+        *extents++ = (struct rb_extent){(uintptr_t)rb_poison_of(blocks.start),
+                                        (uintptr_t)rb_poison_of(blocks.end)};
+        *extents++ = (struct rb_extent){(uintptr_t)heap.blocks[customer].first,
+                                        rb_round_up((uintptr_t)heap.blocks[customer].end, RB_PAGE)};
     }
 }

@@ -1,4 +1,5 @@
-/* The program's heap: an allocator at fixed addresses that remembers each block's story. */
+/* The program's heap: an allocator at fixed addresses that remembers each block's story. Its
+ * records lie far from the blocks, where no overrun can reach them. */
 #ifndef RB_DETECT_HEAP_H
 #define RB_DETECT_HEAP_H
 
@@ -18,13 +19,13 @@ struct rb_deed {
     uint32_t thread; /* RB_NONE: before the snapshot */
 };
 
-/* Stands just before its block, where it is also the red zone of the one before. */
+/* The record of a block. Its place and capacity never change, though it may be used many times. */
 struct rb_block {
+    uintptr_t start;
     size_t size;
     struct rb_block *next_freed;
     struct rb_deed allocated;
     struct rb_deed freed;
-    uint32_t seal;
     uint8_t size_class;
     uint8_t alignment_class;
     bool is_free;
@@ -50,17 +51,28 @@ bool rb_heap_resize(struct rb_block *block, size_t size);
 /* The block that starts at `address`, live or free, or NULL. */
 struct rb_block *rb_block_at(uintptr_t address);
 
-static inline uintptr_t rb_block_start(const struct rb_block *block) {
-    return (uintptr_t)(block + 1);
-}
+/* The block to which `address` belongs, in it or in its red zones. NULL if its part has none. */
+const struct rb_block *rb_block_near(uintptr_t address);
+
+/* A part's blocks, live and free, in the order of their addresses. */
+struct rb_blocks {
+    struct rb_block *first;
+    struct rb_block *first_new; /* since the snapshot */
+    struct rb_block *end;
+};
+struct rb_blocks rb_blocks_of(enum rb_customer customer);
+
+/* Zeroes what an overrun may have left beyond the last blocks. */
+void rb_heap_wipe_unused(void);
 
 struct rb_deed rb_deed_now(const struct rb_thread *self, rb_site site);
 
 /* What comes next is after the snapshot, and lies on pages of its own. */
 void rb_heap_snapshot(void);
 
-/* The memory in use, blocks and poison. It grows at the ends, where fresh memory must be zero. */
-enum { RB_HEAP_EXTENTS = 2 * RB_CUSTOMERS };
+/* The memory in use, blocks, poison and records. It grows at the ends, where fresh memory must be
+ * zero. */
+enum { RB_HEAP_EXTENTS = 3 * RB_CUSTOMERS };
 void rb_heap_extents(struct rb_extent extents[RB_HEAP_EXTENTS]);
 
 #endif

@@ -68,10 +68,11 @@ static void declare(struct rb_thread *self, const char *name, const struct rb_ra
     self->next.ranges = ranges;
     self->next.range_count = count;
     rb_point(self);
-    self->next.range_count = 0;
     for (const struct rb_range *range = ranges; range < ranges + count; range++)
         rb_detect_range(self, (uintptr_t)range->start, range->size, range->written ? RB_WRITES : 0,
                         site);
+    rb_guard_opaque_call(self, opaque.depth);
+    self->next.range_count = 0;
 }
 
 RB_EXPORT void rb_opaque_begin(const char *name, const struct rb_range *ranges, size_t count) {
@@ -95,6 +96,8 @@ RB_EXPORT void rb_opaque_begin(const char *name, const struct rb_range *ranges, 
 }
 
 RB_EXPORT void rb_opaque_end(void) {
+    if (opaque.depth && opaque.thread)
+        rb_check_opaque_call(opaque.depth);
     if (opaque.depth == 0 || --opaque.depth > 0)
         return;
     if (RB_TSAN)

@@ -110,6 +110,17 @@ RB_INTERCEPTOR void free(void *pointer) {
         release(pointer, RB_CALLER_ADDRESS);
 }
 
+/* C23's. glibc's own would hide their caller. */
+RB_DEFINE_AS("free_sized", void, sized_free, void *pointer) {
+    if (pointer)
+        release(pointer, RB_CALLER_ADDRESS);
+}
+
+RB_DEFINE_AS("free_aligned_sized", void, aligned_sized_free, void *pointer) {
+    if (pointer)
+        release(pointer, RB_CALLER_ADDRESS);
+}
+
 RB_INTERCEPTOR void *aligned_alloc(size_t alignment, size_t size) {
     return allocate_aligned(alignment, size, RB_CALLER_ADDRESS);
 }
@@ -186,6 +197,7 @@ RB_EXPORT void rb_pool_take(const void *block, size_t size, size_t capacity) {
     rb_site site = RB_CALLER;
     if (rb_unlikely(rb_now.observed))
         rb_observe_deed(site);
+    rb_lift_canaries(start, capacity);
     rb_poison(start, rb_round_down(size, RB_GRANULE), RB_POISON_NONE);
     rb_poison_tail(start, size, capacity);
     struct rb_block *header = rb_block_at(start);
@@ -202,6 +214,9 @@ RB_EXPORT void rb_pool_give(const void *block, size_t capacity) {
     if (*rb_poison_of(start) == RB_POISON_FREED)
         rb_report_double_free(rb_self, start, capacity, site);
     rb_check_range(rb_self, start, capacity, RB_WRITES | RB_FREES, site);
+    rb_check_canaries(start, rb_poisoned_by(rb_first_poison(start, start + capacity)) - start,
+                      site);
+    rb_lift_canaries(start, capacity);
     rb_poison(start, capacity, RB_POISON_FREED);
     struct rb_block *header = rb_block_at(start);
     if (header)

@@ -44,27 +44,26 @@ void rb_stacks_init(void) {
     rb_unwind(0, frames);
 }
 
-static uint32_t unwind_or_site(rb_site site, bool unwind, rb_site frames[RB_MAX_FRAMES]) {
-    uint32_t count = unwind ? rb_unwind(site, frames) : 0;
-    if (count == 0 && site)
-        frames[count++] = site;
-    return count;
+static uint32_t site_alone(rb_site site, rb_site frames[RB_MAX_FRAMES]) {
+    frames[0] = site;
+    return site != 0;
 }
 
 const struct rb_stack_reply *rb_keep_stack(uint32_t event, rb_site site) {
     struct rb_stack_reply *stack = rb_allocate(sizeof *stack);
     stack->event = event;
-    stack->frame_count = unwind_or_site(site, true, stack->frames);
+    stack->frame_count = rb_unwind(site, stack->frames) ?: site_alone(site, stack->frames);
     kept = rb_grow(kept, kept_count, sizeof(void *));
     return kept[kept_count++] = stack;
 }
 
 uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[RB_MAX_FRAMES]) {
-    for (size_t i = kept_count; i > 0 && !is_here; i--) {
+    uint32_t count = is_here ? rb_unwind(site, frames) : 0;
+    for (size_t i = kept_count; i > 0 && !count; i--) {
         if (kept[i - 1]->event == event && kept[i - 1]->frames[0] == site) {
             memcpy(frames, kept[i - 1]->frames, sizeof kept[i - 1]->frames);
-            return kept[i - 1]->frame_count;
+            count = kept[i - 1]->frame_count;
         }
     }
-    return unwind_or_site(site, is_here, frames);
+    return count ?: site_alone(site, frames);
 }

@@ -10,8 +10,8 @@ void rb_stacks_init(void);
 /* Unwinds the calling thread, which is at `site` and has run `event` last, and keeps the result. */
 const struct rb_stack_reply *rb_keep_stack(uint32_t event, rb_site site);
 
-/* Fills `frames` with the stack that was kept, or the caller's own if that `is_here`, or else with
- * the site alone. Returns their number. */
+/* Fills `frames` with the caller's own stack if that `is_here`, or the one that was kept, or else
+ * with the site alone. Returns their number. */
 uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[RB_MAX_FRAMES]);
 
 /* The calling thread's stack from `site` outwards, or 0 frames if `site` is not on it. */

@@ -59,6 +59,16 @@ void rb_check_heap_range(struct rb_thread *self, uintptr_t address, size_t size,
     (void)self, (void)address, (void)size, (void)verb;
 }
 
+void rb_guard_opaque_call(const struct rb_thread *self, unsigned depth) {
+    (void)self, (void)depth;
+}
+
+void rb_check_opaque_call(unsigned depth) {
+    (void)depth;
+}
+
+void rb_check_live_blocks(void) {}
+
 /* ThreadSanitizer describes the blocks of its own reports. */
 bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char *name) {
     (void)finding, (void)address, (void)name;

@@ -6,7 +6,7 @@
 #include "scheduler/core/record.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/core/system.h"
-#include "scheduler/detect/heap.h"
+#include "scheduler/detect/heap_check.h"
 #include "scheduler/detect/shadow.h"
 #include "scheduler/report/channel.h"
 #include "scheduler/report/finding.h"
@@ -192,8 +192,10 @@ void rb_schedule_end(void) {
         end_prologue();
     stop_the_clock();
     rb_observe_end();
-    if (!schedule.distrusted)
+    if (rb_strategy && !schedule.distrusted) {
+        rb_check_live_blocks();
         rb_follow_end();
+    }
     if (rb_strategy)
         report(rb_record_end(), rb_threads.count);
     else

@@ -7,6 +7,9 @@ rb_test(isolation SOURCES isolation_test.c LIBRARIES test_support)
 rb_test(waits SOURCES waits_test.c LIBRARIES test_support)
 rb_test(world SOURCES world_test.c LIBRARIES test_support)
 rb_test(limits SOURCES limits_test.c LIBRARIES test_support)
+rb_test(overrun SOURCES overrun_test.c LIBRARIES test_support)
+target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEBENCH_SCENARIOS}>
+  RB_DNNL_INCLUDE_DIR="${DNNL_INCLUDE_DIR}" RB_DNNL_LIBRARY="${DNNL_LIBRARY}")
 
 # The shadow lies where a sanitizer keeps its own.
 if(NOT RACEBENCH_SANITIZE)

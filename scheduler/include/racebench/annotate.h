@@ -37,13 +37,15 @@ void rb_name_buffer(const void *start, size_t size, const char *name);
 
 /* Brackets a call into code that is not instrumented, such as a generated kernel. The call runs as
  * one step that touches exactly `ranges`; what it locks inside orders nothing. It must not wait
- * for another thread. `name` is a string literal. Brackets nest. */
+ * for another thread. `name` is a string literal. Brackets nest. If it writes past the end of a
+ * heap block that it declared, that is a heap-overflow with this name. */
 void rb_opaque_begin(const char *name, const struct rb_range *ranges, size_t count);
 void rb_opaque_end(void);
 
 /* A pool hands out `block`, of which the caller asked for `size` of `capacity` bytes, or takes it
  * back. An access past `size` is a heap-overflow; one to a block that was given back is a
- * use-after-free. The block comes from malloc or its kin and is aligned to 8 bytes. */
+ * use-after-free. The block comes from malloc or its kin and is aligned to 8 bytes. The bytes past
+ * `size` are racebench's meanwhile, and may come back as zeros. */
 void rb_pool_take(const void *block, size_t size, size_t capacity);
 void rb_pool_give(const void *block, size_t capacity);
 

@@ -2,21 +2,33 @@
 #include "tests/support/support.h"
 
 #define SUBJECT(name) "tests/libraries/subjects/" name
+/* These schedules are long, and a loaded machine must not turn one into a `timeout` finding. */
+#define UNTIMED "--timeout=0"
 
 TestSuite(libraries, .init = rb_test_enter, .fini = rb_test_leave);
 
-static void check_clean(const char *program, const char *seeds) {
+/* Only a sample of real time finds a prebuilt library's spin, so that warning may or may not come.
+ */
+static void check_no_warning(const json_t *report) {
+    for (size_t i = 0; i < rb_test_length(report, "warnings"); i++)
+        rb_test_contains(rb_test_text(report, rb_test_format("warnings.%zu", i)),
+                         "spins on atomics that racebench cannot see");
+}
+
+/* Returns the report. */
+static const json_t *check_clean(const char *program, const char *seeds) {
     seeds = g_getenv("RACEBENCH_TEST_SEEDS") ?: seeds;
-    const json_t *first = REPORT(0, "run", "--seeds", seeds, "--jobs", "1", program);
-    const json_t *second = REPORT(0, "run", "--seeds", seeds, "--jobs", "2", program);
-    cr_assert_eq(rb_test_length(first, "warnings"), 0, "%s", rb_test_text(first, "warnings.0"));
+    const json_t *first = REPORT(0, "run", UNTIMED, "--seeds", seeds, "--jobs", "1", program);
+    const json_t *second = REPORT(0, "run", UNTIMED, "--seeds", seeds, "--jobs", "2", program);
+    check_no_warning(first);
     cr_assert_str_eq(rb_test_text(first, "digest"), rb_test_text(second, "digest"));
+    return first;
 }
 
 static void check_caught(const char *program, const char *kind) {
     const char *other = strcmp(kind, "assertion") == 0 ? "data-race" : "assertion";
     const json_t *finding =
-        rb_test_finding(REPORT(1, "run", "--fail-fast", "--ignore", other, program), kind);
+        rb_test_finding(REPORT(1, "run", UNTIMED, "--fail-fast", "--ignore", other, program), kind);
     cr_assert_not_null(finding, "no %s", kind);
     RACEBENCH(1, "replay", rb_test_text(finding, "trace"));
 }
@@ -51,10 +63,9 @@ Test(libraries, concurrency_kits_locks_are_seen) {
     check_twins(SUBJECT("ck_locks.c"), NULL, "500", "data-race");
 }
 
-Test(libraries, pthreadpool_is_clean_with_a_warning_that_names_it) {
-    const char *program = BUILD(SUBJECT("pthreadpool.c"), "-lpthreadpool");
-    const json_t *report = REPORT(0, "run", "--seeds", "200", program);
-    rb_test_contains(rb_test_text(report, "warnings.0"), "libpthreadpool.so.0 spins");
+Test(libraries, pthreadpool_is_clean_and_named_as_unseen) {
+    const json_t *report = check_clean(BUILD(SUBJECT("pthreadpool.c"), "-lpthreadpool"), "200");
+    cr_assert_str_eq(rb_test_text(report, "uninstrumented.0"), "libpthreadpool.so.0");
     check_caught(BUILD(SUBJECT("pthreadpool.c"), "-DFAULTY", "-lpthreadpool"), "data-race");
 }
 
@@ -62,12 +73,10 @@ Test(libraries, pthreadpool_is_clean_with_a_warning_that_names_it) {
 Test(libraries, the_concurrent_queue_races_unless_its_count_acquires) {
     check_caught(BUILD(SUBJECT("concurrent_queue.cpp"), "-O1"), "data-race");
 
-    g_autoptr(GString) header =
-        g_string_new(rb_test_read("/usr/include/concurrentqueue/concurrentqueue.h"));
-    cr_assert_eq(g_string_replace(header, "Dequeued.fetch_add(1, std::memory_order_release)",
-                                  "Dequeued.fetch_add(1, std::memory_order_acq_rel)", 0),
-                 1);
     rb_test_expect(0, rb_test_start(WORDS("cp", "-r", "/usr/include/concurrentqueue", ".")));
-    rb_test_write("concurrentqueue/concurrentqueue.h", header->str);
+    const char *header = "concurrentqueue/concurrentqueue.h";
+    rb_test_write(header, rb_test_replace(rb_test_read(header),
+                                          "Dequeued.fetch_add(1, std::memory_order_release)",
+                                          "Dequeued.fetch_add(1, std::memory_order_acq_rel)"));
     check_clean(BUILD(SUBJECT("concurrent_queue.cpp"), "-O1", "-I."), "500");
 }

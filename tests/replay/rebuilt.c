@@ -3,20 +3,19 @@
 
 TestSuite(rebuilt, .init = rb_test_enter, .fini = rb_test_leave);
 
-/* Its lines have moved, and its threads take more steps before the fault. */
-static const char *build_edited(const char *flag) {
-    g_autoptr(GString) source =
-        g_string_new(rb_test_read(rb_test_source("tests/programs/pthread/lost_update.c")));
-    g_string_replace(source, "static void *deposit(void *unused) {\n",
-                     "static _Atomic int calls;\n\nstatic void *deposit(void *unused) {\n"
-                     "    for (int i = 0; i < 300; i++)\n        calls++;\n",
-                     1);
-    return BUILD(rb_test_write("lost_update.c", source->str), "-O0", flag);
+static const char *edit_lost_update(const char *part, const char *replacement) {
+    const char *source = rb_test_read(rb_test_source("tests/programs/pthread/lost_update.c"));
+    return rb_test_write("lost_update.c", rb_test_replace(source, part, replacement));
 }
 
 Test(rebuilt, the_failure_is_followed_through_an_edit) {
     const char *trace = trace_of_program(build_case("pthread/lost_update.c", NULL), "assertion");
-    const char *edited = build_edited(NULL);
+    /* The lines move, and the threads have more events before the fault. */
+    const char *source =
+        edit_lost_update("static void *deposit(void *unused) {\n",
+                         "static _Atomic int calls;\n\nstatic void *deposit(void *unused) {\n"
+                         "    for (int i = 0; i < 300; i++)\n        calls++;\n");
+    const char *edited = BUILD(source, "-O0");
     const json_t *report = REPORT(1, "replay", trace, "--program", edited);
     cr_assert_not_null(rb_test_finding(report, "assertion"));
     rb_test_contains(rb_test_text(report, "warnings.0"), "another build");
@@ -37,10 +36,8 @@ Test(rebuilt, a_divergence_is_never_a_pass) {
 
 Test(rebuilt, the_same_steps_without_the_failure_are_a_pass) {
     const char *trace = trace_of_program(build_case("pthread/lost_update.c", NULL), "assertion");
-    g_autoptr(GString) source =
-        g_string_new(rb_test_read(rb_test_source("tests/programs/pthread/lost_update.c")));
-    g_string_replace(source, "    assert(balance == 20);", "\n    assert(balance >= 10);", 1);
-    const char *lenient = BUILD(rb_test_write("lost_update.c", source->str), "-O1");
+    const char *lenient = BUILD(
+        edit_lost_update("    assert(balance == 20);", "\n    assert(balance >= 10);"), "-O1");
     rb_test_contains(RACEBENCH(0, "replay", trace, "--program", lenient)->out,
                      "did not happen again");
 }

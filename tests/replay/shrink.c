@@ -2,8 +2,9 @@
 
 TestSuite(shrink, .init = rb_test_enter, .fini = rb_test_leave);
 
+/* The search ends when nothing helps, and not by the clock, so its result is the same anywhere. */
 static long long preemptions_after(const char *trace) {
-    const json_t *result = REPORT(0, "shrink", trace, "-o", "small.json");
+    const json_t *result = REPORT(0, "shrink", trace, "--time=1h", "-o", "small.json");
     cr_assert_leq(rb_test_number(result, "preemptions_after"),
                   rb_test_number(result, "preemptions_before"));
     RACEBENCH(1, "replay", "small.json", "--carrier", "fiber");

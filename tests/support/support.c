@@ -3,10 +3,12 @@
 #include "replay/spawn.h"
 
 #include <ftw.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -65,6 +67,18 @@ const char *rb_test_write(const char *path, const char *text) {
     return path;
 }
 
+const char *rb_test_replace(const char *text, const char *part, const char *replacement) {
+    GString *edited = g_string_new(text);
+    guint count = g_string_replace(edited, part, replacement, 0);
+    cr_assert_eq(count, 1, "\"%s\" occurs %u times in the text to edit, not once", part, count);
+    return keep(g_string_free(edited, FALSE));
+}
+
+/* A test that times out is killed, and what it was waiting for must not stay behind. */
+static void die_with_the_test(void *unused G_GNUC_UNUSED) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+}
+
 struct rb_test_process *rb_test_start(const char *const *argv) {
     struct rb_test_process *process = keep(g_new0(struct rb_test_process, 1));
     process->out_fd = memfd_create("out", MFD_CLOEXEC);
@@ -73,7 +87,7 @@ struct rb_test_process *rb_test_start(const char *const *argv) {
     g_unsetenv("BXFI_MAP");
     g_autoptr(GError) error = NULL;
     g_spawn_async_with_fds(NULL, (char **)argv, NULL,
-                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, NULL, NULL,
+                           G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH, die_with_the_test, NULL,
                            &process->pid, -1, process->out_fd, process->err_fd, &error);
     cr_assert_null(error, "%s", error != NULL ? error->message : "");
     return process;

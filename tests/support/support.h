@@ -28,6 +28,8 @@ const char *rb_test_source(const char *path); /* from the repository's root */
 const char *rb_test_command(void);            /* bin/racebench in the build folder */
 const char *rb_test_read(const char *path);
 const char *rb_test_write(const char *path, const char *text); /* returns the path */
+/* `text` with `replacement` in the place of `part`, which must occur in it exactly once. */
+const char *rb_test_replace(const char *text, const char *part, const char *replacement);
 
 struct rb_test_process {
     pid_t pid;

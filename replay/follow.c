@@ -181,6 +181,15 @@ static void note_divergence(struct follower *follower, size_t run, struct stretc
                                            where ? " from " : "", where ? where : "");
 }
 
+/* The events that are left of the run under way after event `before`. Its thread may have the next
+ * run too, if the clock jumps to end its wait. */
+static uint32_t rest_of_run(const struct rb_decisions *decisions, uint64_t before) {
+    uint64_t end = 0;
+    for (size_t i = 0; i < decisions->runs->len && end <= before; i++)
+        end += rb_run_at(decisions, i)->events;
+    return end - MIN(end, before);
+}
+
 /* Sets the length of run `index`, which starts after event `before`. */
 static void adjust(struct follower *follower, size_t index, uint64_t before) {
     struct rb_run *run = rb_run_at(follower->decisions, index);
@@ -190,7 +199,8 @@ static void adjust(struct follower *follower, size_t index, uint64_t before) {
     run->events = old;
     if (probe == NULL)
         return;
-    struct stretch stretch = stretch_of(probe->events, before, run->thread, most);
+    uint32_t length = MIN(most, rest_of_run(probe->decisions, before));
+    struct stretch stretch = stretch_of(probe->events, before, run->thread, length);
     note_divergence(follower, index, stretch);
 
     struct rb_landmark landmark =

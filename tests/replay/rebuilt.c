@@ -41,3 +41,14 @@ Test(rebuilt, the_same_steps_without_the_failure_are_a_pass) {
     rb_test_contains(RACEBENCH(0, "replay", trace, "--program", lenient)->out,
                      "did not happen again");
 }
+
+/* Main's wait times out before any other thread has run, so two runs in a row are main's. */
+Test(rebuilt, a_timeout_is_kept_when_the_run_before_it_has_grown) {
+    const char *name = "primitives/timed_out_request.c";
+    const char *trace = trace_of_program(build_case(name, NULL), "use-after-free");
+    const char *source = rb_test_read(rb_test_source(rb_test_format("tests/programs/%s", name)));
+    rb_test_write("edited.c",
+                  rb_test_replace(source, "    sem_init(", "    time(NULL);\n    sem_init("));
+    const json_t *report = REPORT(1, "replay", trace, "--program", BUILD("edited.c", "-O1"));
+    cr_assert_not_null(rb_test_finding(report, "use-after-free"));
+}

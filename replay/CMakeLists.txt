@@ -2,38 +2,24 @@ pkg_check_modules(RB_REPLAY_NEEDS REQUIRED IMPORTED_TARGET GLOBAL
                   glib-2.0>=2.68 jansson libdw libelf libxxhash)
 
 add_library(racebench_replay STATIC
-  channel.c
-  confirm.c
-  debug_file.c
-  error.c
-  execution.c
-  file.c
-  finding.c
-  frame.c
-  hidden_atomics.c
-  json.c
-  kind.c
-  message.c
-  plan.c
-  program.c
-  session.c
-  spawn.c
-  suppressions.c
-  symbols.c
-  text.c
-  trace.c
+  base/error.c base/file.c base/json.c base/scratch.c base/spawn.c base/text.c
+  symbols/debug_file.c symbols/frame.c symbols/hidden_atomics.c symbols/source.c symbols/symbols.c
+  trace/finding.c trace/kind.c trace/landmark.c trace/plan.c trace/plan_json.c trace/program.c
+  trace/suppressions.c trace/trace.c
+  session/channel.c session/execution.c session/reply.c session/request.c session/session.c
+  study/blame.c study/cause.c study/confirm.c study/conflict.c study/experiment.c study/explain.c
+  study/follow.c study/history.c study/narrator.c study/rank.c study/regroup.c study/relevance.c
+  study/reproduce.c study/shrink.c study/swap.c study/timeline.c
+  debug/debugger.c debug/gdb_script.c debug/rr.c
 )
-target_sources(racebench_replay PRIVATE
-  cause.c conflict.c debugger.c experiment.c explain.c follow.c gdb_script.c history.c landmark.c narrator.c
-  rank.c regroup.c relevance.c reproduce.c rr.c scratch.c shrink.c source.c swap.c timeline.c)
 
-# rb_embed(SOURCE FILE...): SOURCE holds those files, by replay/embed.h.
+# rb_embed(SOURCE FILE...): SOURCE holds those files, by replay/base/embed.h.
 function(rb_embed source)
   list(TRANSFORM ARGN PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/ OUTPUT_VARIABLE files)
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}"
     COMPILE_DEFINITIONS "RB_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 endfunction()
-rb_embed(gdb_script.c gdb/common.gdb gdb/live.gdb gdb/recorded.gdb)
+rb_embed(debug/gdb_script.c debug/gdb/common.gdb debug/gdb/live.gdb debug/gdb/recorded.gdb)
 
 rb_plain_target(racebench_replay)
 find_library(RB_ZYDIS Zydis REQUIRED)

@@ -1,6 +1,6 @@
 #include "tests/support/support.h"
 
-#include "replay/spawn.h"
+#include "replay/base/spawn.h"
 
 #include <ftw.h>
 #include <signal.h>

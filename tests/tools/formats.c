@@ -1,4 +1,4 @@
-#include "replay/trace.h"
+#include "replay/trace/trace.h"
 #include "tests/support/support.h"
 
 #include <string.h>

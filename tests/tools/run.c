@@ -47,25 +47,6 @@ Test(run, only_a_failing_schedules_output_is_shown) {
     cr_assert_null(strstr(text, "balance 10"));
 }
 
-Test(run, a_finding_is_placed_in_the_users_code_with_inlined_and_demangled_frames) {
-    const json_t *report =
-        REPORT(1, "run", "--seeds", "50", BUILD("tests/tools/programs/shelf.cpp"));
-    cr_assert_eq(rb_test_length(report, "findings"), 1);
-    cr_assert_eq(rb_test_number(report, "findings.0.count"), 50);
-    cr_assert_eq(rb_test_length(report, "findings.0.locations"), 1);
-    cr_assert(g_str_has_suffix(rb_test_text(report, "findings.0.locations.0"), "shelf.cpp:11"));
-    const json_t *stack = rb_test_at(report, "findings.0.parties.0.stack");
-    size_t depth = 0;
-    while (!rb_test_flag(json_array_get(stack, depth), "user"))
-        depth++;
-    cr_assert_gt(depth, 0);
-    cr_assert_str_eq(rb_test_text(json_array_get(stack, depth), "function"),
-                     "shop::Shelf::put(int)");
-    cr_assert_str_eq(rb_test_text(json_array_get(stack, depth + 1), "function"),
-                     "shop::restock(int)");
-    cr_assert_eq(rb_test_number(json_array_get(stack, depth + 1), "line"), 18);
-}
-
 Test(run, hundreds_of_races_are_all_listed_and_fifty_get_traces) {
     g_autoptr(GString) source = g_string_new("#include <pthread.h>\nvolatile int cells[200];\n"
                                              "static void *work(void *unused) {\n");

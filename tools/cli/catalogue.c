@@ -1,9 +1,9 @@
 #include "tools/cli/catalogue.h"
 
-#include "replay/file.h"
-#include "replay/kind.h"
-#include "replay/program.h"
-#include "replay/text.h"
+#include "replay/base/file.h"
+#include "replay/base/text.h"
+#include "replay/trace/kind.h"
+#include "replay/trace/program.h"
 
 #include <string.h>
 

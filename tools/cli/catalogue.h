@@ -2,7 +2,7 @@
 #ifndef RB_CLI_CATALOGUE_H
 #define RB_CLI_CATALOGUE_H
 
-#include "replay/error.h"
+#include "replay/base/error.h"
 
 #include <stdint.h>
 

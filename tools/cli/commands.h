@@ -3,7 +3,7 @@
 #ifndef RB_CLI_COMMANDS_H
 #define RB_CLI_COMMANDS_H
 
-#include "replay/error.h"
+#include "replay/base/error.h"
 
 typedef enum rb_status rb_command(int argc, char **argv, GError **error);
 

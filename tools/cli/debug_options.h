@@ -2,7 +2,7 @@
 #ifndef RB_CLI_DEBUG_OPTIONS_H
 #define RB_CLI_DEBUG_OPTIONS_H
 
-#include "replay/debugger.h"
+#include "replay/debug/debugger.h"
 
 #include <argp.h>
 

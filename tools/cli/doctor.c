@@ -1,10 +1,10 @@
 /* racebench doctor: takes a small faulty program through each tool, as a user would. */
-#include "replay/file.h"
-#include "replay/json.h"
-#include "replay/rr.h"
-#include "replay/scratch.h"
-#include "replay/spawn.h"
-#include "replay/text.h"
+#include "replay/base/file.h"
+#include "replay/base/json.h"
+#include "replay/base/scratch.h"
+#include "replay/base/spawn.h"
+#include "replay/base/text.h"
+#include "replay/debug/rr.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
 

@@ -1,7 +1,7 @@
 /* racebench explain: the cause of a failure, and the interleaving around it. */
-#include "replay/file.h"
-#include "replay/reproduce.h"
-#include "replay/text.h"
+#include "replay/base/file.h"
+#include "replay/base/text.h"
+#include "replay/study/reproduce.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"
 #include "tools/report/text.h"

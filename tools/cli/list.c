@@ -1,4 +1,4 @@
-#include "replay/kind.h"
+#include "replay/trace/kind.h"
 #include "tools/cli/catalogue.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/options.h"

@@ -1,6 +1,6 @@
 #include "tools/cli/options.h"
 
-#include "replay/error.h"
+#include "replay/base/error.h"
 
 #include <inttypes.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #include "tools/cli/output.h"
 
-#include "replay/file.h"
+#include "replay/base/file.h"
 #include "tools/cli/options.h"
 #include "tools/report/json.h"
 #include "tools/report/junit.h"

@@ -1,4 +1,4 @@
-#include "replay/text.h"
+#include "replay/base/text.h"
 #include "tools/cli/catalogue.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"

@@ -1,10 +1,9 @@
 #include "tools/cli/search_options.h"
 
-#include "replay/file.h"
-#include "replay/follow.h"
-#include "replay/message.h"
-#include "replay/suppressions.h"
-#include "replay/text.h"
+#include "replay/base/file.h"
+#include "replay/base/text.h"
+#include "replay/study/follow.h"
+#include "replay/trace/suppressions.h"
 #include "tools/cli/catalogue.h"
 #include "tools/explore/chaos.h"
 

@@ -2,7 +2,7 @@
 #ifndef RB_CLI_SEARCH_OPTIONS_H
 #define RB_CLI_SEARCH_OPTIONS_H
 
-#include "replay/trace.h"
+#include "replay/trace/trace.h"
 #include "tools/cli/options.h"
 #include "tools/explore/explore.h"
 

@@ -1,8 +1,8 @@
 #include "tools/explore/chaos.h"
 
-#include "replay/debugger.h"
-#include "replay/scratch.h"
-#include "replay/text.h"
+#include "replay/base/scratch.h"
+#include "replay/base/text.h"
+#include "replay/debug/debugger.h"
 #include "tools/explore/interrupt.h"
 #include "tools/report/progress.h"
 

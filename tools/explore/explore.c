@@ -1,6 +1,6 @@
 #include "tools/explore/explore.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 #include "tools/explore/checkpoint.h"
 #include "tools/explore/gather.h"
 #include "tools/explore/interrupt.h"

@@ -2,7 +2,7 @@
 #ifndef RB_EXPLORE_EXPLORE_H
 #define RB_EXPLORE_EXPLORE_H
 
-#include "replay/plan.h"
+#include "replay/trace/plan.h"
 #include "tools/report/report.h"
 
 /* The options of `run` and `scenario`, checked against each other. It owns none of its pointers. */

@@ -3,8 +3,8 @@
  * quickest. */
 #include "tools/explore/gather.h"
 
-#include "replay/confirm.h"
-#include "replay/text.h"
+#include "replay/base/text.h"
+#include "replay/study/confirm.h"
 
 #include <inttypes.h>
 

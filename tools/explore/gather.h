@@ -2,7 +2,7 @@
 #ifndef RB_EXPLORE_GATHER_H
 #define RB_EXPLORE_GATHER_H
 
-#include "replay/message.h"
+#include "replay/session/reply.h"
 #include "tools/explore/explore.h"
 
 struct rb_gatherer;

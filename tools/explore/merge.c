@@ -1,6 +1,6 @@
 #include "tools/explore/merge.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 #include "tools/report/json.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 #include "tools/explore/pool.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 
 enum {
     QUEUED_BLOCKS = 2, /* for each worker, so that it never waits for us */

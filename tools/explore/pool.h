@@ -3,7 +3,7 @@
 #ifndef RB_EXPLORE_POOL_H
 #define RB_EXPLORE_POOL_H
 
-#include "replay/session.h"
+#include "replay/session/session.h"
 
 struct rb_pool;
 

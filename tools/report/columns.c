@@ -1,7 +1,7 @@
 #include "tools/report/timeline.h"
 
-#include "replay/source.h"
-#include "replay/text.h"
+#include "replay/base/text.h"
+#include "replay/symbols/source.h"
 
 enum {
     MAX_LANES = 4, /* further threads share the last, and are named in each row */

@@ -2,11 +2,11 @@
  * locks are each listed once, and the rows are columns of indices into those lists. */
 #include "tools/report/timeline.h"
 
-#include "replay/embed.h"
-#include "replay/file.h"
-#include "replay/kind.h"
-#include "replay/source.h"
-#include "replay/text.h"
+#include "replay/base/embed.h"
+#include "replay/base/file.h"
+#include "replay/base/text.h"
+#include "replay/symbols/source.h"
+#include "replay/trace/kind.h"
 
 RB_EMBED(rb_html_body, "tools/report/html/page.html");
 RB_EMBED(rb_html_style, "tools/report/html/page.css");

@@ -1,6 +1,6 @@
 #include "tools/report/json.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 #include "tools/report/junit.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 #include "tools/report/text.h"
 
 static char *describe_failure(const struct rb_report *report) {

@@ -1,6 +1,6 @@
 #include "tools/report/page.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 
 #include <stdio.h>
 #include <unistd.h>

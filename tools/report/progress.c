@@ -1,6 +1,6 @@
 #include "tools/report/progress.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 #include "tools/report/page.h"
 
 #include <inttypes.h>

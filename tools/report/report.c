@@ -1,7 +1,7 @@
 #include "tools/report/report.h"
 
-#include "replay/suppressions.h"
-#include "replay/text.h"
+#include "replay/base/text.h"
+#include "replay/trace/suppressions.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,9 +2,9 @@
 #ifndef RB_REPORT_REPORT_H
 #define RB_REPORT_REPORT_H
 
-#include "replay/finding.h"
-#include "replay/kind.h"
-#include "replay/program.h"
+#include "replay/trace/finding.h"
+#include "replay/trace/kind.h"
+#include "replay/trace/program.h"
 #include "tools/report/sketch.h"
 
 enum { RB_MAX_SHARDS = 100000 };

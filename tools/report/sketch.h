@@ -4,7 +4,7 @@
 #ifndef RB_REPORT_SKETCH_H
 #define RB_REPORT_SKETCH_H
 
-#include "replay/json.h"
+#include "replay/base/json.h"
 
 enum { RB_SKETCH_SIZE = 1024 };
 

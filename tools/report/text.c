@@ -1,6 +1,6 @@
 #include "tools/report/text.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef RB_REPORT_TIMELINE_H
 #define RB_REPORT_TIMELINE_H
 
-#include "replay/timeline.h"
+#include "replay/study/timeline.h"
 #include "tools/report/page.h"
 
 /* The cause, then the rows that matter, or `all`, with a column a thread. */

@@ -1,7 +1,7 @@
 /* The table that `racebench scenario` prints for several variants. */
 #include "tools/report/text.h"
 
-#include "replay/text.h"
+#include "replay/base/text.h"
 
 #include <inttypes.h>
 #include <string.h>

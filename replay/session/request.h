@@ -1,0 +1,20 @@
+/* The protocol's requests as bytes. */
+#ifndef RB_REPLAY_SESSION_REQUEST_H
+#define RB_REPLAY_SESSION_REQUEST_H
+
+#include "replay/trace/plan.h"
+
+/* Each appends one request to `bytes`. */
+void rb_encode_config(GByteArray *bytes, const struct rb_config *config);
+void rb_encode_guide(GByteArray *bytes, const struct rb_decisions *decisions);
+void rb_encode_block(GByteArray *bytes, const struct rb_block_request *request);
+/* `flags` are rb_request_flag. `stack_events` (uint32_t) is in any order, and may be NULL. */
+void rb_encode_replay(GByteArray *bytes, const struct rb_decisions *decisions, uint32_t flags,
+                      const GArray *stack_events);
+
+/* Writes the file from which a program under a debugger reads its configuration and its one
+ * `request`. It runs that in its own process, with its own output. */
+bool rb_write_requests(const char *path, struct rb_config config, const GByteArray *request,
+                       GError **error);
+
+#endif

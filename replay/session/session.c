@@ -1,0 +1,295 @@
+#include "replay/session/session.h"
+
+#include "replay/base/spawn.h"
+#include "replay/session/channel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_WARNINGS = 100, LAST_WORDS_SIZE = 300, WAIT_MILLISECONDS = 200 };
+
+struct rb_session {
+    char *name;
+    pid_t child;   /* 0 once it has ended */
+    int output_fd; /* what it prints outside its schedules; -1 if that is not kept */
+    struct rb_channel channel;
+    struct rb_symbols *symbols;
+    GPtrArray *warnings;
+    char *build_id; /* NULL before READY */
+    bool greeted;
+    bool tsan;
+    bool lost;
+    gint64 timeout_us; /* of one schedule; 0: none */
+    gint64 silent_us;  /* spent waiting for it since it last said anything */
+};
+
+static struct rb_session *new_session(const struct rb_program *program, int requests, int replies) {
+    struct rb_session *session = g_new0(struct rb_session, 1);
+    session->name = g_strdup(program->argv[0]);
+    session->output_fd = -1;
+    rb_channel_init(&session->channel, requests, replies);
+    session->symbols = rb_symbols_new();
+    session->warnings = g_ptr_array_new_with_free_func(g_free);
+    return session;
+}
+
+struct rb_session *rb_session_start(const struct rb_program *program,
+                                    const struct rb_config *config, GError **error) {
+    int requests[2] = {-1, -1};
+    int replies[2] = {-1, -1};
+    if (pipe2(requests, O_CLOEXEC) != 0 || pipe2(replies, O_CLOEXEC) != 0) {
+        rb_fail(error, RB_STATUS_UNABLE, "cannot start %s: %s; lower --jobs", program->argv[0],
+                g_strerror(errno));
+        close(requests[0]);
+        close(requests[1]);
+        return NULL;
+    }
+    RB_OWNED(rb_session) session = new_session(program, requests[1], replies[0]);
+    session->timeout_us = (gint64)(config->timeout_ns / 1000);
+    if (config->output != RB_OUTPUT_INHERIT)
+        session->output_fd = memfd_create("output", MFD_CLOEXEC);
+
+    g_autofree char *requests_path = g_strdup_printf("/dev/fd/%d", RB_FIRST_PRIVATE_FD);
+    g_autofree char *replies_path = g_strdup_printf("/dev/fd/%d", RB_FIRST_PRIVATE_FD + 1);
+    g_auto(GStrv) environment = rb_program_environment(requests_path, replies_path);
+    struct rb_spawn spawn = {.argv = (const char *const *)program->argv,
+                             .directory = program->directory,
+                             .environment = environment,
+                             .output_fd = session->output_fd,
+                             .fds = {requests[0], replies[1]},
+                             .fd_count = 2};
+    session->child = rb_spawn(&spawn, error);
+    close(requests[0]);
+    close(replies[1]);
+    if (session->child == 0)
+        return NULL;
+    rb_encode_config(session->channel.unsent, config);
+    return g_steal_pointer(&session);
+}
+
+struct rb_session *rb_session_open(const struct rb_program *program, const struct rb_config *config,
+                                   GError **error) {
+    RB_OWNED(rb_session) session = rb_session_start(program, config, error);
+    struct rb_reply ready;
+    if (session == NULL || !rb_session_receive(session, &ready, error))
+        return NULL;
+    return g_steal_pointer(&session);
+}
+
+struct rb_session *rb_session_from_file(const struct rb_program *program, const char *path,
+                                        GError **error) {
+    int replies = open(path, O_RDONLY | O_CLOEXEC);
+    if (replies >= 0)
+        return new_session(program, -1, replies);
+    rb_fail(error, RB_STATUS_UNABLE, "%s left no replies in %s: %s", program->argv[0], path,
+            g_strerror(errno));
+    return NULL;
+}
+
+void rb_session_free(struct rb_session *session) {
+    if (session == NULL)
+        return;
+    if (session->child != 0)
+        rb_spawn_kill(session->child);
+    if (session->output_fd >= 0)
+        close(session->output_fd);
+    rb_channel_clear(&session->channel);
+    rb_symbols_unref(session->symbols);
+    g_ptr_array_unref(session->warnings);
+    g_free(session->build_id);
+    g_free(session->name);
+    g_free(session);
+}
+
+GByteArray *rb_session_requests(struct rb_session *session) {
+    return session->channel.unsent;
+}
+
+void rb_sessions_wait(struct rb_session *const *sessions, size_t count, int milliseconds) {
+    g_autofree struct pollfd *fds = g_new(struct pollfd, 2 * count);
+    for (size_t i = 0; i < count; i++) {
+        fds[2 * i] = fds[2 * i + 1] = (struct pollfd){.fd = -1};
+        if (sessions[i] != NULL)
+            rb_channel_prepare(&sessions[i]->channel, &fds[2 * i]);
+    }
+    gint64 start = g_get_monotonic_time();
+    poll(fds, 2 * count, milliseconds);
+    /* Time for which we were suspended is not the program's silence. */
+    gint64 waited = MIN(g_get_monotonic_time() - start, (gint64)milliseconds * 1000);
+    for (size_t i = 0; i < count; i++) {
+        if (sessions[i] == NULL)
+            continue;
+        bool heard = fds[2 * i].revents != 0 && rb_channel_fill(&sessions[i]->channel);
+        sessions[i]->silent_us = heard ? 0 : sessions[i]->silent_us + waited;
+    }
+}
+
+/* The library ends a schedule that overruns. This only catches a program that never gets that far,
+ * or a library that has stopped working. */
+static gint64 patience_us(const struct rb_session *session) {
+    if (!session->greeted)
+        return session->timeout_us + 5 * G_USEC_PER_SEC;
+    return 3 * session->timeout_us + 30 * G_USEC_PER_SEC;
+}
+
+static void fail_silent(struct rb_session *session, GError **error) {
+    double seconds = (double)patience_us(session) / G_USEC_PER_SEC;
+    session->lost = session->build_id != NULL;
+    if (!session->greeted)
+        rb_fail(error, RB_STATUS_UNABLE,
+                "%s started no program built for racebench within %.0f s; build that with "
+                "'racebench cc', or raise --timeout",
+                session->name, seconds);
+    else
+        rb_fail(error, RB_STATUS_UNABLE, "%s did not %s within %.0f s; raise --timeout",
+                session->name, session->lost ? "answer" : "reach its snapshot", seconds);
+}
+
+static char *last_words(const struct rb_session *session) {
+    g_autofree char *tail = rb_read_tail(session->output_fd, LAST_WORDS_SIZE);
+    const char *newline = strrchr(g_strstrip(tail), '\n');
+    if (*tail == '\0')
+        return g_strdup("");
+    return g_strdup_printf(" after printing \"%s\"", newline != NULL ? newline + 1 : tail);
+}
+
+static void fail_ended(struct rb_session *session, GError **error) {
+    if (session->child == 0) {
+        rb_fail(error, RB_STATUS_UNABLE, "%s ended before its schedule did", session->name);
+        return;
+    }
+    int status = rb_spawn_finish(session->child, WAIT_MILLISECONDS);
+    session->child = 0;
+    session->lost =
+        session->build_id != NULL || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+    g_autofree char *ending = rb_describe_exit(status);
+    g_autofree char *words = last_words(session);
+    const char *when = !session->greeted ? ", and no program built for racebench answered; compile "
+                                           "and link with 'racebench cc'"
+                       : session->build_id == NULL
+                           ? ", before its snapshot; run it alone to see why"
+                           : ", outside any schedule";
+    rb_fail(error, RB_STATUS_UNABLE, "%s %s%s%s", session->name, ending, words, when);
+}
+
+static bool fail_garbled(const struct rb_session *session, GError **error) {
+    return rb_fail(error, RB_STATUS_UNABLE,
+                   "%s sent a reply that makes no sense: it has overwritten racebench's memory, or "
+                   "writes to a descriptor that it did not open",
+                   session->name);
+}
+
+static bool take_hello(struct rb_session *session, const struct rb_hello *hello, GError **error) {
+    if (session->greeted)
+        return rb_fail(error, RB_STATUS_UNABLE,
+                       "%s starts more than one program built for racebench; run one at a time",
+                       session->name);
+    session->greeted = true;
+    session->tsan = hello->tsan != 0;
+    return hello->version == RB_PROTOCOL_VERSION ||
+           rb_fail(error, RB_STATUS_UNABLE,
+                   "%s was built for racebench's protocol %u, and this is %d; link it again with "
+                   "this 'racebench cc'",
+                   session->name, hello->version, RB_PROTOCOL_VERSION);
+}
+
+static void take_warning(struct rb_session *session, const char *text) {
+    if (session->warnings->len < MAX_WARNINGS &&
+        !g_ptr_array_find_with_equal_func(session->warnings, text, g_str_equal, NULL))
+        g_ptr_array_add(session->warnings, g_strdup(text));
+}
+
+/* Takes note of a reply. RB_TAKEN_NOTHING means that the caller need not see it. */
+static enum rb_taken notice(struct rb_session *session, const struct rb_reply *reply,
+                            GError **error) {
+    switch (reply->type) {
+    case RB_REPLY_HELLO:
+        return take_hello(session, reply->body, error) ? RB_TAKEN_NOTHING : RB_TAKEN_ERROR;
+    case RB_REPLY_MODULE:
+        rb_symbols_add_module(session->symbols, reply->body);
+        return RB_TAKEN_NOTHING;
+    case RB_REPLY_WARNING:
+        take_warning(session, reply->body);
+        return RB_TAKEN_NOTHING;
+    case RB_REPLY_REFUSAL:
+        rb_fail(error, RB_STATUS_UNABLE, "cannot run %s: %s", session->name,
+                (const char *)reply->body);
+        return RB_TAKEN_ERROR;
+    case RB_REPLY_READY:
+        g_free(session->build_id);
+        session->build_id = rb_symbols_build_id(session->symbols);
+        return RB_TAKEN_REPLY;
+    default:
+        if (session->build_id != NULL)
+            return RB_TAKEN_REPLY;
+        if (reply->type != RB_REPLY_FINDING)
+            return RB_TAKEN_NOTHING;
+        rb_fail(error, RB_STATUS_UNABLE, "%s failed before its snapshot: %s", session->name,
+                ((const struct rb_finding_reply *)reply->body)->message);
+        return RB_TAKEN_ERROR;
+    }
+}
+
+enum rb_taken rb_session_take(struct rb_session *session, struct rb_reply *reply, GError **error) {
+    enum rb_channel_state state = RB_CHANNEL_WAITING;
+    while ((state = rb_channel_take(&session->channel, reply)) == RB_CHANNEL_REPLY) {
+        enum rb_taken taken = notice(session, reply, error);
+        if (taken != RB_TAKEN_NOTHING)
+            return taken;
+    }
+    if (state == RB_CHANNEL_GARBLED)
+        fail_garbled(session, error);
+    else if (state == RB_CHANNEL_ENDED)
+        fail_ended(session, error);
+    else if (session->timeout_us != 0 && session->silent_us > patience_us(session))
+        fail_silent(session, error);
+    else
+        return RB_TAKEN_NOTHING;
+    return RB_TAKEN_ERROR;
+}
+
+bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GError **error) {
+    enum rb_taken taken = RB_TAKEN_NOTHING;
+    while ((taken = rb_session_take(session, reply, error)) == RB_TAKEN_NOTHING)
+        rb_sessions_wait(&session, 1, WAIT_MILLISECONDS);
+    return taken == RB_TAKEN_REPLY;
+}
+
+void rb_session_excuse_silence(struct rb_session *session) {
+    session->silent_us = 0;
+}
+
+bool rb_session_was_lost(const struct rb_session *session) {
+    return session->lost;
+}
+
+bool rb_session_has_tsan(const struct rb_session *session) {
+    return session->tsan;
+}
+
+bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError **error) {
+    if (wanted && !session->tsan)
+        return rb_fail(
+            error, RB_STATUS_UNABLE,
+            "%s was not built for --tsan; compile and link it with 'racebench cc --tsan'",
+            session->name);
+    return wanted || !session->tsan ||
+           rb_fail(error, RB_STATUS_UNABLE,
+                   "%s was built with 'racebench cc --tsan'; run it with --tsan", session->name);
+}
+
+const char *rb_session_build_id(const struct rb_session *session) {
+    return session->build_id;
+}
+
+struct rb_symbols *rb_session_symbols(const struct rb_session *session) {
+    return session->symbols;
+}
+
+const GPtrArray *rb_session_warnings(const struct rb_session *session) {
+    return session->warnings;
+}

@@ -1,0 +1,20 @@
+/* Which events of a schedule touch the same object, so that their order can matter. */
+#ifndef RB_REPLAY_STUDY_CONFLICT_H
+#define RB_REPLAY_STUDY_CONFLICT_H
+
+#include "replay/study/history.h"
+
+/* Two steps that overlap, of which at least one writes. `between` other writes
+ * to those bytes lie between them. */
+struct rb_conflict {
+    uint32_t first;
+    uint32_t then;
+    uint32_t between;
+};
+
+/* The conflicts (struct rb_conflict) with fewer than `depth` writes between them, ordered by
+ * `then`. With a depth of 1, any order of the steps that keeps these and each thread's own order
+ * computes the same. With `own`, pairs within one thread are included. */
+GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth, bool own);
+
+#endif

@@ -1,0 +1,30 @@
+/* All that can be learned of one trace by running it again. */
+#ifndef RB_REPLAY_STUDY_EXPLAIN_H
+#define RB_REPLAY_STUDY_EXPLAIN_H
+
+#include "replay/study/cause.h"
+#include "replay/trace/trace.h"
+
+/* A step that stands for what is no event, such as an assertion or a wait that never ended. */
+#define RB_OP_ENDING RB_OP_COUNT
+
+struct rb_explanation {
+    /* What happened; then the endings; then what the other threads would have done next. */
+    struct rb_history *history;
+    struct rb_execution *failure;
+    const struct rb_finding *finding; /* of `failure`; NULL if the trace has none */
+    GArray *party_steps;              /* uint32_t: each party's step, or RB_NO_STEP */
+    struct rb_cause *cause;
+    struct rb_symbols *symbols;
+};
+
+/* The trace must replay in `session`. Fails if it is too long to study. */
+struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_session *session,
+                                  GError **error);
+void rb_explanation_free(struct rb_explanation *explanation);
+RB_DEFINE_OWNED(rb_explanation)
+
+/* The frame of a step's stack that tells the user most, as an index. */
+uint32_t rb_telling_frame(const struct rb_explanation *explanation, uint32_t step);
+
+#endif

@@ -1,0 +1,22 @@
+/* The experiment behind a cause: the same schedule, with two of its steps in the other order. */
+#ifndef RB_REPLAY_STUDY_SWAP_H
+#define RB_REPLAY_STUDY_SWAP_H
+
+#include "replay/study/conflict.h"
+
+enum rb_swap_way {
+    RB_SWAP_ALONE,    /* while one thread is held back, only the other runs */
+    RB_SWAP_EVERYONE, /* all the others run, in case it needs them */
+    RB_SWAP_EARLY     /* it is held from the start of its run, in case the harm is in no event */
+};
+
+/* Decisions that hold the thread of `pair.first` back until `pair.then` has run, and then go on as
+ * the history does. */
+struct rb_decisions *rb_swap(const struct rb_history *history, struct rb_conflict pair,
+                             enum rb_swap_way way);
+
+/* Whether `then` did run in `other`, and before `first` if that ran at all. */
+bool rb_is_swapped(const struct rb_history *history, struct rb_conflict pair,
+                   const struct rb_history *other);
+
+#endif

@@ -1,0 +1,278 @@
+#include "replay/study/timeline.h"
+
+#include "replay/base/text.h"
+#include "replay/study/narrator.h"
+#include "replay/study/relevance.h"
+
+enum {
+    LONGEST_LOOP = 8, /* in steps, that is folded */
+    FEWEST_ROUNDS = 3 /* that are worth folding */
+};
+
+struct builder {
+    const struct rb_explanation *explanation;
+    const struct rb_history *history;
+    struct rb_timeline *timeline;
+    struct rb_narrator *narrator;
+    const uint8_t *weights;
+    uint32_t *row_of;      /* for each step that has a row */
+    GHashTable *lock_sets; /* rb_hold -> names */
+};
+
+static struct rb_timeline *new_timeline(const struct rb_finding *finding) {
+    struct rb_timeline *timeline = g_new(struct rb_timeline, 1);
+    *timeline = (struct rb_timeline){
+        .finding = finding,
+        .rows = g_array_new(false, false, sizeof(struct rb_row)),
+        .cause = g_array_new(false, false, sizeof(struct rb_link)),
+        .notes = g_ptr_array_new(),
+        .threads = g_ptr_array_new(),
+        .lock_sets = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref)};
+    g_ptr_array_add(timeline->lock_sets, g_ptr_array_new());
+    return timeline;
+}
+
+void rb_timeline_free(struct rb_timeline *timeline) {
+    if (timeline == NULL)
+        return;
+    g_array_unref(timeline->rows);
+    g_array_unref(timeline->cause);
+    g_ptr_array_unref(timeline->notes);
+    g_ptr_array_unref(timeline->threads);
+    g_ptr_array_unref(timeline->lock_sets);
+    g_free(timeline);
+}
+
+const struct rb_frame *rb_row_frame(const struct rb_row *row) {
+    return row->stack != NULL && row->frame < row->stack->len ? row->stack->pdata[row->frame]
+                                                              : NULL;
+}
+
+static void add_row(struct rb_timeline *timeline, struct rb_row row,
+                    const struct rb_narrator *narrator) {
+    for (uint32_t thread = timeline->threads->len; thread <= row.thread; thread++)
+        g_ptr_array_add(timeline->threads, (char *)rb_name_of_thread(narrator, thread));
+    g_array_append_val(timeline->rows, row);
+}
+
+static const char *describe_party(const struct rb_finding_party *party) {
+    return party->variable != NULL ? rb_intern_printf("%s (%s)", party->role, party->variable)
+                                   : rb_intern(party->role);
+}
+
+/* ---- Rows ---- */
+
+static const GPtrArray *lock_set(struct builder *builder, uint32_t held) {
+    if (held == 0)
+        return builder->timeline->lock_sets->pdata[0];
+    GPtrArray *names = g_hash_table_lookup(builder->lock_sets, GUINT_TO_POINTER(held));
+    if (names == NULL) {
+        const struct rb_hold *hold = rb_hold_at(builder->history, held);
+        uint64_t lock = rb_step_at(builder->history, hold->step)->address;
+        names = g_ptr_array_copy((GPtrArray *)lock_set(builder, hold->outer), NULL, NULL);
+        g_ptr_array_add(names, (char *)rb_name_object(builder->narrator, lock));
+        g_ptr_array_add(builder->timeline->lock_sets, names);
+        g_hash_table_insert(builder->lock_sets, GUINT_TO_POINTER(held), names);
+    }
+    return names;
+}
+
+static bool repeats(const struct builder *builder, uint32_t index, uint32_t period) {
+    const struct rb_step *step = rb_step_at(builder->history, index), *earlier = step - period;
+    return step->event != 0 && builder->weights[index] != RB_ESSENTIAL && !step->preempted &&
+           step->thread == step[-1].thread && step->thread == earlier->thread &&
+           step->site == earlier->site && step->address == earlier->address;
+}
+
+/* Adds one row for the rounds of a loop that start at `first`. Returns how many steps those are. */
+static uint32_t fold_loop(struct builder *builder, uint32_t first) {
+    for (uint32_t period = 1; period <= MIN(first, LONGEST_LOOP); period++) {
+        uint32_t end = first;
+        while (end < builder->history->steps->len && repeats(builder, end, period))
+            end++;
+        uint32_t rounds = (end - first) / period;
+        if (rounds < FEWEST_ROUNDS)
+            continue;
+        struct rb_row row = *rb_row_at(builder->timeline, builder->timeline->rows->len - 1);
+        row.event = rb_step_at(builder->history, first)->event;
+        row.flags &= RB_ROW_MATTERS;
+        row.what = period == 1 ? rb_intern_printf("(%u times more)", rounds)
+                               : rb_intern_printf("(these %u, %u times more)", period, rounds);
+        add_row(builder->timeline, row, builder->narrator);
+        return rounds * period;
+    }
+    return 0;
+}
+
+static void add_step(struct builder *builder, uint32_t index) {
+    const struct rb_step *step = rb_step_at(builder->history, index);
+    bool ending = step->op == RB_OP_ENDING, future = step->event == 0 && !ending;
+    const char *what = ending ? "" : rb_narrate(builder->narrator, step);
+    if (future && builder->weights[index] != RB_ESSENTIAL)
+        return;
+    struct rb_row row = {.what = what,
+                         .stack = step->stack,
+                         .locks = lock_set(builder, step->held),
+                         .frame = rb_telling_frame(builder->explanation, index),
+                         .event = step->event,
+                         .thread = step->thread,
+                         .flags = (builder->weights[index] != RB_BACKGROUND ? RB_ROW_MATTERS : 0) |
+                                  (future ? RB_ROW_FUTURE : 0) |
+                                  (step->preempted ? RB_ROW_PREEMPTED : 0)};
+    builder->row_of[index] = builder->timeline->rows->len;
+    add_row(builder->timeline, row, builder->narrator);
+}
+
+static void mark_failure(struct builder *builder) {
+    const struct rb_explanation *explanation = builder->explanation;
+    for (size_t i = 0; i < explanation->party_steps->len; i++) {
+        const struct rb_finding_party *party = explanation->finding->parties->pdata[i];
+        uint32_t step = g_array_index(explanation->party_steps, uint32_t, i);
+        if (step == RB_NO_STEP || builder->weights[step] != RB_ESSENTIAL)
+            continue;
+        struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[step]);
+        row->flags |= party->culprit ? RB_ROW_FAILURE : 0;
+        const struct rb_step *ending = rb_step_at(builder->history, step);
+        if (ending->op == RB_OP_ENDING && ending->address != 0)
+            row->what = rb_intern_printf("blocks on %s",
+                                         rb_name_object(builder->narrator, ending->address));
+        else if (ending->op == RB_OP_ENDING)
+            row->what = describe_party(party);
+    }
+}
+
+/* ---- The cause in words ---- */
+
+static const char *clause(const struct builder *builder, uint32_t step) {
+    const struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[step]);
+    const char *thread = builder->timeline->threads->pdata[row->thread];
+    const struct rb_frame *frame = rb_row_frame(row);
+    if (frame == NULL)
+        return rb_intern_printf("%s %s", thread, row->what);
+    g_autofree char *place = rb_frame_place(frame);
+    return rb_intern_printf("%s %s at %s", thread, row->what, place);
+}
+
+static void add_note(struct rb_timeline *timeline, const char *note) {
+    g_ptr_array_add(timeline->notes, (char *)note);
+}
+
+static void note_surprises(const struct builder *builder) {
+    static const char *const choices[RB_CHOICE_COUNT] = {
+        [RB_CHOICE_WAITER] = "a signal that wakes another waiter than the one that waited longest",
+        [RB_CHOICE_SPURIOUS_WAKE] = "a spurious wake-up: a wait that ends though nobody signalled",
+        [RB_CHOICE_WEAK_CAS] = "a weak compare-and-swap that fails for no reason",
+        [RB_CHOICE_HEAP_REUSE] = "freed memory to be handed out again at once",
+        [RB_CHOICE_RANDOM] = "the numbers that rb_random drew",
+        [RB_CHOICE_ENTROPY] = "the random bytes that the program got"};
+    const struct rb_cause *cause = builder->explanation->cause;
+    for (size_t i = 0; i < cause->stalls->len; i++)
+        add_note(builder->timeline,
+                 rb_intern_printf("It needs time to run out while other threads could go on: %s.",
+                                  clause(builder, g_array_index(cause->stalls, uint32_t, i))));
+    for (size_t kind = 0; kind < RB_CHOICE_COUNT; kind++)
+        if ((cause->choices & 1U << kind) != 0)
+            add_note(builder->timeline, rb_intern_printf("It needs %s.", choices[kind]));
+}
+
+static const char *verdict(const struct rb_explanation *explanation, enum rb_order order) {
+    const struct rb_cause *cause = explanation->cause;
+    if (explanation->finding->kind == RB_DATA_RACE)
+        return "Nothing orders the two accesses.";
+    const struct rb_conflict *pair = (const void *)cause->pairs->data;
+    if (cause->pairs->len > 0 && rb_step_at(explanation->history, pair->first)->thread ==
+                                     rb_step_at(explanation->history, pair->then)->thread)
+        return "The thread finds there what it left itself. That happens in no order that passes, "
+               "so what matters is which thread gets which job.";
+    if (cause->pairs->len > 0)
+        return rb_intern_printf("With %s pair swapped in a re-run, the failure goes away.",
+                                cause->pairs->len == 1   ? "this"
+                                : cause->pairs->len == 2 ? "either"
+                                                         : "any one");
+    if (order == RB_ORDER_MATTERS)
+        return "Some other orders pass, but no swap of one pair of events does. A shorter "
+               "schedule may tell more: try 'racebench shrink'.";
+    if (order == RB_ORDER_PLAYS_NO_PART)
+        return rb_intern_printf(
+            "Order plays no part: it failed alike in all %u other orders tried.", cause->orders);
+    return "The cause is not known: this schedule takes too long to experiment with.";
+}
+
+static void add_cause(struct builder *builder) {
+    struct rb_timeline *timeline = builder->timeline;
+    const struct rb_cause *cause = builder->explanation->cause;
+    for (size_t i = 0; i < cause->pairs->len; i++) {
+        struct rb_conflict pair = g_array_index(cause->pairs, struct rb_conflict, i);
+        struct rb_link link = {builder->row_of[pair.first], builder->row_of[pair.then],
+                               rb_intern_printf("%s before %s.", clause(builder, pair.first),
+                                                clause(builder, pair.then))};
+        g_array_append_val(timeline->cause, link);
+    }
+    if (cause->pairs->len > 0 || cause->averted > 0)
+        timeline->order = RB_ORDER_MATTERS;
+    else if (cause->thorough)
+        timeline->order = RB_ORDER_PLAYS_NO_PART;
+    add_note(timeline, verdict(builder->explanation, timeline->order));
+    note_surprises(builder);
+}
+
+struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation) {
+    const struct rb_history *history = explanation->history;
+    RB_OWNED(rb_narrator) narrator = rb_narrator_new(history->names, explanation->symbols);
+    g_autofree uint8_t *weights = rb_weigh_steps(explanation);
+    uint32_t *row_of = g_new0(uint32_t, history->steps->len);
+    g_autoptr(GHashTable) lock_sets = g_hash_table_new(NULL, NULL);
+    struct builder builder = {explanation, history, new_timeline(explanation->finding),
+                              narrator,    weights, row_of,
+                              lock_sets};
+    for (uint32_t step = 0; step < history->steps->len;) {
+        uint32_t folded = fold_loop(&builder, step);
+        if (folded == 0)
+            add_step(&builder, step);
+        step += MAX(folded, 1);
+    }
+    if (explanation->finding != NULL) {
+        mark_failure(&builder);
+        add_cause(&builder);
+    } else {
+        add_note(builder.timeline, "This schedule passes.");
+    }
+    g_free(row_of);
+    builder.timeline->was_run = true;
+    return builder.timeline;
+}
+
+struct rb_timeline *rb_timeline_of_trace(const struct rb_trace *trace, const char *obstacle) {
+    enum { SHOWN_RUNS = 30 };
+    struct rb_timeline *timeline = new_timeline(trace->finding);
+    g_autoptr(GArray) no_names = g_array_new(false, false, sizeof(struct rb_name_reply));
+    RB_OWNED(rb_narrator) narrator = rb_narrator_new(no_names, NULL);
+    const GPtrArray *no_locks = timeline->lock_sets->pdata[0];
+    uint32_t before = 0, count = trace->decisions->runs->len;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct rb_run *run = rb_run_at(trace->decisions, i);
+        struct rb_row row = {
+            .what = rb_intern_printf("runs %u event%s", run->events, rb_plural(run->events)),
+            .locks = no_locks,
+            .event = before + 1,
+            .thread = run->thread,
+            .flags = (count - i <= SHOWN_RUNS ? RB_ROW_MATTERS : 0) |
+                     ((run->flags & RB_RUN_PREEMPTED) != 0 ? RB_ROW_PREEMPTED : 0)};
+        add_row(timeline, row, narrator);
+        before += run->events;
+    }
+    for (size_t i = 0; trace->finding != NULL && i < trace->finding->parties->len; i++) {
+        const struct rb_finding_party *party = trace->finding->parties->pdata[i];
+        struct rb_row row = {.what = describe_party(party),
+                             .stack = party->stack,
+                             .locks = no_locks,
+                             .frame = rb_stack_location_index(party->stack),
+                             .thread = party->thread,
+                             .flags = RB_ROW_MATTERS | (party->culprit ? RB_ROW_FAILURE : 0)};
+        add_row(timeline, row, narrator);
+        timeline->threads->pdata[party->thread] = (char *)rb_intern(party->thread_name);
+    }
+    add_note(timeline, obstacle != NULL ? rb_intern_printf("No cause was looked for: %s.", obstacle)
+                                        : "Nothing was run, so no cause was looked for.");
+    return timeline;
+}

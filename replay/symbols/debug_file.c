@@ -1,0 +1,266 @@
+#include "replay/symbols/debug_file.h"
+
+#include "replay/base/text.h"
+
+#include <dwarf.h>
+#include <elfutils/libdwfl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <xxhash.h>
+
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+/* The code of a compilation unit or of a function. */
+struct range {
+    Dwarf_Addr low;
+    Dwarf_Addr high;
+    Dwarf_Die die;
+};
+
+struct rb_debug_file {
+    const char *name;
+    bool instrumented;
+    Dwfl *session;
+    Dwfl_Module *module;   /* NULL if the file cannot be read */
+    GArray *units;         /* struct range; NULL until a frame is asked for */
+    Dwarf_Addr bias;       /* of a separate file of debug data */
+    GHashTable *functions; /* a unit's DIE address -> GArray of struct range */
+    GHashTable *frames;    /* an address -> its stack */
+};
+
+static const char *intern_text(const char *text) {
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return rb_intern(valid);
+}
+
+struct rb_debug_file *rb_debug_file_get(const char *path, bool instrumented) {
+    static const Dwfl_Callbacks callbacks = {.find_elf = dwfl_build_id_find_elf,
+                                             .find_debuginfo = dwfl_standard_find_debuginfo,
+                                             .section_address = dwfl_offline_section_address};
+    static GHashTable *opened;
+    if (opened == NULL)
+        opened = g_hash_table_new(g_str_hash, g_str_equal);
+    struct rb_debug_file *file = g_hash_table_lookup(opened, path);
+    if (file != NULL)
+        return file;
+
+    file = g_new0(struct rb_debug_file, 1);
+    g_autofree char *name = g_path_get_basename(path);
+    file->name = intern_text(name);
+    file->instrumented = instrumented;
+    file->functions = g_hash_table_new(NULL, NULL);
+    file->frames = g_hash_table_new(NULL, NULL);
+    file->session = dwfl_begin(&callbacks);
+    file->module = dwfl_report_elf(file->session, name, path, -1, 0, true);
+    dwfl_report_end(file->session, NULL, NULL);
+    g_hash_table_insert(opened, g_strdup(path), file);
+    return file;
+}
+
+static int add_ranges(Dwarf_Die *die, void *ranges) {
+    struct range range = {.die = *die};
+    Dwarf_Addr base = 0;
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &range.low, &range.high)) > 0;)
+        if (range.low != 0) /* the linker leaves discarded code at 0 */
+            g_array_append_val(ranges, range);
+    return DWARF_CB_OK;
+}
+
+static Dwarf_Die *find_range(GArray *ranges, Dwarf_Addr address) {
+    for (guint i = 0; i < ranges->len; i++) {
+        struct range *range = &g_array_index(ranges, struct range, i);
+        if (range->low <= address && address < range->high)
+            return &range->die;
+    }
+    return NULL;
+}
+
+/* libdw's own look-up needs .debug_aranges, which clang does not write. */
+static Dwarf_Die *find_unit(struct rb_debug_file *file, Dwarf_Addr address) {
+    if (file->units == NULL) {
+        file->units = g_array_new(FALSE, FALSE, sizeof(struct range));
+        Dwarf *dwarf = dwfl_module_getdwarf(file->module, &file->bias);
+        Dwarf_CU *unit = NULL;
+        Dwarf_Die die;
+        while (dwarf != NULL && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
+            add_ranges(&die, file->units);
+    }
+    return find_range(file->units, address - file->bias);
+}
+
+static Dwarf_Die *find_function(struct rb_debug_file *file, Dwarf_Die *unit, Dwarf_Addr address) {
+    GArray *functions = g_hash_table_lookup(file->functions, unit->addr);
+    if (functions == NULL) {
+        functions = g_array_new(FALSE, FALSE, sizeof(struct range));
+        dwarf_getfuncs(unit, add_ranges, functions, 0);
+        g_hash_table_insert(file->functions, unit->addr, functions);
+    }
+    return find_range(functions, address);
+}
+
+/* Appends the calls inlined into `scope` at `address`, outermost first. */
+static void add_inlined_calls(Dwarf_Die *scope, Dwarf_Addr address, GArray *calls) {
+    Dwarf_Die child;
+    for (int end = dwarf_child(scope, &child); end == 0; end = dwarf_siblingof(&child, &child)) {
+        if (dwarf_haspc(&child, address) <= 0)
+            continue;
+        if (dwarf_tag(&child) == DW_TAG_inlined_subroutine)
+            g_array_append_val(calls, child);
+        add_inlined_calls(&child, address, calls);
+        return;
+    }
+}
+
+static const char *demangle(const char *name) {
+    if (name == NULL)
+        return NULL;
+    g_autofree char *bare = g_strndup(name, strcspn(name, "@"));
+    g_autofree char *plain =
+        g_str_has_prefix(bare, "_Z") ? __cxa_demangle(bare, NULL, NULL, NULL) : NULL;
+    return intern_text(plain != NULL ? plain : bare);
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static Dwarf_Word number_of(Dwarf_Die *die, unsigned name) {
+    Dwarf_Attribute attribute;
+    Dwarf_Word number = 0;
+    dwarf_formudata(dwarf_attr(die, name, &attribute), &number);
+    return number;
+}
+
+/* gcc gives a static C++ function no linkage name, but the symbol table may have it. */
+static const char *function_name(Dwarf_Die *function, const char *symbol) {
+    const char *name = text_of(function, DW_AT_linkage_name);
+    if (name == NULL && symbol != NULL && g_str_has_prefix(symbol, "_Z"))
+        name = symbol;
+    return demangle(name != NULL ? name : text_of(function, DW_AT_name));
+}
+
+static bool is_system_source(const char *path) {
+    static const char *const folders[] = {"/usr/include/", "/usr/local/include/",
+                                          "/include/c++/", "/lib/gcc/",
+                                          "/lib/clang/",   "/include/racebench/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (strstr(path, folders[i]) != NULL)
+            return true;
+    return false;
+}
+
+/* Drops the folders that a source shares with the one where it was compiled: with build/ beside
+ * src/, that leaves src/queue.c wherever the command is run from. */
+static const char *within_project(const char *path, const char *compiled_in) {
+    size_t shared = 0;
+    for (size_t i = 1; path[i] != '\0'; i++) {
+        if (path[i] == '/' && (compiled_in[i] == '/' || compiled_in[i] == '\0'))
+            shared = i + 1;
+        if (path[i] != compiled_in[i])
+            break;
+    }
+    return path + shared;
+}
+
+static void set_source(struct rb_frame *frame, const struct rb_debug_file *file, Dwarf_Die *unit,
+                       const char *source, uint32_t line) {
+    frame->path = frame->file = NULL;
+    frame->line = line;
+    frame->user = file->instrumented;
+    if (source == NULL)
+        return;
+    const char *folder = text_of(unit, DW_AT_comp_dir);
+    if (g_path_is_absolute(source) || (folder != NULL && g_path_is_absolute(folder))) {
+        folder = folder != NULL && g_path_is_absolute(folder) ? folder : "/";
+        g_autofree char *path = g_canonicalize_filename(source, folder);
+        frame->path = intern_text(path);
+        frame->file = intern_text(within_project(path, folder));
+    } else {
+        frame->path = frame->file = intern_text(source);
+    }
+    frame->user = file->instrumented && !is_system_source(frame->path);
+}
+
+/* `frame` comes with what the symbol table knows. Adds the inlined calls, and leaves in it the
+ * function that holds them. */
+static void add_source_frames(struct rb_debug_file *file, Dwarf_Die *unit, const char *symbol,
+                              struct rb_frame *frame, GPtrArray *stack) {
+    Dwarf_Addr address = frame->offset - file->bias;
+    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
+    int line = 0;
+    dwarf_lineno(row, &line);
+    set_source(frame, file, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
+
+    Dwarf_Die *function = find_function(file, unit, address);
+    if (function == NULL)
+        return;
+    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(Dwarf_Die));
+    add_inlined_calls(function, address, calls);
+    Dwarf_Files *sources = NULL;
+    dwarf_getsrcfiles(unit, &sources, NULL);
+    for (guint i = calls->len; i-- > 0;) {
+        Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
+        frame->function = function_name(call, NULL);
+        rb_stack_add(stack, frame);
+        set_source(frame, file, unit,
+                   dwarf_filesrc(sources, number_of(call, DW_AT_call_file), NULL, NULL),
+                   (uint32_t)number_of(call, DW_AT_call_line));
+    }
+    frame->function = function_name(function, symbol);
+}
+
+/* The symbol that holds `address`. A stripped file has a nearest one that is some other's. */
+static const char *find_symbol(const struct rb_debug_file *file, uint64_t address, GElf_Sym *symbol,
+                               GElf_Off *offset) {
+    const char *name = file->module == NULL ? NULL
+                                            : dwfl_module_addrinfo(file->module, address, offset,
+                                                                   symbol, NULL, NULL, NULL);
+    return name != NULL && *offset < symbol->st_size ? name : NULL;
+}
+
+const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t address) {
+    GPtrArray *stack = g_hash_table_lookup(file->frames, GUINT_TO_POINTER(address));
+    if (stack != NULL)
+        return stack;
+    stack = rb_stack_new();
+    GElf_Sym entry;
+    GElf_Off offset = 0;
+    const char *symbol = find_symbol(file, address, &entry, &offset);
+    struct rb_frame frame = {.function = demangle(symbol),
+                             .module = file->name,
+                             .offset = address,
+                             .user = file->instrumented};
+    Dwarf_Die *unit = file->module != NULL ? find_unit(file, address) : NULL;
+    if (unit != NULL)
+        add_source_frames(file, unit, symbol, &frame, stack);
+    rb_stack_add(stack, &frame);
+    g_hash_table_insert(file->frames, GUINT_TO_POINTER(address), stack);
+    return stack;
+}
+
+bool rb_debug_file_global(struct rb_debug_file *file, uint64_t address, struct rb_global *global) {
+    GElf_Sym symbol;
+    GElf_Off offset = 0;
+    const char *name = find_symbol(file, address, &symbol, &offset);
+    if (name == NULL || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
+        return false;
+    *global = (struct rb_global){demangle(name), file->name, offset, symbol.st_size};
+    return true;
+}
+
+char *rb_debug_file_build_id(struct rb_debug_file *file) {
+    GString *id = g_string_new(NULL);
+    GElf_Addr ignored = 0;
+    Elf *elf = dwfl_module_getelf(file->module, &ignored);
+    const unsigned char *bits = NULL;
+    int count = elf != NULL ? dwfl_module_build_id(file->module, &bits, &ignored) : 0;
+    for (int i = 0; i < count; i++)
+        g_string_append_printf(id, "%02x", bits[i]);
+    size_t size = 0;
+    const char *image = count <= 0 ? elf_rawfile(elf, &size) : NULL;
+    if (image != NULL)
+        g_string_append_printf(id, "%016" PRIx64, (uint64_t)XXH3_64bits(image, size));
+    return g_string_free(id, FALSE);
+}

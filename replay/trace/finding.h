@@ -1,0 +1,55 @@
+/* What went wrong in a schedule, symbolised, so that it can be read without the program. */
+#ifndef RB_REPLAY_TRACE_FINDING_H
+#define RB_REPLAY_TRACE_FINDING_H
+
+#include "replay/base/owned.h"
+#include "replay/symbols/symbols.h"
+
+/* As rb_party in the protocol. */
+struct rb_finding_party {
+    uint32_t thread;
+    uint32_t event;
+    bool culprit;
+    char *thread_name;
+    char *role;
+    char *variable; /* the global that the role speaks of, or NULL */
+    GPtrArray *stack;
+    /* These two hold for one process, so a copy or a file has 0. */
+    uint64_t address;
+    rb_site site;
+};
+
+struct rb_finding {
+    enum rb_kind kind;
+    uint64_t key;
+    char *message;
+    char *object;          /* the memory concerned, in words; or NULL */
+    char *variable;        /* its name, if it is a global; or NULL */
+    char *variable_module; /* with `variable` */
+    GPtrArray *parties;    /* struct rb_finding_party, culprits first */
+};
+
+/* From the body of a FINDING reply. */
+struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
+                                     struct rb_symbols *symbols);
+struct rb_finding *rb_finding_copy(const struct rb_finding *finding);
+void rb_finding_free(struct rb_finding *finding);
+RB_DEFINE_OWNED(rb_finding)
+
+/* An array that owns its findings. */
+GPtrArray *rb_findings_new(void);
+
+/* The culprits' places, each once and sorted, as "queue.c:88". The caller frees the array. */
+GPtrArray *rb_finding_locations(const struct rb_finding *finding);
+
+/* Its kind and locations as one string: equal for what a user calls the same finding. The caller
+ * frees it. */
+char *rb_finding_identity(const struct rb_finding *finding);
+
+/* Appends the event (uint32_t) of each party, to ask a replay for their stacks. */
+void rb_finding_add_events(const struct rb_finding *finding, GArray *events);
+
+json_t *rb_finding_to_json(const struct rb_finding *finding);
+struct rb_finding *rb_finding_from_json(struct rb_reader *reader, const json_t *json);
+
+#endif

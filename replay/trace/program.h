@@ -1,0 +1,49 @@
+/* A program to explore or replay: its command, and where it runs. */
+#ifndef RB_REPLAY_TRACE_PROGRAM_H
+#define RB_REPLAY_TRACE_PROGRAM_H
+
+#include "replay/base/json.h"
+#include "replay/base/owned.h"
+
+#define RB_SCENARIOS_FOLDER "lib/racebench/scenarios" /* in the installation */
+
+struct rb_program {
+    char **argv;     /* argv[0] is absolute */
+    char *directory; /* absolute */
+    char *scenario;  /* with `variant`, NULL unless it is a built-in scenario */
+    char *variant;
+};
+
+/* The program that a shell would run for `argv`, in the current directory. An ELF file that was not
+ * built for racebench is refused; a script may wrap one that was. */
+struct rb_program *rb_program_find(const char *const *argv, GError **error);
+
+/* A variant in this installation, or its build for the real ThreadSanitizer. */
+struct rb_program *rb_program_of_scenario(const char *scenario, const char *variant, bool tsan,
+                                          GError **error);
+
+/* Finds on this machine the program that a trace recorded: `replacement` if that is not NULL, a
+ * scenario in this installation, anything else at its path. It runs in the recorded directory if
+ * that exists, and otherwise in the current one. */
+struct rb_program *rb_program_locate(const struct rb_program *recorded, const char *replacement,
+                                     bool tsan, GError **error);
+
+/* Says on standard error what is about to run. A trace may come from anyone. */
+void rb_program_announce(const struct rb_program *program);
+
+struct rb_program *rb_program_copy(const struct rb_program *program);
+void rb_program_free(struct rb_program *program);
+RB_DEFINE_OWNED(rb_program)
+
+/* "queue_test" or "ndarray_layout-bug", fit for a file's name. The caller frees it. */
+char *rb_program_label(const struct rb_program *program);
+
+/* The environment in which a program reads requests and writes replies at those two paths. The
+ * caller frees it with g_strfreev. */
+char **rb_program_environment(const char *requests, const char *replies);
+
+/* Its fields lie directly in the object of a trace or a report. */
+void rb_program_add_json(const struct rb_program *program, json_t *object);
+struct rb_program *rb_program_from_json(struct rb_reader *reader, const json_t *object);
+
+#endif

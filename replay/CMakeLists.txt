@@ -4,11 +4,11 @@ pkg_check_modules(RB_REPLAY_NEEDS REQUIRED IMPORTED_TARGET GLOBAL
 add_library(racebench_replay STATIC
   base/error.c base/file.c base/json.c base/scratch.c base/spawn.c base/text.c
   symbols/debug_file.c symbols/frame.c symbols/hidden_atomics.c symbols/source.c symbols/symbols.c
-  trace/finding.c trace/kind.c trace/landmark.c trace/plan.c trace/plan_json.c trace/program.c
+  trace/finding.c trace/kind.c trace/plan.c trace/plan_json.c trace/program.c trace/source_anchor.c
   trace/suppressions.c trace/trace.c
   session/channel.c session/execution.c session/reply.c session/request.c session/session.c
-  study/blame.c study/cause.c study/confirm.c study/conflict.c study/experiment.c study/explain.c
-  study/follow.c study/history.c study/narrator.c study/rank.c study/regroup.c study/relevance.c
+  study/action_log.c study/blame.c study/carry_over.c study/cause.c study/confirm.c study/conflict.c
+  study/experiment.c study/explain.c study/narrator.c study/rank.c study/regroup.c study/relevance.c
   study/reproduce.c study/shrink.c study/swap.c study/timeline.c
   debug/debugger.c debug/gdb_script.c debug/rr.c
 )

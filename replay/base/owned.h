@@ -5,10 +5,10 @@
 #ifndef RB_REPLAY_BASE_OWNED_H
 #define RB_REPLAY_BASE_OWNED_H
 
-/* Follows the declaration of `void TYPE_free(struct TYPE *)`, which accepts NULL. */
-#define RB_DEFINE_OWNED(type)                                                                      \
+/* Follows the declaration of `void free_function(struct type *)`, which accepts NULL. */
+#define RB_DEFINE_OWNED(type, free_function)                                                       \
     __attribute__((unused)) static inline void type##_cleanup(struct type **owned) {               \
-        type##_free(*owned);                                                                       \
+        free_function(*owned);                                                                     \
     }
 
 #define RB_OWNED(type) __attribute__((cleanup(type##_cleanup), unused)) struct type *

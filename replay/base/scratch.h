@@ -13,7 +13,7 @@ struct rb_scratch {
 /* Freeing it removes the folder and all that is in it. */
 struct rb_scratch *rb_scratch_new(GError **error);
 void rb_scratch_free(struct rb_scratch *scratch);
-RB_DEFINE_OWNED(rb_scratch)
+RB_DEFINE_OWNED(rb_scratch, rb_scratch_free)
 
 /* The path of `name` in it, which the scratch owns. */
 const char *rb_scratch_path(struct rb_scratch *scratch, const char *name);

@@ -58,7 +58,7 @@ static bool debug_live(const struct rb_debugger *debugger, const struct rb_trace
     const char *requests = rb_scratch_path(scratch, "requests");
     const char *script = rb_scratch_path(scratch, SCRIPT_NAME);
     g_autoptr(GByteArray) request = g_byte_array_new();
-    rb_encode_replay(request, trace->decisions, 0, NULL);
+    rb_encode_replay(request, trace->plan, 0, NULL);
     if (!rb_write_requests(requests, config_for(trace), request, error) ||
         !rb_write_gdb_script(script, false, trace->finding, explanation, error))
         return false;
@@ -81,7 +81,7 @@ static bool debug_live(const struct rb_debugger *debugger, const struct rb_trace
 static bool record(const struct rb_rr *rr, const struct rb_trace *trace, const char *folder,
                    GError **error) {
     g_autoptr(GByteArray) request = g_byte_array_new();
-    rb_encode_replay(request, trace->decisions, 0, NULL);
+    rb_encode_replay(request, trace->plan, 0, NULL);
     struct rb_recording recording = {.program = trace->program,
                                      .config = config_for(trace),
                                      .request = request,

@@ -41,36 +41,37 @@ static void define_failure(GString *script, const struct rb_finding *finding) {
     g_string_append(script, "end\n");
 }
 
-static int compare_steps(const void *left, const void *right) {
+static int compare_actions(const void *left, const void *right) {
     return (int)(*(const uint32_t *)left - *(const uint32_t *)right);
 }
 
 /* Goes to the first of the cause's events that lies ahead, or else round to the first of all. */
 static void define_cause(GString *script, const struct rb_explanation *explanation) {
-    g_autoptr(GArray) steps = g_array_new(false, false, sizeof(uint32_t));
+    g_autoptr(GArray) actions = g_array_new(false, false, sizeof(uint32_t));
     for (size_t i = 0; explanation != NULL && i < 2 * explanation->cause->pairs->len; i++) {
-        struct rb_conflict pair =
-            g_array_index(explanation->cause->pairs, struct rb_conflict, i / 2);
-        uint32_t step = i % 2 == 0 ? pair.first : pair.then;
-        if (rb_step_at(explanation->history, step)->event != 0)
-            g_array_append_val(steps, step);
+        struct rb_action_pair pair =
+            g_array_index(explanation->cause->pairs, struct rb_action_pair, i / 2);
+        uint32_t action = i % 2 == 0 ? pair.first : pair.then;
+        if (rb_action_at(explanation->log, action)->event != 0)
+            g_array_append_val(actions, action);
     }
-    g_array_sort(steps, compare_steps);
+    g_array_sort(actions, compare_actions);
 
     g_string_append(script, "define rb-cause\n  rb-locate\n  set $rb_from = $rb_now\n");
-    for (size_t i = 0; explanation != NULL && i < steps->len; i++) {
-        uint32_t index = g_array_index(steps, uint32_t, i);
-        const struct rb_step *step = rb_step_at(explanation->history, index);
+    for (size_t i = 0; explanation != NULL && i < actions->len; i++) {
+        uint32_t index = g_array_index(actions, uint32_t, i);
+        const struct rb_action *action = rb_action_at(explanation->log, index);
         uint32_t last =
-            rb_step_at(explanation->history, g_array_index(steps, uint32_t, steps->len - 1))->event;
+            rb_action_at(explanation->log, g_array_index(actions, uint32_t, actions->len - 1))
+                ->event;
         g_string_append_printf(script,
                                "  if $rb_from >= 0 && ($rb_from < %u || $rb_from >= %u)\n"
                                "  set $rb_from = -1\n  rb-go-to-event %u\n  rb-now\n",
-                               step->event, last, step->event);
-        select_frame(script, step->stack, rb_telling_frame(explanation, index));
+                               action->event, last, action->event);
+        select_frame(script, action->stack, rb_blamed_frame(explanation, index));
         g_string_append(script, "  end\n");
     }
-    if (steps->len == 0)
+    if (actions->len == 0)
         g_string_append(script, "  echo No order of two events is known to be the cause.\\n\n");
     g_string_append(script, "end\ndocument rb-cause\n"
                             "Run to just before the next event of the cause, going round.\nend\n");

@@ -20,8 +20,8 @@ static void gather(struct rb_execution *execution, const struct rb_reply *reply,
         g_ptr_array_add(execution->findings, rb_finding_decode(reply->body, symbols));
         break;
     case RB_REPLY_PLAN:
-        rb_decisions_free(execution->decisions);
-        execution->decisions = rb_decisions_decode(reply->body);
+        rb_plan_free(execution->plan);
+        execution->plan = rb_plan_decode(reply->body);
         break;
     case RB_REPLY_OUTPUT:
         g_free(execution->output);
@@ -50,7 +50,7 @@ static void gather(struct rb_execution *execution, const struct rb_reply *reply,
 
 struct rb_execution *rb_execution_receive(struct rb_session *session, GError **error) {
     struct rb_execution *execution = g_new0(struct rb_execution, 1);
-    execution->decisions = rb_decisions_new();
+    execution->plan = rb_plan_new();
     execution->findings = rb_findings_new();
     execution->output = g_strdup("");
     execution->events = g_array_new(FALSE, FALSE, sizeof(struct rb_event_reply));
@@ -65,9 +65,9 @@ struct rb_execution *rb_execution_receive(struct rb_session *session, GError **e
     return NULL;
 }
 
-struct rb_execution *rb_execute(struct rb_session *session, const struct rb_decisions *decisions,
+struct rb_execution *rb_execute(struct rb_session *session, const struct rb_full_plan *plan,
                                 uint32_t flags, const GArray *stack_events, GError **error) {
-    rb_encode_replay(rb_session_requests(session), decisions, flags, stack_events);
+    rb_encode_replay(rb_session_requests(session), plan, flags, stack_events);
     return rb_execution_receive(session, error);
 }
 
@@ -82,9 +82,9 @@ static bool holds_all(const GArray *events, const GArray *wanted) {
 }
 
 struct rb_execution *rb_execute_with_stacks(struct rb_session *session,
-                                            const struct rb_decisions *decisions, uint32_t flags,
+                                            const struct rb_full_plan *plan, uint32_t flags,
                                             const GArray *likely_events, GError **error) {
-    struct rb_execution *first = rb_execute(session, decisions, flags, likely_events, error);
+    struct rb_execution *first = rb_execute(session, plan, flags, likely_events, error);
     if (first == NULL)
         return NULL;
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
@@ -93,13 +93,13 @@ struct rb_execution *rb_execute_with_stacks(struct rb_session *session,
     if (holds_all(likely_events, events))
         return first;
     rb_execution_free(first);
-    return rb_execute(session, decisions, flags, events, error);
+    return rb_execute(session, plan, flags, events, error);
 }
 
 void rb_execution_free(struct rb_execution *execution) {
     if (execution == NULL)
         return;
-    rb_decisions_free(execution->decisions);
+    rb_plan_free(execution->plan);
     g_ptr_array_unref(execution->findings);
     g_free(execution->output);
     g_array_unref(execution->events);

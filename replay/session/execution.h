@@ -1,4 +1,4 @@
-/* Runs one schedule from its decisions, and gathers all that the program says of it. */
+/* Runs one schedule from its plan, and gathers all that the program says of it. */
 #ifndef RB_REPLAY_SESSION_EXECUTION_H
 #define RB_REPLAY_SESSION_EXECUTION_H
 
@@ -7,30 +7,30 @@
 
 struct rb_execution {
     struct rb_schedule_reply schedule;
-    struct rb_decisions *decisions; /* as they were really made; empty if none were sent */
-    GPtrArray *findings;            /* struct rb_finding, in the order in which they happened */
-    char *output;                   /* UTF-8; empty unless the session captures it */
-    GArray *events;                 /* struct rb_event_reply, with RB_LOG_EVENTS */
-    GArray *names;                  /* struct rb_name_reply, with RB_LOG_EVENTS */
-    GArray *stacks;                 /* struct rb_stack_reply, for the events asked for */
-    char *divergence; /* where and how it left the decisions, in words; NULL if it did not */
+    struct rb_full_plan *plan; /* as it really ran; empty if none was sent */
+    GPtrArray *findings;       /* struct rb_finding, in the order in which they happened */
+    char *output;              /* UTF-8; empty unless the session captures it */
+    GArray *events;            /* struct rb_event_reply, with RB_LOG_EVENTS */
+    GArray *names;             /* struct rb_name_reply, with RB_LOG_EVENTS */
+    GArray *stacks;            /* struct rb_stack_reply, for the events asked for */
+    char *divergence;          /* where and how it left the plan, in words; NULL if it did not */
 };
 
 /* The arguments are those of rb_encode_replay. A divergence is a result, not an error. */
-struct rb_execution *rb_execute(struct rb_session *session, const struct rb_decisions *decisions,
+struct rb_execution *rb_execute(struct rb_session *session, const struct rb_full_plan *plan,
                                 uint32_t flags, const GArray *stack_events, GError **error);
 
 /* As rb_execute, and every party of every finding has its whole stack. That takes a second run
  * unless `likely_events`, which may be NULL, holds all their events. */
 struct rb_execution *rb_execute_with_stacks(struct rb_session *session,
-                                            const struct rb_decisions *decisions, uint32_t flags,
+                                            const struct rb_full_plan *plan, uint32_t flags,
                                             const GArray *likely_events, GError **error);
 
 /* Gathers the replies to a REPLAY request that was sent some other way. */
 struct rb_execution *rb_execution_receive(struct rb_session *session, GError **error);
 
 void rb_execution_free(struct rb_execution *execution);
-RB_DEFINE_OWNED(rb_execution)
+RB_DEFINE_OWNED(rb_execution, rb_execution_free)
 
 /* Its finding with the key of `wanted`, or else with its identity; NULL if there is neither. */
 const struct rb_finding *rb_execution_find(const struct rb_execution *execution,

@@ -22,18 +22,18 @@ static void encode(GByteArray *bytes, enum rb_request_type type, const void *bod
         append(bytes, arrays[i]->data, size_of_array(arrays[i]));
 }
 
-static struct rb_plan plan_of(const struct rb_decisions *decisions) {
-    return (struct rb_plan){decisions->runs->len, decisions->choices->len};
+static struct rb_plan counts_of(const struct rb_full_plan *plan) {
+    return (struct rb_plan){plan->runs->len, plan->choices->len};
 }
 
 void rb_encode_config(GByteArray *bytes, const struct rb_config *config) {
     encode(bytes, RB_REQUEST_CONFIG, config, sizeof *config, (GArray *[]){NULL});
 }
 
-void rb_encode_guide(GByteArray *bytes, const struct rb_decisions *decisions) {
-    struct rb_plan plan = plan_of(decisions);
-    encode(bytes, RB_REQUEST_GUIDE, &plan, sizeof plan,
-           (GArray *[]){decisions->runs, decisions->choices, NULL});
+void rb_encode_near_plan(GByteArray *bytes, const struct rb_full_plan *plan) {
+    struct rb_plan counts = counts_of(plan);
+    encode(bytes, RB_REQUEST_GUIDE, &counts, sizeof counts,
+           (GArray *[]){plan->runs, plan->choices, NULL});
 }
 
 void rb_encode_block(GByteArray *bytes, const struct rb_block_request *request) {
@@ -62,12 +62,12 @@ static GArray *sorted_events(const GArray *events) {
     return g_array_set_size(sorted, kept);
 }
 
-void rb_encode_replay(GByteArray *bytes, const struct rb_decisions *decisions, uint32_t flags,
+void rb_encode_replay(GByteArray *bytes, const struct rb_full_plan *plan, uint32_t flags,
                       const GArray *stack_events) {
     g_autoptr(GArray) events = sorted_events(stack_events);
-    struct rb_replay_request request = {flags, events->len, plan_of(decisions)};
+    struct rb_replay_request request = {flags, events->len, counts_of(plan)};
     encode(bytes, RB_REQUEST_REPLAY, &request, sizeof request,
-           (GArray *[]){decisions->runs, decisions->choices, events, NULL});
+           (GArray *[]){plan->runs, plan->choices, events, NULL});
 }
 
 bool rb_write_requests(const char *path, struct rb_config config, const GByteArray *request,

@@ -6,10 +6,10 @@
 
 /* Each appends one request to `bytes`. */
 void rb_encode_config(GByteArray *bytes, const struct rb_config *config);
-void rb_encode_guide(GByteArray *bytes, const struct rb_decisions *decisions);
+void rb_encode_near_plan(GByteArray *bytes, const struct rb_full_plan *plan);
 void rb_encode_block(GByteArray *bytes, const struct rb_block_request *request);
 /* `flags` are rb_request_flag. `stack_events` (uint32_t) is in any order, and may be NULL. */
-void rb_encode_replay(GByteArray *bytes, const struct rb_decisions *decisions, uint32_t flags,
+void rb_encode_replay(GByteArray *bytes, const struct rb_full_plan *plan, uint32_t flags,
                       const GArray *stack_events);
 
 /* Writes the file from which a program under a debugger reads its configuration and its one

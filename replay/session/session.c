@@ -10,7 +10,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_WARNINGS = 100, LAST_WORDS_SIZE = 300, WAIT_MILLISECONDS = 200 };
+enum { MAX_WARNINGS = 100, LAST_LINE_SIZE = 300, WAIT_MILLISECONDS = 200 };
 
 struct rb_session {
     char *name;
@@ -149,8 +149,8 @@ static void fail_silent(struct rb_session *session, GError **error) {
                 session->name, session->lost ? "answer" : "reach its snapshot", seconds);
 }
 
-static char *last_words(const struct rb_session *session) {
-    g_autofree char *tail = rb_read_tail(session->output_fd, LAST_WORDS_SIZE);
+static char *describe_last_line(const struct rb_session *session) {
+    g_autofree char *tail = rb_read_tail(session->output_fd, LAST_LINE_SIZE);
     const char *newline = strrchr(g_strstrip(tail), '\n');
     if (*tail == '\0')
         return g_strdup("");
@@ -167,7 +167,7 @@ static void fail_ended(struct rb_session *session, GError **error) {
     session->lost =
         session->build_id != NULL || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
     g_autofree char *ending = rb_describe_exit(status);
-    g_autofree char *words = last_words(session);
+    g_autofree char *words = describe_last_line(session);
     const char *when = !session->greeted ? ", and no program built for racebench answered; compile "
                                            "and link with 'racebench cc'"
                        : session->build_id == NULL
@@ -259,7 +259,7 @@ bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GErr
     return taken == RB_TAKEN_REPLY;
 }
 
-void rb_session_excuse_silence(struct rb_session *session) {
+void rb_session_reset_silence(struct rb_session *session) {
     session->silent_us = 0;
 }
 

@@ -23,7 +23,7 @@ struct rb_session *rb_session_from_file(const struct rb_program *program, const 
 
 /* Kills the program, and waits until all its processes are gone. */
 void rb_session_free(struct rb_session *session);
-RB_DEFINE_OWNED(rb_session)
+RB_DEFINE_OWNED(rb_session, rb_session_free)
 
 /* Where to encode requests. They are sent during the next wait. */
 GByteArray *rb_session_requests(struct rb_session *session);
@@ -40,7 +40,7 @@ enum rb_taken rb_session_take(struct rb_session *session, struct rb_reply *reply
 
 /* A program that stays silent for far longer than a schedule may take is an error. This starts that
  * time again, for one that has been given nothing to do. */
-void rb_session_excuse_silence(struct rb_session *session);
+void rb_session_reset_silence(struct rb_session *session);
 
 /* After an error: whether the program was killed or fell silent, so that another try may work. */
 bool rb_session_was_lost(const struct rb_session *session);

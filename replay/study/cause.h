@@ -6,23 +6,22 @@
 #include "replay/study/experiment.h"
 
 struct rb_cause {
-    /* struct rb_conflict: swapping any one averts the failure. Or a single one, within a thread,
+    /* struct rb_action_pair: swapping any one averts the failure. Or a single one, within a thread,
      * that no passing schedule has. */
     GArray *pairs;
-    GArray *stalls;   /* uint32_t: steps that end a timed wait early, as the failure needs */
+    GArray *stalls;   /* uint32_t: actions that end a timed wait early, as the failure needs */
     uint32_t choices; /* a bit for each rb_choice_kind whose values the failure needs */
     uint32_t orders;  /* other orders that were tried, with the same choices */
     uint32_t averted; /* those in which the finding did not show */
     bool thorough;    /* the budget lasted for all the random ones */
 };
 
-/* Experiments within the lab's budget. The history is of `failure`, which shows the lab's finding.
- */
-struct rb_cause *rb_find_cause(struct rb_lab *lab, const struct rb_history *history,
+/* Experiments within the study's budget. `log` is of `failure`, which shows its finding. */
+struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
                                const struct rb_execution *failure);
 
 struct rb_cause *rb_cause_new(void);
 void rb_cause_free(struct rb_cause *cause);
-RB_DEFINE_OWNED(rb_cause)
+RB_DEFINE_OWNED(rb_cause, rb_cause_free)
 
 #endif

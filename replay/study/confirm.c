@@ -1,6 +1,6 @@
 #include "replay/study/confirm.h"
 
-#include "replay/study/follow.h"
+#include "replay/study/carry_over.h"
 #include "replay/study/shrink.h"
 
 struct rb_execution *rb_trace_execute(const struct rb_trace *trace, struct rb_session *session,
@@ -8,7 +8,7 @@ struct rb_execution *rb_trace_execute(const struct rb_trace *trace, struct rb_se
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     if (trace->finding != NULL)
         rb_finding_add_events(trace->finding, events);
-    return rb_execute_with_stacks(session, trace->decisions, 0, events, error);
+    return rb_execute_with_stacks(session, trace->plan, 0, events, error);
 }
 
 bool rb_trace_diverged(const struct rb_trace *trace, const struct rb_execution *execution) {
@@ -58,26 +58,26 @@ static void improve(struct rb_trace *trace, const struct rb_config *config, bool
     if (session == NULL)
         return;
     if (shrink && trace->finding != NULL) {
-        struct rb_lab lab = {
+        struct rb_study study = {
             .session = session, .finding = trace->finding, .budget = quick_budget(trace)};
-        RB_OWNED(rb_decisions) longer = trace->decisions;
-        trace->decisions = rb_shrink(&lab, longer);
-        if (!rb_lab_close(&lab, NULL))
+        RB_OWNED(rb_full_plan) longer = trace->plan;
+        trace->plan = rb_shrink(&study, longer);
+        if (!rb_study_end(&study, NULL))
             return;
     }
-    rb_add_landmarks(trace, session);
+    rb_add_anchors(trace, session);
 }
 
 bool rb_prepare_trace(struct rb_trace *trace, const struct rb_config *config, bool shrink,
                       GError **error) {
-    RB_OWNED(rb_decisions) original = rb_decisions_copy(trace->decisions);
+    RB_OWNED(rb_full_plan) original = rb_plan_copy(trace->plan);
     improve(trace, config, shrink);
-    if (rb_decisions_hash(trace->decisions) != rb_decisions_hash(original)) {
+    if (rb_plan_hash(trace->plan) != rb_plan_hash(original)) {
         if (rb_confirm(trace, config, NULL))
             return true;
-        rb_decisions_free(trace->decisions);
-        trace->decisions = g_steal_pointer(&original);
-        g_array_set_size(trace->landmarks, 0);
+        rb_plan_free(trace->plan);
+        trace->plan = g_steal_pointer(&original);
+        g_array_set_size(trace->anchors, 0);
     }
     return rb_confirm(trace, config, error);
 }

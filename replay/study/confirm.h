@@ -16,8 +16,8 @@ bool rb_trace_diverged(const struct rb_trace *trace, const struct rb_execution *
  * error says what differed. */
 bool rb_confirm(struct rb_trace *trace, const struct rb_config *config, GError **error);
 
-/* What every trace of `run` and `scenario` goes through before it is saved: if `shrink` is set it
- * is made smaller within a fixed number of executions; then it gets landmarks and is confirmed. */
+/* What every trace of `run` and `scenario` goes through before it is saved: with `shrink` it is
+ * made smaller within a fixed number of executions; then it is anchored and confirmed. */
 bool rb_prepare_trace(struct rb_trace *trace, const struct rb_config *config, bool shrink,
                       GError **error);
 

@@ -2,19 +2,19 @@
 #ifndef RB_REPLAY_STUDY_CONFLICT_H
 #define RB_REPLAY_STUDY_CONFLICT_H
 
-#include "replay/study/history.h"
+#include "replay/study/action_log.h"
 
-/* Two steps that overlap, of which at least one writes. `between` other writes
+/* Two actions that overlap, of which at least one writes. `between` other writes
  * to those bytes lie between them. */
-struct rb_conflict {
+struct rb_action_pair {
     uint32_t first;
     uint32_t then;
     uint32_t between;
 };
 
-/* The conflicts (struct rb_conflict) with fewer than `depth` writes between them, ordered by
- * `then`. With a depth of 1, any order of the steps that keeps these and each thread's own order
+/* The conflicts (struct rb_action_pair) with fewer than `depth` writes between them, ordered by
+ * `then`. With a depth of 1, any order of the actions that keeps these and each thread's own order
  * computes the same. With `own`, pairs within one thread are included. */
-GArray *rb_find_conflicts(const struct rb_history *history, uint32_t depth, bool own);
+GArray *rb_find_conflicts(const struct rb_action_log *log, uint32_t depth, bool own);
 
 #endif

@@ -2,65 +2,64 @@
 
 enum { LONG_SPIN = 100000 }; /* in events */
 
-bool rb_lab_is_open(const struct rb_lab *lab) {
-    const struct rb_budget *budget = &lab->budget;
-    return lab->error == NULL && budget->executions > 0 && budget->events > 0 &&
+bool rb_study_can_go_on(const struct rb_study *study) {
+    const struct rb_budget *budget = &study->budget;
+    return study->error == NULL && budget->executions > 0 && budget->events > 0 &&
            (budget->deadline_us == 0 || g_get_monotonic_time() < budget->deadline_us);
 }
 
-struct rb_execution *rb_experiment(struct rb_lab *lab, const struct rb_decisions *decisions,
+struct rb_execution *rb_experiment(struct rb_study *study, const struct rb_full_plan *plan,
                                    uint32_t flags) {
-    if (!rb_lab_is_open(lab))
+    if (!rb_study_can_go_on(study))
         return NULL;
     struct rb_execution *execution =
-        rb_execute(lab->session, decisions, flags | RB_LENIENT, NULL, &lab->error);
+        rb_execute(study->session, plan, flags | RB_LENIENT, NULL, &study->error);
     if (execution == NULL)
         return NULL;
-    lab->executions++;
-    lab->budget.executions--;
+    study->executions++;
+    study->budget.executions--;
     /* Proving a loop endless takes millions of events, but a session does that only once. */
     uint64_t events = execution->schedule.events;
-    lab->budget.events -= MIN(lab->budget.events,
-                              rb_ends_in(execution, RB_LIVELOCK) ? MIN(events, LONG_SPIN) : events);
+    study->budget.events -= MIN(
+        study->budget.events, rb_ends_in(execution, RB_LIVELOCK) ? MIN(events, LONG_SPIN) : events);
     /* A schedule that hangs takes seconds, and its neighbours are likely to do the same. */
     if (rb_ends_in(execution, RB_TIMEOUT))
-        lab->budget.executions = 0;
+        study->budget.executions = 0;
     return execution;
 }
 
 /* A schedule that had to prove a loop endless is short the second time. */
-static struct rb_execution *settled(struct rb_lab *lab, const struct rb_decisions *decisions) {
-    struct rb_execution *execution = rb_experiment(lab, decisions, 0);
+static struct rb_execution *settled(struct rb_study *study, const struct rb_full_plan *plan) {
+    struct rb_execution *execution = rb_experiment(study, plan, 0);
     if (execution == NULL || !rb_ends_in(execution, RB_LIVELOCK) ||
         execution->schedule.events <= LONG_SPIN)
         return execution;
     rb_execution_free(execution);
-    return rb_experiment(lab, decisions, 0);
+    return rb_experiment(study, plan, 0);
 }
 
-struct rb_execution *rb_logged_experiment(struct rb_lab *lab,
-                                          const struct rb_decisions *decisions) {
-    RB_OWNED(rb_execution) trial = settled(lab, decisions);
+struct rb_execution *rb_logged_experiment(struct rb_study *study, const struct rb_full_plan *plan) {
+    RB_OWNED(rb_execution) trial = settled(study, plan);
     if (trial == NULL || trial->schedule.events > RB_MAX_LOGGED_EVENTS)
         return NULL;
-    return rb_experiment(lab, decisions, RB_LOG_EVENTS);
+    return rb_experiment(study, plan, RB_LOG_EVENTS);
 }
 
-struct rb_decisions *rb_trim_spin(struct rb_lab *lab, const struct rb_decisions *decisions) {
+struct rb_full_plan *rb_trim_spin(struct rb_study *study, const struct rb_full_plan *plan) {
     uint64_t events =
-        lab->finding && lab->finding->kind == RB_LIVELOCK ? rb_decisions_events(decisions) : 0;
+        study->finding && study->finding->kind == RB_LIVELOCK ? rb_plan_events(plan) : 0;
     for (uint64_t kept = 64; kept < events && events > LONG_SPIN; kept *= 4) {
-        RB_OWNED(rb_decisions) prefix = rb_decisions_prefix(decisions, kept);
-        RB_OWNED(rb_execution) execution = settled(lab, prefix);
-        if (execution != NULL && rb_execution_find(execution, lab->finding) != NULL)
-            return rb_decisions_copy(execution->decisions);
+        RB_OWNED(rb_full_plan) prefix = rb_plan_prefix(plan, kept);
+        RB_OWNED(rb_execution) execution = settled(study, prefix);
+        if (execution != NULL && rb_execution_find(execution, study->finding) != NULL)
+            return rb_plan_copy(execution->plan);
     }
-    return rb_decisions_copy(decisions);
+    return rb_plan_copy(plan);
 }
 
-bool rb_lab_close(struct rb_lab *lab, GError **error) {
-    if (lab->error == NULL)
+bool rb_study_end(struct rb_study *study, GError **error) {
+    if (study->error == NULL)
         return true;
-    g_propagate_error(error, g_steal_pointer(&lab->error));
+    g_propagate_error(error, g_steal_pointer(&study->error));
     return false;
 }

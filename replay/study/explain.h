@@ -5,15 +5,15 @@
 #include "replay/study/cause.h"
 #include "replay/trace/trace.h"
 
-/* A step that stands for what is no event, such as an assertion or a wait that never ended. */
+/* An action that stands for what is no event, such as an assertion or a wait that never ended. */
 #define RB_OP_ENDING RB_OP_COUNT
 
 struct rb_explanation {
     /* What happened; then the endings; then what the other threads would have done next. */
-    struct rb_history *history;
+    struct rb_action_log *log;
     struct rb_execution *failure;
     const struct rb_finding *finding; /* of `failure`; NULL if the trace has none */
-    GArray *party_steps;              /* uint32_t: each party's step, or RB_NO_STEP */
+    GArray *party_actions;            /* uint32_t: each party's action, or RB_NO_ACTION */
     struct rb_cause *cause;
     struct rb_symbols *symbols;
 };
@@ -22,9 +22,9 @@ struct rb_explanation {
 struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_session *session,
                                   GError **error);
 void rb_explanation_free(struct rb_explanation *explanation);
-RB_DEFINE_OWNED(rb_explanation)
+RB_DEFINE_OWNED(rb_explanation, rb_explanation_free)
 
-/* The frame of a step's stack that tells the user most, as an index. */
-uint32_t rb_telling_frame(const struct rb_explanation *explanation, uint32_t step);
+/* The frame of an action's stack that tells the user most, as an index. */
+uint32_t rb_blamed_frame(const struct rb_explanation *explanation, uint32_t action);
 
 #endif

@@ -119,19 +119,19 @@ static void learn_names(struct rb_narrator *narrator, uint32_t before_event) {
     }
 }
 
-const char *rb_narrate(struct rb_narrator *narrator, const struct rb_step *step) {
-    learn_names(narrator, step->event);
-    if (step->event == 0)
+const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *action) {
+    learn_names(narrator, action->event);
+    if (action->event == 0)
         narrator->call = "a call";
-    if (step->op == RB_OP_CREATE)
+    if (action->op == RB_OP_CREATE)
         return rb_intern_printf("creates %s", rb_name_of_thread(narrator, ++narrator->created));
-    if (step->op == RB_OP_OPAQUE)
-        return rb_intern_printf("%s %s in %s", step->writes ? "writes" : "reads",
-                                rb_name_object(narrator, step->address), narrator->call);
+    if (action->op == RB_OP_OPAQUE)
+        return rb_intern_printf("%s %s in %s", action->writes ? "writes" : "reads",
+                                rb_name_object(narrator, action->address), narrator->call);
 
-    const struct verb *verb = &verbs[step->op];
-    const char *word = step->failed && verb->failed != NULL ? verb->failed : verb->plain;
-    return verb->has_object && step->address != 0
-               ? rb_intern_printf("%s %s", word, rb_name_object(narrator, step->address))
+    const struct verb *verb = &verbs[action->op];
+    const char *word = action->failed && verb->failed != NULL ? verb->failed : verb->plain;
+    return verb->has_object && action->address != 0
+               ? rb_intern_printf("%s %s", word, rb_name_object(narrator, action->address))
                : rb_intern(word);
 }

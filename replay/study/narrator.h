@@ -1,21 +1,21 @@
-/* Puts the steps of a history into words: "locks queue_lock", "creates worker 2". */
+/* Puts the actions of a log into words: "locks queue_lock", "creates worker 2". */
 #ifndef RB_REPLAY_STUDY_NARRATOR_H
 #define RB_REPLAY_STUDY_NARRATOR_H
 
-#include "replay/study/history.h"
+#include "replay/study/action_log.h"
 
 struct rb_narrator;
 
-/* Borrows both; `names` is a history's. */
+/* Borrows both; `names` is a log's. */
 struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols);
 void rb_narrator_free(struct rb_narrator *narrator);
-RB_DEFINE_OWNED(rb_narrator)
+RB_DEFINE_OWNED(rb_narrator, rb_narrator_free)
 
-/* Names change as a schedule goes on, so this takes each step in turn. Every result here is an
+/* Names change as a schedule goes on, so this takes each action in turn. Every result here is an
  * interned string. */
-const char *rb_narrate(struct rb_narrator *narrator, const struct rb_step *step);
+const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *action);
 
-/* What lies at an address, as of the last step that was narrated. */
+/* What lies at an address, as of the last action that was narrated. */
 const char *rb_name_object(struct rb_narrator *narrator, uint64_t address);
 
 /* The last name that the program gave a thread, or else its number. */

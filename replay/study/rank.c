@@ -17,7 +17,7 @@ enum merit {
 };
 
 struct ranking {
-    const struct rb_history *history;
+    const struct rb_action_log *log;
     uint32_t wanted; /* the merits that count */
 };
 
@@ -36,28 +36,28 @@ static GHashTable *racing_sites(const GPtrArray *findings) {
     return races;
 }
 
-static bool is_plain(const struct rb_step *step) {
-    return step->op <= RB_OP_FREE || step->op == RB_OP_OPAQUE;
+static bool is_plain(const struct rb_action *action) {
+    return action->op <= RB_OP_FREE || action->op == RB_OP_OPAQUE;
 }
 
-static bool overwrites(const struct rb_step *step) {
-    return step->writes && (step->op == RB_OP_WRITE || step->op == RB_OP_OPAQUE);
+static bool overwrites(const struct rb_action *action) {
+    return action->writes && (action->op == RB_OP_WRITE || action->op == RB_OP_OPAQUE);
 }
 
-static bool has_line(const struct rb_step *step) {
-    const struct rb_frame *frame = rb_stack_location(step->stack);
+static bool has_line(const struct rb_action *action) {
+    const struct rb_frame *frame = rb_stack_location(action->stack);
     return frame != NULL && frame->line != 0;
 }
 
 static uint32_t merits(const struct ranking *ranking, const struct rb_suspect *suspect) {
-    const struct rb_step *a = rb_step_at(ranking->history, suspect->pair.first);
-    const struct rb_step *b = rb_step_at(ranking->history, suspect->pair.then);
+    const struct rb_action *a = rb_action_at(ranking->log, suspect->pair.first);
+    const struct rb_action *b = rb_action_at(ranking->log, suspect->pair.then);
     return ranking->wanted &
            (RACES * suspect->races | CLEAN * suspect->clean |
             PAYLOAD * (is_plain(a) && is_plain(b) && a->held == 0 && b->held == 0) |
             READS * !(overwrites(a) && overwrites(b)) |
             KERNELS * (a->op == RB_OP_OPAQUE && b->op == RB_OP_OPAQUE) |
-            NOT_LOCKING * !(rb_step_takes_lock(a) && rb_step_takes_lock(b)) |
+            NOT_LOCKING * !(rb_action_takes_lock(a) && rb_action_takes_lock(b)) |
             HAS_LINES * (has_line(a) && has_line(b)) | DIRECT * (suspect->pair.between == 0));
 }
 
@@ -67,16 +67,16 @@ static int likeliest_first(const void *left, const void *right, void *ranking) {
     return by_merit != 0 ? by_merit : (a->distance > b->distance) - (a->distance < b->distance);
 }
 
-void rb_sort_suspects(const struct rb_history *history, const GPtrArray *findings,
+void rb_sort_suspects(const struct rb_action_log *log, const GPtrArray *findings,
                       GArray *suspects) {
     g_autoptr(GHashTable) races = racing_sites(findings);
     for (size_t i = 0; i < suspects->len; i++) {
         struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
         suspect->races =
-            g_hash_table_contains(races, both_sites(rb_step_at(history, suspect->pair.first)->site,
-                                                    rb_step_at(history, suspect->pair.then)->site));
+            g_hash_table_contains(races, both_sites(rb_action_at(log, suspect->pair.first)->site,
+                                                    rb_action_at(log, suspect->pair.then)->site));
     }
-    g_array_sort_with_data(suspects, likeliest_first, &(struct ranking){history, RACES | KERNELS});
+    g_array_sort_with_data(suspects, likeliest_first, &(struct ranking){log, RACES | KERNELS});
 }
 
 static int best_first(const void *left, const void *right, void *ranking) {
@@ -85,50 +85,51 @@ static int best_first(const void *left, const void *right, void *ranking) {
     return by_merit != 0 ? by_merit : (a->rarity < b->rarity) - (a->rarity > b->rarity);
 }
 
-static uint32_t thread_of(const struct rb_history *history, uint32_t step) {
-    return rb_step_at(history, step)->thread;
+static uint32_t thread_of(const struct rb_action_log *log, uint32_t action) {
+    return rb_action_at(log, action)->thread;
 }
 
 /* Whether `pair.first` comes before that preemption of its thread, and `pair.then` during it. */
-static bool exploits(const struct rb_history *history, struct rb_conflict pair,
+static bool exploits(const struct rb_action_log *log, struct rb_action_pair pair,
                      uint32_t preempted) {
-    uint32_t thread = thread_of(history, preempted);
-    if (thread_of(history, pair.first) != thread || pair.first > preempted || pair.then < preempted)
+    uint32_t thread = thread_of(log, preempted);
+    if (thread_of(log, pair.first) != thread || pair.first > preempted || pair.then < preempted)
         return false;
     for (uint32_t i = preempted + 1; i < pair.then; i++)
-        if (thread_of(history, i) == thread)
+        if (thread_of(log, i) == thread)
             return false;
     return true;
 }
 
-static bool is_interrupted(const struct rb_history *history, uint32_t from, uint32_t to) {
+static bool is_interrupted(const struct rb_action_log *log, uint32_t from, uint32_t to) {
     for (uint32_t i = from; i < to; i++)
-        if (rb_step_at(history, i)->preempted && thread_of(history, i) == thread_of(history, from))
+        if (rb_action_at(log, i)->preempted && thread_of(log, i) == thread_of(log, from))
             return true;
     return false;
 }
 
-/* Whether the two pairs put steps of one thread into a preemption of the other. */
-static bool enclose(const struct rb_history *history, struct rb_conflict a, struct rb_conflict b) {
-    return thread_of(history, a.first) == thread_of(history, b.then) &&
-           thread_of(history, a.then) == thread_of(history, b.first) &&
-           (is_interrupted(history, a.first, b.then) || is_interrupted(history, b.first, a.then));
+/* Whether the two pairs put actions of one thread into a preemption of the other. */
+static bool enclose(const struct rb_action_log *log, struct rb_action_pair a,
+                    struct rb_action_pair b) {
+    return thread_of(log, a.first) == thread_of(log, b.then) &&
+           thread_of(log, a.then) == thread_of(log, b.first) &&
+           (is_interrupted(log, a.first, b.then) || is_interrupted(log, b.first, a.then));
 }
 
-static const struct rb_conflict *pair_at(const GArray *suspects, size_t index) {
+static const struct rb_action_pair *pair_at(const GArray *suspects, size_t index) {
     return &g_array_index(suspects, struct rb_suspect, index).pair;
 }
 
 /* Swapping a pair also swaps those inside it, so one of those that does as well is the reason. */
 static void tighten(const struct ranking *ranking, uint32_t lead, const GArray *averting,
-                    struct rb_conflict *pair) {
-    const struct rb_history *history = ranking->history;
+                    struct rb_action_pair *pair) {
+    const struct rb_action_log *log = ranking->log;
     for (size_t i = 0; i < averting->len; i++) {
         const struct rb_suspect *inner = &g_array_index(averting, struct rb_suspect, i);
         if (merits(ranking, inner) == (lead & ranking->wanted) &&
             inner->pair.first >= pair->first && inner->pair.then <= pair->then &&
-            thread_of(history, inner->pair.first) == thread_of(history, pair->first) &&
-            thread_of(history, inner->pair.then) == thread_of(history, pair->then))
+            thread_of(log, inner->pair.first) == thread_of(log, pair->first) &&
+            thread_of(log, inner->pair.then) == thread_of(log, pair->then))
             *pair = inner->pair;
     }
 }
@@ -139,7 +140,7 @@ static void add_partner(const struct ranking *ranking, uint32_t lead, const GArr
     for (size_t i = 0; i < averting->len; i++) {
         const struct rb_suspect *suspect = &g_array_index(averting, struct rb_suspect, i);
         if ((merits(ranking, suspect) & RACES) == (lead & RACES) &&
-            enclose(ranking->history, g_array_index(pairs, struct rb_conflict, 0), suspect->pair)) {
+            enclose(ranking->log, g_array_index(pairs, struct rb_action_pair, 0), suspect->pair)) {
             g_array_append_val(pairs, suspect->pair);
             return;
         }
@@ -147,30 +148,30 @@ static void add_partner(const struct ranking *ranking, uint32_t lead, const GArr
 }
 
 /* A preemption that the failure needs, and that no chosen pair accounts for, gets its best. */
-static void account_for(const struct rb_history *history, uint32_t preempted,
-                        const GArray *averting, GArray *pairs) {
+static void account_for(const struct rb_action_log *log, uint32_t preempted, const GArray *averting,
+                        GArray *pairs) {
     for (size_t i = 0; i < pairs->len; i++)
-        if (exploits(history, g_array_index(pairs, struct rb_conflict, i), preempted))
+        if (exploits(log, g_array_index(pairs, struct rb_action_pair, i), preempted))
             return;
     for (size_t i = 0; i < averting->len; i++)
-        if (exploits(history, *pair_at(averting, i), preempted)) {
+        if (exploits(log, *pair_at(averting, i), preempted)) {
             g_array_append_vals(pairs, pair_at(averting, i), 1);
             return;
         }
 }
 
 static int earlier_first(const void *left, const void *right) {
-    const struct rb_conflict *a = left, *b = right;
+    const struct rb_action_pair *a = left, *b = right;
     return (a->first > b->first) - (a->first < b->first);
 }
 
-void rb_choose_pairs(const struct rb_history *history, GArray *averting, GArray *pairs) {
+void rb_choose_pairs(const struct rb_action_log *log, GArray *averting, GArray *pairs) {
     if (averting->len == 0)
         return;
-    struct ranking ranking = {history, UINT32_MAX};
+    struct ranking ranking = {log, UINT32_MAX};
     g_array_sort_with_data(averting, best_first, &ranking);
     g_array_append_vals(pairs, pair_at(averting, 0), 1);
-    enum rb_op op = rb_step_at(history, pair_at(averting, 0)->then)->op;
+    enum rb_op op = rb_action_at(log, pair_at(averting, 0)->then)->op;
     bool atomic = op == RB_OP_LOAD || op == RB_OP_STORE || op == RB_OP_UPDATE;
     uint32_t lead = merits(&ranking, (const void *)averting->data);
 
@@ -181,8 +182,8 @@ void rb_choose_pairs(const struct rb_history *history, GArray *averting, GArray 
     add_partner(&ranking, lead, averting, pairs);
 
     /* Among atomics, the best pair may only be where an earlier slip comes to light. */
-    for (uint32_t i = 0; i < history->steps->len && pairs->len < MAX_PAIRS; i++)
-        if (atomic && rb_step_at(history, i)->preempted)
-            account_for(history, i, averting, pairs);
+    for (uint32_t i = 0; i < log->actions->len && pairs->len < MAX_PAIRS; i++)
+        if (atomic && rb_action_at(log, i)->preempted)
+            account_for(log, i, averting, pairs);
     g_array_sort(pairs, earlier_first);
 }

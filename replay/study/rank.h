@@ -5,19 +5,17 @@
 #include "replay/study/conflict.h"
 
 struct rb_suspect {
-    struct rb_conflict pair;
-    uint32_t distance; /* in steps, from a preemption or the failure */
+    struct rb_action_pair pair;
+    uint32_t distance; /* in actions, from a preemption or the failure */
     uint32_t rarity;   /* how many passing schedules never ran its two sites in this order */
     bool races;        /* nothing orders its two sites in this schedule */
     bool clean;        /* its swap led to no other failure */
 };
 
-/* Sets `races` from the history's `findings`, and puts the likeliest suspects first. */
-void rb_sort_suspects(const struct rb_history *history, const GPtrArray *findings,
-                      GArray *suspects);
+/* Sets `races` from the log's `findings`, and puts the likeliest suspects first. */
+void rb_sort_suspects(const struct rb_action_log *log, const GPtrArray *findings, GArray *suspects);
 
-/* Appends to `pairs` (struct rb_conflict) at most four of the `averting` suspects, which it sorts.
- */
-void rb_choose_pairs(const struct rb_history *history, GArray *averting, GArray *pairs);
+/* Sorts the `averting` suspects, and appends at most four to `pairs` (struct rb_action_pair). */
+void rb_choose_pairs(const struct rb_action_log *log, GArray *averting, GArray *pairs);
 
 #endif

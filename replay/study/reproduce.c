@@ -1,7 +1,7 @@
 #include "replay/study/reproduce.h"
 
+#include "replay/study/carry_over.h"
 #include "replay/study/confirm.h"
-#include "replay/study/follow.h"
 #include "replay/trace/kind.h"
 
 static bool show_finding(struct rb_trace *trace, struct rb_session *session, bool other_build,
@@ -47,7 +47,7 @@ struct rb_session *rb_reproduce(struct rb_trace *trace, const char *replacement,
     g_autofree char *divergence = NULL;
     if (other_build) {
         rb_say("this is another build than the trace's; following the trace by source sites");
-        if (!rb_follow(trace, session, &divergence, error))
+        if (!rb_carry_over(trace, session, &divergence, error))
             return NULL;
     }
     return show_finding(trace, session, other_build, error) ? g_steal_pointer(&session) : NULL;

@@ -9,7 +9,7 @@
 bool rb_trace_locate(struct rb_trace *trace, const char *replacement, bool tsan, GError **error);
 
 /* Locates and starts the program, and replays the trace; another build is followed by source sites.
- * The trace's decisions and finding become those of this replay. Fails if the finding does not show
+ * The trace's plan and finding become those of this replay. Fails if the finding does not show
  * again. */
 struct rb_session *rb_reproduce(struct rb_trace *trace, const char *replacement, GError **error);
 

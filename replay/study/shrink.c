@@ -1,4 +1,4 @@
-/* A local search over decisions, after Jalbert and Sen's Tinertia: edit the best schedule so far,
+/* A local search over plans, after Jalbert and Sen's Tinertia: edit the best schedule so far,
  * replay it leniently, and keep what really ran if it fails alike and is simpler. The passes go
  * from coarse to fine, so that a small budget does most of the work. Where they are stuck, a seeded
  * search tries to reach the failure afresh, preempting only where the best schedule does. */
@@ -16,21 +16,21 @@ struct cost {
 };
 
 struct shrinker {
-    struct rb_lab *lab;
-    struct rb_decisions *best;
+    struct rb_study *study;
+    struct rb_full_plan *best;
     uint32_t gains;
 };
 
-static struct cost cost_of(const struct rb_decisions *decisions) {
-    uint64_t surprises = decisions->choices->len;
-    for (size_t i = 0; i < decisions->runs->len; i++)
-        surprises += (rb_run_at(decisions, i)->flags & RB_RUN_STALLS) != 0;
-    return (struct cost){{rb_decisions_preemptions(decisions), surprises,
-                          rb_decisions_events(decisions), decisions->runs->len}};
+static struct cost cost_of(const struct rb_full_plan *plan) {
+    uint64_t surprises = plan->choices->len;
+    for (size_t i = 0; i < plan->runs->len; i++)
+        surprises += (rb_run_at(plan, i)->flags & RB_RUN_STALLS) != 0;
+    return (struct cost){
+        {rb_plan_preemptions(plan), surprises, rb_plan_events(plan), plan->runs->len}};
 }
 
-static bool is_simpler(const struct rb_decisions *decisions, const struct rb_decisions *than) {
-    struct cost left = cost_of(decisions), right = cost_of(than);
+static bool is_simpler(const struct rb_full_plan *plan, const struct rb_full_plan *than) {
+    struct cost left = cost_of(plan), right = cost_of(than);
     for (size_t i = 0; i < G_N_ELEMENTS(left.parts); i++)
         if (left.parts[i] != right.parts[i])
             return left.parts[i] < right.parts[i];
@@ -38,14 +38,14 @@ static bool is_simpler(const struct rb_decisions *decisions, const struct rb_dec
 }
 
 /* Frees `candidate`. Returns whether it led to a new best. */
-static bool attempt(struct shrinker *shrinker, struct rb_decisions *candidate) {
-    RB_OWNED(rb_execution) execution = rb_experiment(shrinker->lab, candidate, 0);
-    rb_decisions_free(candidate);
-    if (execution == NULL || rb_execution_find(execution, shrinker->lab->finding) == NULL ||
-        execution->decisions->runs->len == 0 || !is_simpler(execution->decisions, shrinker->best))
+static bool attempt(struct shrinker *shrinker, struct rb_full_plan *candidate) {
+    RB_OWNED(rb_execution) execution = rb_experiment(shrinker->study, candidate, 0);
+    rb_plan_free(candidate);
+    if (execution == NULL || rb_execution_find(execution, shrinker->study->finding) == NULL ||
+        execution->plan->runs->len == 0 || !is_simpler(execution->plan, shrinker->best))
         return false;
-    rb_decisions_free(shrinker->best);
-    shrinker->best = rb_decisions_copy(execution->decisions);
+    rb_plan_free(shrinker->best);
+    shrinker->best = rb_plan_copy(execution->plan);
     shrinker->gains++;
     return true;
 }
@@ -55,42 +55,42 @@ static size_t run_count(const struct shrinker *shrinker) {
 }
 
 static bool may_go_on(const struct shrinker *shrinker) {
-    return rb_lab_is_open(shrinker->lab);
+    return rb_study_can_go_on(shrinker->study);
 }
 
 /* ---- Passes ---- */
 
-/* The history of `decisions`. *goal becomes the step at which the finding shows, or the last. */
-static struct rb_history *observe(struct shrinker *shrinker, const struct rb_decisions *decisions,
-                                  uint32_t *goal) {
-    if (rb_decisions_events(shrinker->best) > MAX_REGROUPED_EVENTS)
+/* The log of `plan`. *goal becomes the action at which the finding shows, or the last. */
+static struct rb_action_log *observe(struct shrinker *shrinker, const struct rb_full_plan *plan,
+                                     uint32_t *goal) {
+    if (rb_plan_events(shrinker->best) > MAX_REGROUPED_EVENTS)
         return NULL;
-    RB_OWNED(rb_execution) execution = rb_logged_experiment(shrinker->lab, decisions);
+    RB_OWNED(rb_execution) execution = rb_logged_experiment(shrinker->study, plan);
     if (execution == NULL || execution->events->len == 0)
         return NULL;
-    struct rb_history *history = rb_history_new(execution);
-    const struct rb_finding *finding = rb_execution_find(execution, shrinker->lab->finding);
+    struct rb_action_log *log = rb_log_new(execution);
+    const struct rb_finding *finding = rb_execution_find(execution, shrinker->study->finding);
     uint32_t event = 0;
     for (size_t i = 0; finding && finding->kind == RB_DATA_RACE && i < finding->parties->len; i++)
         event = MAX(event, ((const struct rb_finding_party *)finding->parties->pdata[i])->event);
-    *goal = MIN(rb_history_find(history, event), history->steps->len - 1);
-    return history;
+    *goal = MIN(rb_log_find(log, event), log->actions->len - 1);
+    return log;
 }
 
 static void regroup(struct shrinker *shrinker) {
     uint32_t goal = 0;
-    RB_OWNED(rb_history) history = observe(shrinker, shrinker->best, &goal);
-    if (history == NULL)
+    RB_OWNED(rb_action_log) log = observe(shrinker, shrinker->best, &goal);
+    if (log == NULL)
         return;
-    attempt(shrinker, rb_regroup(history, goal, true));
-    attempt(shrinker, rb_regroup(history, goal, false));
+    attempt(shrinker, rb_regroup(log, goal, true));
+    attempt(shrinker, rb_regroup(log, goal, false));
 }
 
-/* Past the end of the decisions nothing is preempted, so cut them as early as will do. */
+/* Past the end of a plan nothing is preempted, so cut it as early as will do. */
 static void cut_tail(struct shrinker *shrinker) {
     for (size_t low = 0, high = run_count(shrinker); low < high && may_go_on(shrinker);) {
         size_t kept = low == 0 ? 0 : (low + high) / 2;
-        struct rb_decisions *candidate = rb_decisions_copy(shrinker->best);
+        struct rb_full_plan *candidate = rb_plan_copy(shrinker->best);
         g_array_set_size(candidate->runs, kept);
         if (attempt(shrinker, candidate))
             high = MIN(kept, run_count(shrinker));
@@ -100,78 +100,77 @@ static void cut_tail(struct shrinker *shrinker) {
 }
 
 /* An edit of `count` items from `first` on. It returns NULL if it would change nothing. */
-typedef struct rb_decisions *edit(const struct rb_decisions *best, size_t first, size_t count);
+typedef struct rb_full_plan *edit(const struct rb_full_plan *best, size_t first, size_t count);
 
 /* Tries `change` on each stretch of `width` items, from the last to the first. */
 static void sweep(struct shrinker *shrinker, edit *change, size_t items, size_t width) {
     for (size_t end = items; end > 0 && may_go_on(shrinker); end -= MIN(end, width)) {
-        struct rb_decisions *candidate =
+        struct rb_full_plan *candidate =
             change(shrinker->best, end - MIN(end, width), MIN(end, width));
         if (candidate != NULL)
             attempt(shrinker, candidate);
     }
 }
 
-static struct rb_decisions *without_choices(const struct rb_decisions *best, size_t first,
+static struct rb_full_plan *without_choices(const struct rb_full_plan *best, size_t first,
                                             size_t count) {
     if (first + count > best->choices->len)
         return NULL;
-    struct rb_decisions *candidate = rb_decisions_copy(best);
+    struct rb_full_plan *candidate = rb_plan_copy(best);
     g_array_remove_range(candidate->choices, first, count);
     return candidate;
 }
 
-static struct rb_decisions *without_stalls(const struct rb_decisions *best, size_t first,
+static struct rb_full_plan *without_stalls(const struct rb_full_plan *best, size_t first,
                                            size_t count) {
-    struct rb_decisions *candidate = NULL;
+    struct rb_full_plan *candidate = NULL;
     for (size_t i = first; i < MIN(first + count, best->runs->len); i++)
         if ((rb_run_at(best, i)->flags & RB_RUN_STALLS) != 0) {
-            candidate = candidate != NULL ? candidate : rb_decisions_copy(best);
+            candidate = candidate != NULL ? candidate : rb_plan_copy(best);
             rb_run_at(candidate, i)->flags = 0;
         }
     return candidate;
 }
 
-static struct rb_decisions *without_runs(const struct rb_decisions *best, size_t first,
+static struct rb_full_plan *without_runs(const struct rb_full_plan *best, size_t first,
                                          size_t count) {
     if (first + count >= best->runs->len)
         return NULL;
-    struct rb_decisions *candidate = rb_decisions_copy(best);
+    struct rb_full_plan *candidate = rb_plan_copy(best);
     g_array_remove_range(candidate->runs, first, count);
     return candidate;
 }
 
-static struct rb_decisions *without_threads(const struct rb_decisions *best, size_t first,
+static struct rb_full_plan *without_threads(const struct rb_full_plan *best, size_t first,
                                             size_t count) {
-    struct rb_decisions *candidate = rb_decisions_prefix(best, 0);
+    struct rb_full_plan *candidate = rb_plan_prefix(best, 0);
     for (size_t i = 0; i < best->runs->len; i++) {
         const struct rb_run *run = rb_run_at(best, i);
         if (run->thread <= first || run->thread > first + count) /* main stays */
             g_array_append_vals(candidate->runs, run, 1);
     }
     if (candidate->runs->len == best->runs->len)
-        g_clear_pointer(&candidate, rb_decisions_free);
+        g_clear_pointer(&candidate, rb_plan_free);
     return candidate;
 }
 
-static size_t next_of_thread(const struct rb_decisions *decisions, size_t run) {
+static size_t next_of_thread(const struct rb_full_plan *plan, size_t run) {
     size_t next = run + 1;
-    while (next < decisions->runs->len &&
-           rb_run_at(decisions, next)->thread != rb_run_at(decisions, run)->thread)
+    while (next < plan->runs->len && rb_run_at(plan, next)->thread != rb_run_at(plan, run)->thread)
         next++;
     return next;
 }
 
 /* Joins each preempted run of the stretch with its thread's next, at the earlier or later place. */
-static struct rb_decisions *joined(const struct rb_decisions *best, size_t first, size_t count,
+static struct rb_full_plan *joined(const struct rb_full_plan *best, size_t first, size_t count,
                                    bool earlier) {
-    struct rb_decisions *candidate = NULL;
+    struct rb_full_plan *candidate = NULL;
     size_t end = MIN(first + count, best->runs->len);
     for (size_t n = first; n < end; n++) {
         size_t i = earlier ? first + end - 1 - n : n; /* so that a chain of runs becomes one */
         if ((rb_run_at(best, i)->flags & RB_RUN_PREEMPTED) == 0)
             continue;
-        candidate = candidate != NULL ? candidate : rb_decisions_copy(best);
+        candidate = candidate != NULL ? candidate : rb_plan_copy(best);
         size_t next = next_of_thread(best, i);
         struct rb_run never = {.events = RB_UNTIL_BLOCKED};
         struct rb_run *to = rb_run_at(candidate, i);
@@ -183,29 +182,29 @@ static struct rb_decisions *joined(const struct rb_decisions *best, size_t first
     }
     if (candidate == NULL)
         return NULL;
-    struct rb_decisions *compact = rb_decisions_prefix(best, 0);
+    struct rb_full_plan *compact = rb_plan_prefix(best, 0);
     for (size_t i = 0; i < candidate->runs->len; i++) {
         const struct rb_run *run = rb_run_at(candidate, i);
-        rb_decisions_add_run(compact, run->thread, run->events, (run->flags & RB_RUN_STALLS) != 0);
+        rb_plan_add_run(compact, run->thread, run->events, (run->flags & RB_RUN_STALLS) != 0);
     }
-    rb_decisions_free(candidate);
+    rb_plan_free(candidate);
     return compact;
 }
 
-static struct rb_decisions *resumed_early(const struct rb_decisions *best, size_t first,
+static struct rb_full_plan *resumed_early(const struct rb_full_plan *best, size_t first,
                                           size_t count) {
     return joined(best, first, count, true);
 }
 
-static struct rb_decisions *started_late(const struct rb_decisions *best, size_t first,
+static struct rb_full_plan *started_late(const struct rb_full_plan *best, size_t first,
                                          size_t count) {
     return joined(best, first, count, false);
 }
 
-static size_t last_thread(const struct rb_decisions *decisions) {
+static size_t last_thread(const struct rb_full_plan *plan) {
     uint32_t last = 0;
-    for (size_t i = 0; i < decisions->runs->len; i++)
-        last = MAX(last, rb_run_at(decisions, i)->thread);
+    for (size_t i = 0; i < plan->runs->len; i++)
+        last = MAX(last, rb_run_at(plan, i)->thread);
     return last;
 }
 
@@ -230,47 +229,47 @@ static void descend(struct shrinker *shrinker) {
 /* ---- Searching afresh ---- */
 
 /* The sites just before which the best schedule preempts or stops a thread. */
-static GHashTable *preempted_sites(const struct rb_history *history) {
+static GHashTable *preempted_sites(const struct rb_action_log *log) {
     GHashTable *sites = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < history->steps->len; i++)
-        if (rb_step_at(history, i)->preempted)
-            g_hash_table_add(sites, GUINT_TO_POINTER(rb_step_at(history, i)->site));
+    for (size_t i = 0; i < log->actions->len; i++)
+        if (rb_action_at(log, i)->preempted)
+            g_hash_table_add(sites, GUINT_TO_POINTER(rb_action_at(log, i)->site));
     return sites;
 }
 
-/* Follows `history` up to a step at one of `sites`, then hands over to a random thread. */
-static struct rb_decisions *branch(const struct rb_history *history, GHashTable *sites,
+/* Follows `log` up to an action at one of `sites`, then hands over to a random thread. */
+static struct rb_full_plan *branch(const struct rb_action_log *log, GHashTable *sites,
                                    uint32_t threads, GRand *random) {
     uint32_t end = 0, seen = 0;
-    for (uint32_t i = 0; i + 1 < history->steps->len; i++) {
-        const struct rb_step *step = rb_step_at(history, i);
-        bool fits = sites != NULL ? g_hash_table_contains(sites, GUINT_TO_POINTER(step->site))
-                                  : step->thread != step[1].thread;
+    for (uint32_t i = 0; i + 1 < log->actions->len; i++) {
+        const struct rb_action *action = rb_action_at(log, i);
+        bool fits = sites != NULL ? g_hash_table_contains(sites, GUINT_TO_POINTER(action->site))
+                                  : action->thread != action[1].thread;
         if (fits && g_rand_int_range(random, 0, (int32_t)++seen) == 0)
             end = i + 1;
     }
-    struct rb_decisions *decisions = rb_history_decisions(history);
+    struct rb_full_plan *plan = rb_log_empty_plan(log);
     for (uint32_t i = 0; i < end; i++)
-        rb_decisions_add_step(decisions, rb_step_at(history, i));
-    rb_decisions_add_run(decisions, g_rand_int_range(random, 0, (int32_t)threads), 1, false);
-    return decisions;
+        rb_plan_add_action(plan, rb_action_at(log, i));
+    rb_plan_add_run(plan, g_rand_int_range(random, 0, (int32_t)threads), 1, false);
+    return plan;
 }
 
 static bool search_afresh(struct shrinker *shrinker, GRand *random) {
-    enum { BRANCHES = 8 }; /* from one history, whose log costs as much as several replays */
+    enum { BRANCHES = 8 }; /* from one log, whose log costs as much as several replays */
     uint32_t goal = 0, threads = last_thread(shrinker->best) + 1;
-    RB_OWNED(rb_history) best = observe(shrinker, shrinker->best, &goal);
+    RB_OWNED(rb_action_log) best = observe(shrinker, shrinker->best, &goal);
     if (best == NULL)
         return false;
     g_autoptr(GHashTable) sites = preempted_sites(best);
-    RB_OWNED(rb_history) base = NULL;
+    RB_OWNED(rb_action_log) base = NULL;
     for (uint32_t tries = 0; tries < FRESH_TRIES; tries += BRANCHES + 1) {
         /* A random walk among the schedules that have room for one more preemption. */
         bool restart = base == NULL || g_rand_int_range(random, 0, 4) == 0;
-        RB_OWNED(rb_decisions)
+        RB_OWNED(rb_full_plan)
         start =
             branch(restart ? best : base, g_rand_boolean(random) ? sites : NULL, threads, random);
-        g_clear_pointer(&base, rb_history_free);
+        g_clear_pointer(&base, rb_log_free);
         if ((base = observe(shrinker, start, &goal)) == NULL)
             return false;
         for (size_t i = 0; i < BRANCHES; i++)
@@ -280,11 +279,11 @@ static bool search_afresh(struct shrinker *shrinker, GRand *random) {
     return false;
 }
 
-struct rb_decisions *rb_shrink(struct rb_lab *lab, const struct rb_decisions *decisions) {
-    struct shrinker shrinker = {lab, rb_trim_spin(lab, decisions), 0};
+struct rb_full_plan *rb_shrink(struct rb_study *study, const struct rb_full_plan *plan) {
+    struct shrinker shrinker = {study, rb_trim_spin(study, plan), 0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     do
         descend(&shrinker);
-    while (rb_decisions_preemptions(shrinker.best) > 1 && search_afresh(&shrinker, random));
+    while (rb_plan_preemptions(shrinker.best) > 1 && search_afresh(&shrinker, random));
     return shrinker.best;
 }

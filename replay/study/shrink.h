@@ -4,9 +4,9 @@
 
 #include "replay/study/experiment.h"
 
-/* Decisions that show the lab's finding as `decisions` do, and are no worse: fewer preemptions come
+/* A plan that shows the study's finding as `plan` does, and is no worse: fewer preemptions come
  * first, then fewer timeouts and other surprises, then fewer events. It ends early when nothing
- * helps any more. The caller frees them, and closes the lab. */
-struct rb_decisions *rb_shrink(struct rb_lab *lab, const struct rb_decisions *decisions);
+ * helps any more. The caller frees it, and ends the study. */
+struct rb_full_plan *rb_shrink(struct rb_study *study, const struct rb_full_plan *plan);
 
 #endif

@@ -1,103 +1,105 @@
 #include "replay/study/swap.h"
 
-static bool takes(const struct rb_history *history, uint64_t lock, uint32_t from, uint32_t to,
+static bool takes(const struct rb_action_log *log, uint64_t lock, uint32_t from, uint32_t to,
                   uint32_t thread, bool others) {
     for (uint32_t i = from; i <= to; i++) {
-        const struct rb_step *step = rb_step_at(history, i);
-        if (step->address == lock && (step->thread != thread) == others && rb_step_takes_lock(step))
+        const struct rb_action *action = rb_action_at(log, i);
+        if (action->address == lock && (action->thread != thread) == others &&
+            rb_action_takes_lock(action))
             return true;
     }
     return false;
 }
 
 /* A thread cannot be held back inside a critical section that the others must enter. */
-static uint32_t holding_point(const struct rb_history *history, struct rb_conflict pair) {
-    const struct rb_step *first = rb_step_at(history, pair.first);
+static uint32_t holding_point(const struct rb_action_log *log, struct rb_action_pair pair) {
+    const struct rb_action *first = rb_action_at(log, pair.first);
     uint32_t point = pair.first;
-    for (uint32_t hold = first->held; hold != 0; hold = rb_hold_at(history, hold)->outer) {
-        uint32_t taken = rb_hold_at(history, hold)->step;
-        uint64_t lock = rb_step_at(history, taken)->address;
-        if (takes(history, lock, pair.first, pair.then, first->thread, true))
+    for (uint32_t hold = first->held; hold != 0; hold = rb_held_lock_at(log, hold)->outer) {
+        uint32_t taken = rb_held_lock_at(log, hold)->action;
+        uint64_t lock = rb_action_at(log, taken)->address;
+        if (takes(log, lock, pair.first, pair.then, first->thread, true))
             point = taken;
     }
-    while (point > 0 && rb_step_at(history, point)->continues)
+    while (point > 0 && rb_action_at(log, point)->continues)
         point--;
     return point;
 }
 
-static bool blocks(const struct rb_history *history, const struct rb_step *step, uint32_t from,
+static bool blocks(const struct rb_action_log *log, const struct rb_action *action, uint32_t from,
                    uint32_t to, uint32_t thread) {
-    for (uint32_t hold = step->held; hold != 0; hold = rb_hold_at(history, hold)->outer) {
-        uint64_t lock = rb_step_at(history, rb_hold_at(history, hold)->step)->address;
-        if (takes(history, lock, from, to, thread, false))
+    for (uint32_t hold = action->held; hold != 0; hold = rb_held_lock_at(log, hold)->outer) {
+        uint64_t lock = rb_action_at(log, rb_held_lock_at(log, hold)->action)->address;
+        if (takes(log, lock, from, to, thread, false))
             return true;
     }
     return false;
 }
 
 /* Nor can it resume before the other thread has left those that it must enter itself. */
-static uint32_t resuming_point(const struct rb_history *history, struct rb_conflict pair,
+static uint32_t resuming_point(const struct rb_action_log *log, struct rb_action_pair pair,
                                uint32_t held_from) {
-    uint32_t held = rb_step_at(history, pair.first)->thread;
-    uint32_t runner = rb_step_at(history, pair.then)->thread;
+    uint32_t held = rb_action_at(log, pair.first)->thread;
+    uint32_t runner = rb_action_at(log, pair.then)->thread;
     uint32_t last = pair.then, checked = 0;
-    for (uint32_t i = pair.then; i < history->steps->len; i++) {
-        const struct rb_step *step = rb_step_at(history, i);
-        if (step->thread != runner)
+    for (uint32_t i = pair.then; i < log->actions->len; i++) {
+        const struct rb_action *action = rb_action_at(log, i);
+        if (action->thread != runner)
             continue;
         last = i;
-        if (step->held == 0 ||
-            (step->held != checked && !blocks(history, step, held_from, pair.then, held)))
+        if (action->held == 0 ||
+            (action->held != checked && !blocks(log, action, held_from, pair.then, held)))
             break;
-        checked = step->held;
+        checked = action->held;
     }
     return last;
 }
 
-struct rb_decisions *rb_swap(const struct rb_history *history, struct rb_conflict pair,
+struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair,
                              enum rb_swap_way way) {
-    uint32_t held = rb_step_at(history, pair.first)->thread;
-    uint32_t runner = rb_step_at(history, pair.then)->thread;
-    uint32_t from = holding_point(history, pair);
-    while (way == RB_SWAP_EARLY && from > 0 && rb_step_at(history, from - 1)->thread == held)
+    uint32_t held = rb_action_at(log, pair.first)->thread;
+    uint32_t runner = rb_action_at(log, pair.then)->thread;
+    uint32_t from = holding_point(log, pair);
+    while (way == RB_SWAP_EARLY && from > 0 && rb_action_at(log, from - 1)->thread == held)
         from--;
-    uint32_t to = resuming_point(history, pair, from);
+    uint32_t to = resuming_point(log, pair, from);
 
-    struct rb_decisions *decisions = rb_history_decisions(history);
+    struct rb_full_plan *plan = rb_log_empty_plan(log);
     for (int late = 0; late <= 1; late++)
-        for (uint32_t i = 0; i < history->steps->len; i++) {
-            const struct rb_step *step = rb_step_at(history, i);
-            bool goes_ahead = step->thread == runner ? i <= to
-                                                     : way == RB_SWAP_EVERYONE &&
-                                                           step->thread != held && i < pair.then;
+        for (uint32_t i = 0; i < log->actions->len; i++) {
+            const struct rb_action *action = rb_action_at(log, i);
+            bool goes_ahead =
+                action->thread == runner
+                    ? i <= to
+                    : way == RB_SWAP_EVERYONE && action->thread != held && i < pair.then;
             if (late != (i < from || goes_ahead))
-                rb_decisions_add_step(decisions, step);
+                rb_plan_add_action(plan, action);
         }
-    return decisions;
+    return plan;
 }
 
-static bool is_alike(const struct rb_step *a, const struct rb_step *b) {
+static bool is_alike(const struct rb_action *a, const struct rb_action *b) {
     return a->thread == b->thread && a->site == b->site && a->address == b->address;
 }
 
-/* The step of `other` that is the same visit of the same thread to the same site and object. */
-static uint32_t counterpart(const struct rb_history *history, uint32_t index,
-                            const struct rb_history *other) {
-    const struct rb_step *wanted = rb_step_at(history, index);
+/* The action of `other` that is the same visit of the same thread to the same site and object. */
+static uint32_t counterpart(const struct rb_action_log *log, uint32_t index,
+                            const struct rb_action_log *other) {
+    const struct rb_action *wanted = rb_action_at(log, index);
     uint32_t visits = 0;
     for (uint32_t i = 0; i <= index; i++) {
-        const struct rb_step *step = rb_step_at(history, i);
-        visits += is_alike(step, wanted);
+        const struct rb_action *action = rb_action_at(log, i);
+        visits += is_alike(action, wanted);
     }
-    for (uint32_t i = 0; i < other->steps->len; i++) {
-        const struct rb_step *step = rb_step_at(other, i);
-        if (is_alike(step, wanted) && --visits == 0)
+    for (uint32_t i = 0; i < other->actions->len; i++) {
+        const struct rb_action *action = rb_action_at(other, i);
+        if (is_alike(action, wanted) && --visits == 0)
             return i;
     }
-    return RB_NO_STEP;
+    return RB_NO_ACTION;
 }
 
-bool rb_is_swapped(const struct rb_history *history, struct rb_conflict pair,
-                   const struct rb_history *other) {
-    return counterpart(history, pair.then, other) < counterpart(history, pair.first, other);
+bool rb_is_swapped(const struct rb_action_log *log, struct rb_action_pair pair,
+                   const struct rb_action_log *other) {
+    return counterpart(log, pair.then, other) < counterpart(log, pair.first, other);
 }

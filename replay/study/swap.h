@@ -1,4 +1,4 @@
-/* The experiment behind a cause: the same schedule, with two of its steps in the other order. */
+/* The experiment behind a cause: the same schedule, with two of its actions in the other order. */
 #ifndef RB_REPLAY_STUDY_SWAP_H
 #define RB_REPLAY_STUDY_SWAP_H
 
@@ -10,13 +10,13 @@ enum rb_swap_way {
     RB_SWAP_EARLY     /* it is held from the start of its run, in case the harm is in no event */
 };
 
-/* Decisions that hold the thread of `pair.first` back until `pair.then` has run, and then go on as
- * the history does. */
-struct rb_decisions *rb_swap(const struct rb_history *history, struct rb_conflict pair,
+/* A plan that holds the thread of `pair.first` back until `pair.then` has run, and then goes on as
+ * the log does. */
+struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair,
                              enum rb_swap_way way);
 
 /* Whether `then` did run in `other`, and before `first` if that ran at all. */
-bool rb_is_swapped(const struct rb_history *history, struct rb_conflict pair,
-                   const struct rb_history *other);
+bool rb_is_swapped(const struct rb_action_log *log, struct rb_action_pair pair,
+                   const struct rb_action_log *other);
 
 #endif

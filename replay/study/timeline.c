@@ -5,18 +5,18 @@
 #include "replay/study/relevance.h"
 
 enum {
-    LONGEST_LOOP = 8, /* in steps, that is folded */
+    LONGEST_LOOP = 8, /* in actions, that is folded */
     FEWEST_ROUNDS = 3 /* that are worth folding */
 };
 
 struct builder {
     const struct rb_explanation *explanation;
-    const struct rb_history *history;
+    const struct rb_action_log *log;
     struct rb_timeline *timeline;
     struct rb_narrator *narrator;
     const uint8_t *weights;
-    uint32_t *row_of;      /* for each step that has a row */
-    GHashTable *lock_sets; /* rb_hold -> names */
+    uint32_t *row_of;      /* for each action that has a row */
+    GHashTable *lock_sets; /* rb_held_lock -> names */
 };
 
 static struct rb_timeline *new_timeline(const struct rb_finding *finding) {
@@ -67,8 +67,8 @@ static const GPtrArray *lock_set(struct builder *builder, uint32_t held) {
         return builder->timeline->lock_sets->pdata[0];
     GPtrArray *names = g_hash_table_lookup(builder->lock_sets, GUINT_TO_POINTER(held));
     if (names == NULL) {
-        const struct rb_hold *hold = rb_hold_at(builder->history, held);
-        uint64_t lock = rb_step_at(builder->history, hold->step)->address;
+        const struct rb_held_lock *hold = rb_held_lock_at(builder->log, held);
+        uint64_t lock = rb_action_at(builder->log, hold->action)->address;
         names = g_ptr_array_copy((GPtrArray *)lock_set(builder, hold->outer), NULL, NULL);
         g_ptr_array_add(names, (char *)rb_name_object(builder->narrator, lock));
         g_ptr_array_add(builder->timeline->lock_sets, names);
@@ -78,23 +78,23 @@ static const GPtrArray *lock_set(struct builder *builder, uint32_t held) {
 }
 
 static bool repeats(const struct builder *builder, uint32_t index, uint32_t period) {
-    const struct rb_step *step = rb_step_at(builder->history, index), *earlier = step - period;
-    return step->event != 0 && builder->weights[index] != RB_ESSENTIAL && !step->preempted &&
-           step->thread == step[-1].thread && step->thread == earlier->thread &&
-           step->site == earlier->site && step->address == earlier->address;
+    const struct rb_action *action = rb_action_at(builder->log, index), *earlier = action - period;
+    return action->event != 0 && builder->weights[index] != RB_ESSENTIAL && !action->preempted &&
+           action->thread == action[-1].thread && action->thread == earlier->thread &&
+           action->site == earlier->site && action->address == earlier->address;
 }
 
-/* Adds one row for the rounds of a loop that start at `first`. Returns how many steps those are. */
+/* Adds one row for the rounds of a loop that start at `first`. Returns their number of actions. */
 static uint32_t fold_loop(struct builder *builder, uint32_t first) {
     for (uint32_t period = 1; period <= MIN(first, LONGEST_LOOP); period++) {
         uint32_t end = first;
-        while (end < builder->history->steps->len && repeats(builder, end, period))
+        while (end < builder->log->actions->len && repeats(builder, end, period))
             end++;
         uint32_t rounds = (end - first) / period;
         if (rounds < FEWEST_ROUNDS)
             continue;
         struct rb_row row = *rb_row_at(builder->timeline, builder->timeline->rows->len - 1);
-        row.event = rb_step_at(builder->history, first)->event;
+        row.event = rb_action_at(builder->log, first)->event;
         row.flags &= RB_ROW_MATTERS;
         row.what = period == 1 ? rb_intern_printf("(%u times more)", rounds)
                                : rb_intern_printf("(these %u, %u times more)", period, rounds);
@@ -104,35 +104,35 @@ static uint32_t fold_loop(struct builder *builder, uint32_t first) {
     return 0;
 }
 
-static void add_step(struct builder *builder, uint32_t index) {
-    const struct rb_step *step = rb_step_at(builder->history, index);
-    bool ending = step->op == RB_OP_ENDING, future = step->event == 0 && !ending;
-    const char *what = ending ? "" : rb_narrate(builder->narrator, step);
+static void add_action(struct builder *builder, uint32_t index) {
+    const struct rb_action *action = rb_action_at(builder->log, index);
+    bool ending = action->op == RB_OP_ENDING, future = action->event == 0 && !ending;
+    const char *what = ending ? "" : rb_narrate(builder->narrator, action);
     if (future && builder->weights[index] != RB_ESSENTIAL)
         return;
     struct rb_row row = {.what = what,
-                         .stack = step->stack,
-                         .locks = lock_set(builder, step->held),
-                         .frame = rb_telling_frame(builder->explanation, index),
-                         .event = step->event,
-                         .thread = step->thread,
+                         .stack = action->stack,
+                         .locks = lock_set(builder, action->held),
+                         .frame = rb_blamed_frame(builder->explanation, index),
+                         .event = action->event,
+                         .thread = action->thread,
                          .flags = (builder->weights[index] != RB_BACKGROUND ? RB_ROW_MATTERS : 0) |
                                   (future ? RB_ROW_FUTURE : 0) |
-                                  (step->preempted ? RB_ROW_PREEMPTED : 0)};
+                                  (action->preempted ? RB_ROW_PREEMPTED : 0)};
     builder->row_of[index] = builder->timeline->rows->len;
     add_row(builder->timeline, row, builder->narrator);
 }
 
 static void mark_failure(struct builder *builder) {
     const struct rb_explanation *explanation = builder->explanation;
-    for (size_t i = 0; i < explanation->party_steps->len; i++) {
+    for (size_t i = 0; i < explanation->party_actions->len; i++) {
         const struct rb_finding_party *party = explanation->finding->parties->pdata[i];
-        uint32_t step = g_array_index(explanation->party_steps, uint32_t, i);
-        if (step == RB_NO_STEP || builder->weights[step] != RB_ESSENTIAL)
+        uint32_t action = g_array_index(explanation->party_actions, uint32_t, i);
+        if (action == RB_NO_ACTION || builder->weights[action] != RB_ESSENTIAL)
             continue;
-        struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[step]);
+        struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[action]);
         row->flags |= party->culprit ? RB_ROW_FAILURE : 0;
-        const struct rb_step *ending = rb_step_at(builder->history, step);
+        const struct rb_action *ending = rb_action_at(builder->log, action);
         if (ending->op == RB_OP_ENDING && ending->address != 0)
             row->what = rb_intern_printf("blocks on %s",
                                          rb_name_object(builder->narrator, ending->address));
@@ -143,8 +143,8 @@ static void mark_failure(struct builder *builder) {
 
 /* ---- The cause in words ---- */
 
-static const char *clause(const struct builder *builder, uint32_t step) {
-    const struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[step]);
+static const char *clause(const struct builder *builder, uint32_t action) {
+    const struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[action]);
     const char *thread = builder->timeline->threads->pdata[row->thread];
     const struct rb_frame *frame = rb_row_frame(row);
     if (frame == NULL)
@@ -179,9 +179,9 @@ static const char *verdict(const struct rb_explanation *explanation, enum rb_ord
     const struct rb_cause *cause = explanation->cause;
     if (explanation->finding->kind == RB_DATA_RACE)
         return "Nothing orders the two accesses.";
-    const struct rb_conflict *pair = (const void *)cause->pairs->data;
-    if (cause->pairs->len > 0 && rb_step_at(explanation->history, pair->first)->thread ==
-                                     rb_step_at(explanation->history, pair->then)->thread)
+    const struct rb_action_pair *pair = (const void *)cause->pairs->data;
+    if (cause->pairs->len > 0 && rb_action_at(explanation->log, pair->first)->thread ==
+                                     rb_action_at(explanation->log, pair->then)->thread)
         return "The thread finds there what it left itself. That happens in no order that passes, "
                "so what matters is which thread gets which job.";
     if (cause->pairs->len > 0)
@@ -202,7 +202,7 @@ static void add_cause(struct builder *builder) {
     struct rb_timeline *timeline = builder->timeline;
     const struct rb_cause *cause = builder->explanation->cause;
     for (size_t i = 0; i < cause->pairs->len; i++) {
-        struct rb_conflict pair = g_array_index(cause->pairs, struct rb_conflict, i);
+        struct rb_action_pair pair = g_array_index(cause->pairs, struct rb_action_pair, i);
         struct rb_link link = {builder->row_of[pair.first], builder->row_of[pair.then],
                                rb_intern_printf("%s before %s.", clause(builder, pair.first),
                                                 clause(builder, pair.then))};
@@ -217,19 +217,18 @@ static void add_cause(struct builder *builder) {
 }
 
 struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation) {
-    const struct rb_history *history = explanation->history;
-    RB_OWNED(rb_narrator) narrator = rb_narrator_new(history->names, explanation->symbols);
-    g_autofree uint8_t *weights = rb_weigh_steps(explanation);
-    uint32_t *row_of = g_new0(uint32_t, history->steps->len);
+    const struct rb_action_log *log = explanation->log;
+    RB_OWNED(rb_narrator) narrator = rb_narrator_new(log->names, explanation->symbols);
+    g_autofree uint8_t *weights = rb_weigh_actions(explanation);
+    uint32_t *row_of = g_new0(uint32_t, log->actions->len);
     g_autoptr(GHashTable) lock_sets = g_hash_table_new(NULL, NULL);
-    struct builder builder = {explanation, history, new_timeline(explanation->finding),
-                              narrator,    weights, row_of,
-                              lock_sets};
-    for (uint32_t step = 0; step < history->steps->len;) {
-        uint32_t folded = fold_loop(&builder, step);
+    struct builder builder = {
+        explanation, log, new_timeline(explanation->finding), narrator, weights, row_of, lock_sets};
+    for (uint32_t action = 0; action < log->actions->len;) {
+        uint32_t folded = fold_loop(&builder, action);
         if (folded == 0)
-            add_step(&builder, step);
-        step += MAX(folded, 1);
+            add_action(&builder, action);
+        action += MAX(folded, 1);
     }
     if (explanation->finding != NULL) {
         mark_failure(&builder);
@@ -248,9 +247,9 @@ struct rb_timeline *rb_timeline_of_trace(const struct rb_trace *trace, const cha
     g_autoptr(GArray) no_names = g_array_new(false, false, sizeof(struct rb_name_reply));
     RB_OWNED(rb_narrator) narrator = rb_narrator_new(no_names, NULL);
     const GPtrArray *no_locks = timeline->lock_sets->pdata[0];
-    uint32_t before = 0, count = trace->decisions->runs->len;
+    uint32_t before = 0, count = trace->plan->runs->len;
     for (uint32_t i = 0; i < count; i++) {
-        const struct rb_run *run = rb_run_at(trace->decisions, i);
+        const struct rb_run *run = rb_run_at(trace->plan, i);
         struct rb_row row = {
             .what = rb_intern_printf("runs %u event%s", run->events, rb_plural(run->events)),
             .locks = no_locks,

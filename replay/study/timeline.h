@@ -51,7 +51,7 @@ struct rb_timeline {
 struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation);
 struct rb_timeline *rb_timeline_of_trace(const struct rb_trace *trace, const char *obstacle);
 void rb_timeline_free(struct rb_timeline *timeline);
-RB_DEFINE_OWNED(rb_timeline)
+RB_DEFINE_OWNED(rb_timeline, rb_timeline_free)
 
 /* NULL if the row has no stack. */
 const struct rb_frame *rb_row_frame(const struct rb_row *row);

@@ -2,17 +2,17 @@
 
 #include <xxhash.h>
 
-struct rb_decisions *rb_decisions_new(void) {
-    struct rb_decisions *decisions = g_new(struct rb_decisions, 1);
-    decisions->runs = g_array_new(FALSE, TRUE, sizeof(struct rb_run));
-    decisions->choices = g_array_new(FALSE, TRUE, sizeof(struct rb_choice));
-    return decisions;
+struct rb_full_plan *rb_plan_new(void) {
+    struct rb_full_plan *plan = g_new(struct rb_full_plan, 1);
+    plan->runs = g_array_new(FALSE, TRUE, sizeof(struct rb_run));
+    plan->choices = g_array_new(FALSE, TRUE, sizeof(struct rb_choice));
+    return plan;
 }
 
-struct rb_decisions *rb_decisions_copy(const struct rb_decisions *decisions) {
-    struct rb_decisions *copy = rb_decisions_new();
-    g_array_append_vals(copy->runs, decisions->runs->data, decisions->runs->len);
-    g_array_append_vals(copy->choices, decisions->choices->data, decisions->choices->len);
+struct rb_full_plan *rb_plan_copy(const struct rb_full_plan *plan) {
+    struct rb_full_plan *copy = rb_plan_new();
+    g_array_append_vals(copy->runs, plan->runs->data, plan->runs->len);
+    g_array_append_vals(copy->choices, plan->choices->data, plan->choices->len);
     return copy;
 }
 
@@ -26,63 +26,61 @@ static int compare_choices(const void *left, const void *right) {
     return (a->ordinal > b->ordinal) - (a->ordinal < b->ordinal);
 }
 
-struct rb_decisions *rb_decisions_decode(const struct rb_plan *plan) {
-    struct rb_decisions *decisions = rb_decisions_new();
-    const struct rb_run *runs = (const struct rb_run *)(plan + 1);
-    g_array_append_vals(decisions->runs, runs, plan->run_count);
-    g_array_append_vals(decisions->choices, runs + plan->run_count, plan->choice_count);
-    g_array_sort(decisions->choices, compare_choices);
-    return decisions;
+struct rb_full_plan *rb_plan_decode(const struct rb_plan *counts) {
+    struct rb_full_plan *plan = rb_plan_new();
+    const struct rb_run *runs = (const struct rb_run *)(counts + 1);
+    g_array_append_vals(plan->runs, runs, counts->run_count);
+    g_array_append_vals(plan->choices, runs + counts->run_count, counts->choice_count);
+    g_array_sort(plan->choices, compare_choices);
+    return plan;
 }
 
-void rb_decisions_free(struct rb_decisions *decisions) {
-    if (decisions == NULL)
+void rb_plan_free(struct rb_full_plan *plan) {
+    if (plan == NULL)
         return;
-    g_array_unref(decisions->runs);
-    g_array_unref(decisions->choices);
-    g_free(decisions);
+    g_array_unref(plan->runs);
+    g_array_unref(plan->choices);
+    g_free(plan);
 }
 
-uint64_t rb_decisions_events(const struct rb_decisions *decisions) {
+uint64_t rb_plan_events(const struct rb_full_plan *plan) {
     uint64_t events = 0;
-    for (guint i = 0; i < decisions->runs->len; i++)
-        events += rb_run_at(decisions, i)->events;
+    for (guint i = 0; i < plan->runs->len; i++)
+        events += rb_run_at(plan, i)->events;
     return events;
 }
 
-uint32_t rb_decisions_preemptions(const struct rb_decisions *decisions) {
+uint32_t rb_plan_preemptions(const struct rb_full_plan *plan) {
     uint32_t count = 0;
-    for (guint i = 0; i < decisions->runs->len; i++)
-        count += (rb_run_at(decisions, i)->flags & RB_RUN_PREEMPTED) != 0;
+    for (guint i = 0; i < plan->runs->len; i++)
+        count += (rb_run_at(plan, i)->flags & RB_RUN_PREEMPTED) != 0;
     return count;
 }
 
-uint64_t rb_decisions_hash(const struct rb_decisions *decisions) {
-    uint64_t runs =
-        XXH3_64bits(decisions->runs->data, decisions->runs->len * sizeof(struct rb_run));
-    return XXH3_64bits_withSeed(decisions->choices->data,
-                                decisions->choices->len * sizeof(struct rb_choice), runs);
+uint64_t rb_plan_hash(const struct rb_full_plan *plan) {
+    uint64_t runs = XXH3_64bits(plan->runs->data, plan->runs->len * sizeof(struct rb_run));
+    return XXH3_64bits_withSeed(plan->choices->data, plan->choices->len * sizeof(struct rb_choice),
+                                runs);
 }
 
-void rb_decisions_add_run(struct rb_decisions *decisions, uint32_t thread, uint32_t events,
-                          bool stalls) {
+void rb_plan_add_run(struct rb_full_plan *plan, uint32_t thread, uint32_t events, bool stalls) {
     if (events == 0)
         return;
-    size_t count = decisions->runs->len;
-    struct rb_run *last = count > 0 ? rb_run_at(decisions, count - 1) : NULL;
+    size_t count = plan->runs->len;
+    struct rb_run *last = count > 0 ? rb_run_at(plan, count - 1) : NULL;
     if (last != NULL && last->thread == thread && !stalls) {
         last->events = MIN((uint64_t)last->events + events, RB_MAX_EVENTS);
         return;
     }
     struct rb_run run = {.thread = thread, .events = events, .flags = stalls ? RB_RUN_STALLS : 0};
-    g_array_append_val(decisions->runs, run);
+    g_array_append_val(plan->runs, run);
 }
 
-struct rb_decisions *rb_decisions_prefix(const struct rb_decisions *decisions, uint64_t last) {
-    struct rb_decisions *prefix = rb_decisions_new();
-    g_array_append_vals(prefix->choices, decisions->choices->data, decisions->choices->len);
-    for (size_t i = 0; i < decisions->runs->len && last > 0; i++) {
-        struct rb_run run = *rb_run_at(decisions, i);
+struct rb_full_plan *rb_plan_prefix(const struct rb_full_plan *plan, uint64_t last) {
+    struct rb_full_plan *prefix = rb_plan_new();
+    g_array_append_vals(prefix->choices, plan->choices->data, plan->choices->len);
+    for (size_t i = 0; i < plan->runs->len && last > 0; i++) {
+        struct rb_run run = *rb_run_at(plan, i);
         run.events = MIN(run.events, last);
         last -= run.events;
         g_array_append_val(prefix->runs, run);

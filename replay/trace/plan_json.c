@@ -10,17 +10,17 @@ static const char *const choice_names[RB_CHOICE_COUNT] = {
     [RB_CHOICE_RANDOM] = "random",     [RB_CHOICE_ENTROPY] = "entropy",
 };
 
-json_t *rb_decisions_to_json(const struct rb_decisions *decisions) {
+json_t *rb_plan_to_json(const struct rb_full_plan *plan) {
     g_autoptr(GString) runs = g_string_new(NULL);
-    for (guint i = 0; i < decisions->runs->len; i++) {
-        const struct rb_run *run = rb_run_at(decisions, i);
+    for (guint i = 0; i < plan->runs->len; i++) {
+        const struct rb_run *run = rb_run_at(plan, i);
         g_string_append_printf(runs, "%s%u:%u%s%s:%08x", i == 0 ? "" : " ", run->thread,
                                run->events, run->flags & RB_RUN_STALLS ? "s" : "",
                                run->flags & RB_RUN_PREEMPTED ? "p" : "", run->checksum);
     }
     g_autoptr(GString) choices = g_string_new(NULL);
-    for (guint i = 0; i < decisions->choices->len; i++) {
-        const struct rb_choice *choice = &g_array_index(decisions->choices, struct rb_choice, i);
+    for (guint i = 0; i < plan->choices->len; i++) {
+        const struct rb_choice *choice = &g_array_index(plan->choices, struct rb_choice, i);
         g_string_append_printf(choices, "%s%u:%s:%u:%u", i == 0 ? "" : " ", choice->thread,
                                choice_names[choice->kind], choice->ordinal, choice->value);
     }
@@ -84,12 +84,12 @@ static bool take_words(const char *text, bool (*take)(const char **, GArray *), 
     return true;
 }
 
-struct rb_decisions *rb_decisions_from_json(struct rb_reader *reader, const json_t *json) {
-    struct rb_decisions *decisions = rb_decisions_new();
-    if (!take_words(rb_read_text(reader, json, "runs"), take_run, decisions->runs) ||
-        rb_decisions_events(decisions) > UINT32_MAX)
+struct rb_full_plan *rb_plan_from_json(struct rb_reader *reader, const json_t *json) {
+    struct rb_full_plan *plan = rb_plan_new();
+    if (!take_words(rb_read_text(reader, json, "runs"), take_run, plan->runs) ||
+        rb_plan_events(plan) > UINT32_MAX)
         rb_reader_reject(reader, "runs");
-    if (!take_words(rb_read_text(reader, json, "choices"), take_choice, decisions->choices))
+    if (!take_words(rb_read_text(reader, json, "choices"), take_choice, plan->choices))
         rb_reader_reject(reader, "choices");
-    return decisions;
+    return plan;
 }

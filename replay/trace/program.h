@@ -33,7 +33,7 @@ void rb_program_announce(const struct rb_program *program);
 
 struct rb_program *rb_program_copy(const struct rb_program *program);
 void rb_program_free(struct rb_program *program);
-RB_DEFINE_OWNED(rb_program)
+RB_DEFINE_OWNED(rb_program, rb_program_free)
 
 /* "queue_test" or "ndarray_layout-bug", fit for a file's name. The caller frees it. */
 char *rb_program_label(const struct rb_program *program);

@@ -28,8 +28,8 @@ struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_
                                .max_stall_ns = config->max_stall_ns,
                                .timeout_ns = config->timeout_ns,
                                .suppressions = rb_texts_new(),
-                               .decisions = rb_decisions_new(),
-                               .landmarks = rb_landmarks_new(),
+                               .plan = rb_plan_new(),
+                               .anchors = rb_anchors_new(),
                                .output = g_strdup("")};
     return trace;
 }
@@ -41,8 +41,8 @@ void rb_trace_free(struct rb_trace *trace) {
     g_free(trace->build_id);
     g_free(trace->scheduler);
     g_ptr_array_unref(trace->suppressions);
-    rb_decisions_free(trace->decisions);
-    g_array_unref(trace->landmarks);
+    rb_plan_free(trace->plan);
+    g_array_unref(trace->anchors);
     rb_finding_free(trace->finding);
     g_free(trace->output);
     g_free(trace);
@@ -76,9 +76,9 @@ json_t *rb_trace_to_json(const struct rb_trace *trace) {
     json_object_set_new(json, "finding",
                         trace->finding != NULL ? rb_finding_to_json(trace->finding) : json_null());
     json_object_set_new(json, "output", rb_json_text(trace->output));
-    json_object_set_new(json, "decisions", rb_decisions_to_json(trace->decisions));
-    if (trace->landmarks->len > 0)
-        json_object_set_new(json, "landmarks", rb_landmarks_to_json(trace->landmarks));
+    json_object_set_new(json, "decisions", rb_plan_to_json(trace->plan));
+    if (trace->anchors->len > 0)
+        json_object_set_new(json, "landmarks", rb_anchors_to_json(trace->anchors));
     return json;
 }
 
@@ -115,8 +115,8 @@ static struct rb_trace *trace_from_json(const json_t *json, const char *path, GE
     if (rb_json_has(json, "finding"))
         trace->finding = rb_finding_from_json(&reader, rb_read_object(&reader, json, "finding"));
     trace->output = g_strdup(rb_read_text(&reader, json, "output"));
-    trace->decisions = rb_decisions_from_json(&reader, rb_read_object(&reader, json, "decisions"));
-    trace->landmarks = rb_read_landmarks(&reader, json, "landmarks", trace->decisions->runs->len);
+    trace->plan = rb_plan_from_json(&reader, rb_read_object(&reader, json, "decisions"));
+    trace->anchors = rb_read_anchors(&reader, json, "landmarks", trace->plan->runs->len);
     if (rb_reader_check(&reader, path, "trace", error))
         return trace;
     rb_trace_free(trace);

@@ -3,9 +3,9 @@
 #define RB_REPLAY_TRACE_TRACE_H
 
 #include "replay/trace/finding.h"
-#include "replay/trace/landmark.h"
 #include "replay/trace/plan.h"
 #include "replay/trace/program.h"
+#include "replay/trace/source_anchor.h"
 
 /* Owns all that it points to. A reader skips fields that it does not know, so an optional one can
  * be added within a format. */
@@ -23,8 +23,8 @@ struct rb_trace {
     uint32_t ignored;        /* a set of kinds */
     GPtrArray *suppressions; /* char *: the rules that were in force, as "race:pattern" */
 
-    struct rb_decisions *decisions;
-    GArray *landmarks;          /* struct rb_landmark: one for each run, or none */
+    struct rb_full_plan *plan;
+    GArray *anchors;            /* struct rb_source_anchor: one for each run, or none */
     struct rb_finding *finding; /* NULL for a schedule that passed */
     char *output;               /* what the schedule printed */
 };
@@ -34,11 +34,11 @@ enum { RB_MAX_CPUS = 1024 }; /* what a cpu_set_t holds */
 /* The settings of a trace or a search that says nothing else. Output is discarded. */
 struct rb_config rb_default_config(void);
 
-/* A trace with the settings of `config`, no decisions, no finding and an empty build id. */
+/* A trace with the settings of `config`, an empty plan, no finding and an empty build id. */
 struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_config *config);
 struct rb_trace *rb_trace_copy(const struct rb_trace *trace);
 void rb_trace_free(struct rb_trace *trace);
-RB_DEFINE_OWNED(rb_trace)
+RB_DEFINE_OWNED(rb_trace, rb_trace_free)
 
 /* The configuration that replays it, with output captured. */
 struct rb_config rb_trace_config(const struct rb_trace *trace);

@@ -58,7 +58,7 @@ Test(formats, a_stored_trace_of_format_1_is_read) {
     cr_assert_str_eq(trace->program->argv[1], "races");
     cr_assert_eq(trace->finding->kind, RB_DATA_RACE);
     cr_assert_str_eq(trace->finding->variable, "apples");
-    cr_assert_eq(rb_decisions_events(trace->decisions), 40);
+    cr_assert_eq(rb_plan_events(trace->plan), 40);
 }
 
 Test(formats, a_stored_report_of_format_1_merges) {

@@ -27,14 +27,14 @@ bool rb_is_scheduler(const char *name) {
 }
 
 static void free_variant(void *data) {
-    struct rb_variant *variant = data;
+    struct rb_variant_info *variant = data;
     g_free(variant->name);
     g_free(variant->summary);
     g_free(variant);
 }
 
 static void free_scenario(void *data) {
-    struct rb_scenario *scenario = data;
+    struct rb_scenario_info *scenario = data;
     g_free(scenario->name);
     g_free(scenario->summary);
     g_ptr_array_unref(scenario->variants);
@@ -48,21 +48,22 @@ static bool add_scenario(const char *name, const char *path, GPtrArray *scenario
         return rb_fail(error, RB_STATUS_UNABLE, "cannot read %s: line %d: %s", path, cause.line,
                        cause.text);
     struct rb_reader reader = {0};
-    struct rb_scenario *scenario = g_new(struct rb_scenario, 1);
+    struct rb_scenario_info *scenario = g_new(struct rb_scenario_info, 1);
     *scenario =
-        (struct rb_scenario){g_strdup(name), g_strdup(rb_read_text(&reader, json, "summary")),
-                             g_ptr_array_new_with_free_func(free_variant)};
+        (struct rb_scenario_info){g_strdup(name), g_strdup(rb_read_text(&reader, json, "summary")),
+                                  g_ptr_array_new_with_free_func(free_variant)};
     g_ptr_array_add(scenarios, scenario);
     const json_t *variants = rb_read_array(&reader, json, "variants");
     if (json_array_size(variants) == 0)
         rb_reader_reject(&reader, "variants");
     for (size_t i = 0; i < json_array_size(variants); i++) {
         const json_t *object = json_array_get(variants, i);
-        struct rb_variant variant = {.name = g_strdup(rb_read_text(&reader, object, "name")),
-                                     .summary = g_strdup(rb_read_text(&reader, object, "summary")),
-                                     .expect = rb_read_kinds(&reader, object, "expect"),
-                                     .allow = rb_read_kinds(&reader, object, "allow"),
-                                     .expect_tsan = rb_read_kinds(&reader, object, "expect_tsan")};
+        struct rb_variant_info variant = {
+            .name = g_strdup(rb_read_text(&reader, object, "name")),
+            .summary = g_strdup(rb_read_text(&reader, object, "summary")),
+            .expect = rb_read_kinds(&reader, object, "expect"),
+            .allow = rb_read_kinds(&reader, object, "allow"),
+            .expect_tsan = rb_read_kinds(&reader, object, "expect_tsan")};
         g_ptr_array_add(scenario->variants, g_memdup2(&variant, sizeof variant));
     }
     return rb_reader_check(&reader, path, "scenario", error);

@@ -17,7 +17,7 @@ extern const struct rb_scheduler rb_schedulers[];
 bool rb_is_scheduler(const char *name);
 
 /* The sets of kinds are those of its scenario.json. */
-struct rb_variant {
+struct rb_variant_info {
     char *name;
     char *summary;
     uint32_t expect;
@@ -25,13 +25,13 @@ struct rb_variant {
     uint32_t expect_tsan;
 };
 
-struct rb_scenario {
+struct rb_scenario_info {
     char *name;
     char *summary;
-    GPtrArray *variants; /* struct rb_variant */
+    GPtrArray *variants; /* struct rb_variant_info */
 };
 
-/* Returns the scenarios (struct rb_scenario) by name; none, if they were not built. */
+/* Returns the scenarios (struct rb_scenario_info) by name; none, if they were not built. */
 GPtrArray *rb_load_scenarios(GError **error);
 
 #endif

@@ -19,10 +19,10 @@ static const struct argp argp = {
     .doc = "Lists the scenarios, what each variant is expected to show, and the schedulers.",
 };
 
-static json_t *scenario_to_json(const struct rb_scenario *scenario) {
+static json_t *scenario_to_json(const struct rb_scenario_info *scenario) {
     json_t *variants = json_array();
     for (guint i = 0; i < scenario->variants->len; i++) {
-        const struct rb_variant *variant = scenario->variants->pdata[i];
+        const struct rb_variant_info *variant = scenario->variants->pdata[i];
         json_array_append_new(
             variants, json_pack("{s:s, s:s, s:o, s:o, s:o}", "name", variant->name, "summary",
                                 variant->summary, "expect", rb_kinds_to_json(variant->expect),
@@ -46,11 +46,11 @@ static void print_json(const GPtrArray *scenarios) {
     rb_json_print(json);
 }
 
-static void write_scenario(struct rb_page *page, const struct rb_scenario *scenario) {
+static void write_scenario(struct rb_page *page, const struct rb_scenario_info *scenario) {
     rb_page_add(page, RB_STRONG, "  %s", scenario->name);
     rb_page_line(page, RB_PLAIN, ": %s", scenario->summary);
     for (guint i = 0; i < scenario->variants->len; i++) {
-        const struct rb_variant *variant = scenario->variants->pdata[i];
+        const struct rb_variant_info *variant = scenario->variants->pdata[i];
         g_autofree char *kinds = rb_kinds_text(variant->expect);
         rb_page_add(page, RB_PLAIN, "    %-13s %s; ", variant->name, variant->summary);
         rb_page_line(page, variant->expect != 0 ? RB_NOTABLE : RB_GOOD, "shows %s", kinds);

@@ -1,6 +1,6 @@
 #include "replay/base/text.h"
+#include "replay/study/carry_over.h"
 #include "replay/study/confirm.h"
-#include "replay/study/follow.h"
 #include "replay/study/reproduce.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/debug_options.h"
@@ -109,7 +109,7 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
         const struct rb_finding *finding = execution->findings->pdata[i];
         keys[i] = finding->key;
         struct rb_entry *entry =
-            rb_report_file(report, finding, trace->ignored, trace->suppressions);
+            rb_report_classify(report, finding, trace->ignored, trace->suppressions);
         if (entry->verdict != RB_REPORTED || entry->finding != NULL)
             continue;
         entry->finding = rb_finding_copy(finding);
@@ -178,7 +178,7 @@ static struct rb_report *replay(struct rb_trace *trace, const char *path,
     gint64 start_us = g_get_monotonic_time();
     bool other_build = strcmp(trace->build_id, rb_session_build_id(session)) != 0;
     g_autofree char *divergence = NULL;
-    if (other_build && !rb_follow(trace, session, &divergence, error))
+    if (other_build && !rb_carry_over(trace, session, &divergence, error))
         return NULL;
     RB_OWNED(rb_execution) execution = rb_trace_execute(trace, session, error);
     if (execution == NULL)

@@ -50,61 +50,62 @@ static const struct argp argp = {
         (const struct argp_child[]){{.argp = &rb_search_argp}, {.argp = &rb_output_argp}, {0}},
 };
 
-struct choice {
+struct selected {
     struct rb_program *program;
-    const struct rb_variant *variant;
+    const struct rb_variant_info *variant;
 };
 
-static void clear_choice(void *data) {
-    rb_program_free(((struct choice *)data)->program);
+static void clear_selected(void *data) {
+    rb_program_free(((struct selected *)data)->program);
 }
 
 static bool wants_all(const struct arguments *arguments) {
     return strcmp(arguments->scenario, "all") == 0;
 }
 
-static bool choose_variants(const struct arguments *arguments, const struct rb_scenario *scenario,
-                            GArray *choices, GPtrArray *known, GError **error) {
+static bool choose_variants(const struct arguments *arguments,
+                            const struct rb_scenario_info *scenario, GArray *selection,
+                            GPtrArray *known, GError **error) {
     for (guint i = 0; i < scenario->variants->len; i++) {
-        const struct rb_variant *variant = scenario->variants->pdata[i];
+        const struct rb_variant_info *variant = scenario->variants->pdata[i];
         rb_texts_insert(known, variant->name);
         if (arguments->variant != NULL && strcmp(arguments->variant, variant->name) != 0)
             continue;
-        struct choice choice = {rb_program_of_scenario(scenario->name, variant->name,
-                                                       arguments->search.search.tsan, error),
-                                variant};
-        if (choice.program == NULL)
+        struct selected selected = {rb_program_of_scenario(scenario->name, variant->name,
+                                                           arguments->search.search.tsan, error),
+                                    variant};
+        if (selected.program == NULL)
             return false;
-        g_array_append_val(choices, choice);
+        g_array_append_val(selection, selected);
     }
     return true;
 }
 
-static bool choose(const struct arguments *arguments, const GPtrArray *scenarios, GArray *choices,
+static bool choose(const struct arguments *arguments, const GPtrArray *scenarios, GArray *selection,
                    GError **error) {
     if (scenarios->len == 0)
         return rb_fail(error, RB_STATUS_UNABLE,
                        "this racebench has no scenarios; build it with -DRACEBENCH_SCENARIOS=ON");
     g_autoptr(GPtrArray) variants = rb_texts_new();
     for (guint i = 0; i < scenarios->len; i++) {
-        const struct rb_scenario *scenario = scenarios->pdata[i];
+        const struct rb_scenario_info *scenario = scenarios->pdata[i];
         if ((wants_all(arguments) || strcmp(arguments->scenario, scenario->name) == 0) &&
-            !choose_variants(arguments, scenario, choices, variants, error))
+            !choose_variants(arguments, scenario, selection, variants, error))
             return false;
     }
     if (variants->len == 0)
         return rb_fail(error, RB_STATUS_BAD_INPUT,
                        "'%s' is not a scenario; 'racebench list' shows them", arguments->scenario);
     g_autofree char *names = rb_texts_join(variants, ", ");
-    if (choices->len == 0)
+    if (selection->len == 0)
         return rb_fail(error, RB_STATUS_BAD_INPUT, "%s has no variant '%s'; its variants are %s",
                        arguments->scenario, arguments->variant, names);
-    return choices->len == 1 || arguments->search.search.save == NULL ||
+    return selection->len == 1 || arguments->search.search.save == NULL ||
            rb_fail(error, RB_STATUS_BAD_INPUT,
                    "--save writes one trace; name one scenario and one --variant");
 }
 
-static void judge(struct rb_report *report, const struct rb_variant *variant,
+static void judge(struct rb_report *report, const struct rb_variant_info *variant,
                   const struct rb_search *search) {
     const uint32_t found_by_our_detectors =
         RB_KIND_BIT(RB_DATA_RACE) | RB_KIND_BIT(RB_USE_AFTER_FREE) | RB_KIND_BIT(RB_DOUBLE_FREE) |
@@ -119,19 +120,19 @@ static void judge(struct rb_report *report, const struct rb_variant *variant,
 
 static enum rb_status run_variants(struct arguments *arguments, GError **error) {
     g_autoptr(GPtrArray) scenarios = rb_load_scenarios(error);
-    g_autoptr(GArray) choices = g_array_new(FALSE, FALSE, sizeof(struct choice));
-    g_array_set_clear_func(choices, clear_choice);
-    if (scenarios == NULL || !choose(arguments, scenarios, choices, error))
+    g_autoptr(GArray) selection = g_array_new(FALSE, FALSE, sizeof(struct selected));
+    g_array_set_clear_func(selection, clear_selected);
+    if (scenarios == NULL || !choose(arguments, scenarios, selection, error))
         return RB_STATUS_UNABLE;
 
     g_autoptr(GPtrArray) reports = rb_reports_new();
     gint64 start_us = g_get_monotonic_time();
-    for (guint i = 0; i < choices->len; i++) {
-        const struct choice *choice = &g_array_index(choices, struct choice, i);
-        rb_search_options_share_time(&arguments->search, start_us, choices->len - i);
-        struct rb_report *report = rb_search_options_run(&arguments->search, choice->program);
+    for (guint i = 0; i < selection->len; i++) {
+        const struct selected *selected = &g_array_index(selection, struct selected, i);
+        rb_search_options_share_time(&arguments->search, start_us, selection->len - i);
+        struct rb_report *report = rb_search_options_run(&arguments->search, selected->program);
         if (arguments->variant == NULL || wants_all(arguments))
-            judge(report, choice->variant, &arguments->search.search);
+            judge(report, selected->variant, &arguments->search.search);
         g_ptr_array_add(reports, report);
         if (report->ending == RB_ENDING_INTERRUPTED)
             break;

@@ -2,7 +2,7 @@
 
 #include "replay/base/file.h"
 #include "replay/base/text.h"
-#include "replay/study/follow.h"
+#include "replay/study/carry_over.h"
 #include "replay/trace/suppressions.h"
 #include "tools/cli/catalogue.h"
 #include "tools/explore/chaos.h"
@@ -348,7 +348,7 @@ static struct rb_trace *carry_over(const struct rb_trace *near, const struct rb_
     RB_OWNED(rb_session) session = rb_session_open(program, &config, NULL);
     g_autofree char *divergence = NULL;
     if (session != NULL && strcmp(rb_session_build_id(session), trace->build_id) != 0)
-        rb_follow(trace, session, &divergence, NULL);
+        rb_carry_over(trace, session, &divergence, NULL);
     return trace;
 }
 
@@ -356,9 +356,9 @@ struct rb_report *rb_search_options_run(const struct rb_search_options *options,
                                         const struct rb_program *program) {
     struct rb_search search = options->search;
     if (options->rr)
-        return rb_explore_under_rr(program, &search, options->rr_folder);
+        return rb_run_search_under_rr(program, &search, options->rr_folder);
     RB_OWNED(rb_trace)
     near = options->near != NULL ? carry_over(options->near, program, search.config) : NULL;
-    search.guide = near != NULL ? near->decisions : NULL;
-    return rb_explore(program, &search);
+    search.near = near != NULL ? near->plan : NULL;
+    return rb_run_search(program, &search);
 }

@@ -46,15 +46,15 @@ static error_t parse_option(int key, char *argument, struct argp_state *state) {
     return 0;
 }
 
-static void print_result(const struct request *request, const struct rb_decisions *before,
-                         const struct rb_decisions *after, uint32_t executions) {
+static void print_result(const struct request *request, const struct rb_full_plan *before,
+                         const struct rb_full_plan *after, uint32_t executions) {
     if (request->json) {
         g_autoptr(json_t) json = json_pack(
             "{si so sI sI sI sI sI}", "format", RB_FORMAT, "trace", rb_json_text(request->output),
-            "preemptions_before", (json_int_t)rb_decisions_preemptions(before), "preemptions_after",
-            (json_int_t)rb_decisions_preemptions(after), "events_before",
-            (json_int_t)rb_decisions_events(before), "events_after",
-            (json_int_t)rb_decisions_events(after), "executions", (json_int_t)executions);
+            "preemptions_before", (json_int_t)rb_plan_preemptions(before), "preemptions_after",
+            (json_int_t)rb_plan_preemptions(after), "events_before",
+            (json_int_t)rb_plan_events(before), "events_after", (json_int_t)rb_plan_events(after),
+            "executions", (json_int_t)executions);
         rb_json_print(json);
         return;
     }
@@ -62,9 +62,8 @@ static void print_result(const struct request *request, const struct rb_decision
     g_autofree char *path = rb_quote_word(request->output);
     rb_page_line(&page, RB_PLAIN,
                  "preemptions %u -> %u, events %" PRIu64 " -> %" PRIu64 ", in %u execution%s",
-                 rb_decisions_preemptions(before), rb_decisions_preemptions(after),
-                 rb_decisions_events(before), rb_decisions_events(after), executions,
-                 rb_plural(executions));
+                 rb_plan_preemptions(before), rb_plan_preemptions(after), rb_plan_events(before),
+                 rb_plan_events(after), executions, rb_plural(executions));
     rb_page_line(&page, RB_PLAIN, "Next: racebench explain %s", path);
     rb_page_print(&page);
 }
@@ -82,18 +81,18 @@ static bool shrink(const struct request *request, GError **error) {
     if (session == NULL)
         return false;
 
-    RB_OWNED(rb_decisions) before = rb_decisions_copy(trace->decisions);
-    struct rb_lab lab = {
+    RB_OWNED(rb_full_plan) before = rb_plan_copy(trace->plan);
+    struct rb_study study = {
         .session = session,
         .finding = trace->finding,
         .budget = {UINT64_MAX, UINT64_MAX, start_us + (int64_t)(request->time_ns / 1000)}};
-    rb_decisions_free(trace->decisions);
-    trace->decisions = rb_shrink(&lab, before);
+    rb_plan_free(trace->plan);
+    trace->plan = rb_shrink(&study, before);
     struct rb_config config = rb_trace_config(trace);
-    if (!rb_lab_close(&lab, error) || !rb_prepare_trace(trace, &config, false, error) ||
+    if (!rb_study_end(&study, error) || !rb_prepare_trace(trace, &config, false, error) ||
         !rb_trace_save(trace, request->output, error))
         return false;
-    print_result(request, before, trace->decisions, lab.executions);
+    print_result(request, before, trace->plan, study.executions);
     return true;
 }
 

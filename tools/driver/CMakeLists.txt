@@ -25,7 +25,7 @@ file(CONFIGURE OUTPUT driver_flags.h @ONLY CONTENT [[
 @rows@]])
 configure_file(gcc.specs ${RB_LIB_DIR}/gcc.specs COPYONLY)
 
-add_library(racebench_driver STATIC driver.c probe.c)
+add_library(racebench_driver STATIC driver.c dry_run.c)
 rb_plain_target(racebench_driver)
 target_include_directories(racebench_driver PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 

@@ -1,7 +1,7 @@
 #include "tools/driver/driver.h"
 
 #include "driver_flags.h"
-#include "tools/driver/probe.h"
+#include "tools/driver/dry_run.h"
 
 #include <argz.h>
 #include <err.h>
@@ -53,7 +53,7 @@ struct job {
     struct words compiler, arguments;
     bool tsan;
     char prefix[PATH_MAX];
-    struct rb_probe probe;
+    struct rb_dry_run dry_run;
 };
 
 static void check_memory(bool failed) {
@@ -102,13 +102,13 @@ static void find_prefix(struct job *job) {
         *strrchr(job->prefix, '/') = '\0';
 }
 
-static void probe_compiler(struct job *job, enum rb_language language) {
+static void ask_compiler(struct job *job, enum rb_language language) {
     struct words command = {0};
     add_all(&command, &job->compiler);
     add(&command, "-###");
     add_all(&command, &job->arguments);
     char **vector = vector_of(&command);
-    int error = rb_probe_compiler(vector, &job->probe);
+    int error = rb_dry_run_compiler(vector, &job->dry_run);
     free(vector);
     free(command.text);
     if (error)
@@ -117,10 +117,10 @@ static void probe_compiler(struct job *job, enum rb_language language) {
 }
 
 static void check_job(const struct job *job, enum rb_language language) {
-    if (job->probe.product == RB_PRODUCT_STATIC_EXECUTABLE)
+    if (job->dry_run.product == RB_PRODUCT_STATIC_EXECUTABLE)
         errx(WRONG_USAGE, "a static executable cannot be controlled, since racebench stands "
                           "between the program and a shared libc; link without -static");
-    if (job->tsan && !job->probe.clang)
+    if (job->tsan && !job->dry_run.clang)
         errx(CANNOT_DO, "--tsan needs clang, which '%s' is not; name it in %s", job->compiler.text,
              compilers[language].variable);
 #ifndef RB_HAVE_TSAN
@@ -128,7 +128,7 @@ static void check_job(const struct job *job, enum rb_language language) {
         errx(CANNOT_DO, "this racebench has no --tsan; build it with clang and its "
                         "ThreadSanitizer runtime (Debian: libclang-rt-dev)");
 #endif
-    for (const char *flag = NULL; (flag = rb_probe_find(&job->probe, "-fsanitize=", flag));)
+    for (const char *flag = NULL; (flag = rb_dry_run_find(&job->dry_run, "-fsanitize=", flag));)
         if (strcmp(flag, "-fsanitize=thread") != 0) {
             warnx("building without the sanitizers that -fsanitize names, whose runtimes cannot "
                   "share a program with racebench's; drop the flag to silence this");
@@ -137,11 +137,11 @@ static void check_job(const struct job *job, enum rb_language language) {
 }
 
 static void add_row(struct words *command, const struct job *job, const struct row *row) {
-    for (const char *const *entry = job->probe.clang ? row->clang : row->gcc; *entry; entry++) {
+    for (const char *const *entry = job->dry_run.clang ? row->clang : row->gcc; *entry; entry++) {
         /* clang 14 refuses an -mllvm option that is given twice. */
         const char *second = strchr(*entry, ' ');
         if (second && !strncmp(*entry, "-mllvm", second - *entry) &&
-            rb_probe_find(&job->probe, second + 1, NULL))
+            rb_dry_run_find(&job->dry_run, second + 1, NULL))
             continue;
         struct words flags = {0};
         unsigned replaced = 0;
@@ -154,23 +154,23 @@ static void add_row(struct words *command, const struct job *job, const struct r
 
 /* Which of our flags matter depends on the inputs, and -Werror must not stumble on the rest. */
 static void add_quietly(struct words *command, const struct job *job, const struct row *row) {
-    if (job->probe.clang)
+    if (job->dry_run.clang)
         add(command, "--start-no-unused-arguments");
     add_row(command, job, row);
-    if (job->probe.clang)
+    if (job->dry_run.clang)
         add(command, "--end-no-unused-arguments");
 }
 
 static void add_instrumented_arguments(struct words *command, const struct job *job) {
     const struct linking *linking = job->tsan ? &tsan_linking : &own_linking;
-    bool executable = job->probe.product == RB_PRODUCT_EXECUTABLE;
+    bool executable = job->dry_run.product == RB_PRODUCT_EXECUTABLE;
     add_quietly(command, job, &default_row);
     if (executable)
         add_row(command, job, &linking->library);
     add_all(command, &job->arguments);
-    if (job->probe.product == RB_PRODUCT_PARTIAL_LINK) {
+    if (job->dry_run.product == RB_PRODUCT_PARTIAL_LINK) {
         add_quietly(command, job, &partial_row);
-    } else if (job->probe.product != RB_PRODUCT_UNLINKED) {
+    } else if (job->dry_run.product != RB_PRODUCT_UNLINKED) {
         add_quietly(command, job, &linking->link);
         add_quietly(command, job, executable ? &linking->executable : &linking->shared);
     }
@@ -187,11 +187,11 @@ void rb_drive_compiler(enum rb_language language, char *const *arguments) {
     }
     choose_compiler(&job, language);
     find_prefix(&job);
-    probe_compiler(&job, language);
+    ask_compiler(&job, language);
 
     struct words command = {0};
     add_all(&command, &job.compiler);
-    if (job.probe.product == RB_PRODUCT_NOTHING) {
+    if (job.dry_run.product == RB_PRODUCT_NOTHING) {
         add_all(&command, &job.arguments);
     } else {
         check_job(&job, language);

@@ -8,7 +8,7 @@
 
 #include <inttypes.h>
 
-struct hunt {
+struct chaos {
     const struct rb_search *search;
     struct rb_report *report;
     struct rb_rr rr;
@@ -16,15 +16,15 @@ struct hunt {
 };
 
 /* Counts the schedule. Returns its finding if that is one to report. */
-static const struct rb_finding *count(struct hunt *hunt, const struct rb_execution *execution) {
-    struct rb_report *report = hunt->report;
+static const struct rb_finding *count(struct chaos *chaos, const struct rb_execution *execution) {
+    struct rb_report *report = chaos->report;
     const struct rb_finding *reported = NULL;
     uint64_t *keys = g_new(uint64_t, execution->findings->len);
     for (guint i = 0; i < execution->findings->len; i++) {
         const struct rb_finding *finding = execution->findings->pdata[i];
         keys[i] = finding->key;
-        struct rb_entry *entry =
-            rb_report_file(report, finding, hunt->search->ignored, hunt->search->suppressions);
+        struct rb_entry *entry = rb_report_classify(report, finding, chaos->search->ignored,
+                                                    chaos->search->suppressions);
         if (entry->verdict == RB_REPORTED && entry->finding == NULL) {
             reported = entry->finding = rb_finding_copy(finding);
             entry->output = g_strdup(execution->output);
@@ -39,24 +39,24 @@ static const struct rb_finding *count(struct hunt *hunt, const struct rb_executi
     return reported;
 }
 
-static bool record_one(struct hunt *hunt, GError **error) {
-    struct rb_report *report = hunt->report;
+static bool record_one(struct chaos *chaos, GError **error) {
+    struct rb_report *report = chaos->report;
     g_autoptr(GByteArray) request = g_byte_array_new();
     rb_encode_block(request, &(struct rb_block_request){report->next_seed, 1, 0});
     struct rb_recording recording = {.program = report->program,
-                                     .config = hunt->search->config,
+                                     .config = chaos->search->config,
                                      .request = request,
-                                     .folder = hunt->folder,
+                                     .folder = chaos->folder,
                                      .chaos = true};
-    RB_OWNED(rb_execution) execution = rb_rr_record(&hunt->rr, &recording, error);
-    const struct rb_finding *finding = execution != NULL ? count(hunt, execution) : NULL;
+    RB_OWNED(rb_execution) execution = rb_rr_record(&chaos->rr, &recording, error);
+    const struct rb_finding *finding = execution != NULL ? count(chaos, execution) : NULL;
     g_autofree char *command =
-        finding != NULL ? rb_keep_recording(&hunt->rr, hunt->folder, finding, error) : NULL;
+        finding != NULL ? rb_keep_recording(&chaos->rr, chaos->folder, finding, error) : NULL;
     if (command == NULL) {
-        rb_remove_tree(hunt->folder);
+        rb_remove_tree(chaos->folder);
         return execution != NULL && finding == NULL;
     }
-    report->recording = g_strdup(hunt->folder);
+    report->recording = g_strdup(chaos->folder);
     report->ending = RB_ENDING_FAIL_FAST;
     rb_progress_clear();
     rb_say("the failing run is recorded; open it with: %s", command);
@@ -71,17 +71,17 @@ static char *claim_folder(const struct rb_program *program, const struct rb_sear
     return rb_rr_claim_folder(folder != NULL ? folder : fresh, error);
 }
 
-struct rb_report *rb_explore_under_rr(const struct rb_program *program,
-                                      const struct rb_search *search, const char *folder) {
+struct rb_report *rb_run_search_under_rr(const struct rb_program *program,
+                                         const struct rb_search *search, const char *folder) {
     gint64 start_us = g_get_monotonic_time();
     struct rb_report *report = rb_report_new(rb_program_copy(program), search->config.strategy);
     report->build_id = g_strdup("");
     report->first_seed = report->next_seed = search->first_seed;
-    struct hunt hunt = {.search = search, .report = report};
+    struct chaos chaos = {.search = search, .report = report};
     g_autoptr(GError) error = NULL;
     g_autofree char *path =
-        rb_rr_find(&hunt.rr, &error) ? claim_folder(program, search, folder, &error) : NULL;
-    hunt.folder = path;
+        rb_rr_find(&chaos.rr, &error) ? claim_folder(program, search, folder, &error) : NULL;
+    chaos.folder = path;
 
     rb_watch_interrupts();
     while (error == NULL && report->ending == RB_ENDING_FINISHED &&
@@ -92,7 +92,7 @@ struct rb_report *rb_explore_under_rr(const struct rb_program *program,
         else if (search->deadline_us != 0 && g_get_monotonic_time() >= search->deadline_us)
             report->ending = RB_ENDING_TIME;
         else
-            record_one(&hunt, &error);
+            record_one(&chaos, &error);
         report->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     }
     rb_progress_clear();

@@ -4,7 +4,7 @@
 #include "tools/explore/checkpoint.h"
 #include "tools/explore/gather.h"
 #include "tools/explore/interrupt.h"
-#include "tools/explore/pool.h"
+#include "tools/explore/workers.h"
 #include "tools/report/progress.h"
 
 enum {
@@ -15,7 +15,7 @@ enum {
 struct run {
     const struct rb_search *search;
     struct rb_report *report;
-    struct rb_pool *pool;
+    struct rb_workers *workers;
     uint64_t end_seed;
     char *checkpoint; /* its path, once the build is known; NULL if the run keeps none */
     gint64 clock_us;  /* when the report's time was last brought up to date */
@@ -34,7 +34,7 @@ static json_t *settings_to_json(const struct rb_search *search) {
         config->preemptions == UINT32_MAX ? json_null() : json_integer(config->preemptions),
         "ignore", rb_kinds_to_json(search->ignored), "suppressions",
         rb_json_texts(search->suppressions), "near",
-        search->guide != NULL ? rb_json_hex(rb_decisions_hash(search->guide)) : json_null(), "tsan",
+        search->near != NULL ? rb_json_hex(rb_plan_hash(search->near)) : json_null(), "tsan",
         search->tsan, "fail_fast", search->fail_fast);
 }
 
@@ -80,7 +80,7 @@ static void bring_up_to_date(struct run *run) {
 }
 
 static void save_checkpoint(struct run *run) {
-    rb_pool_add_notes(run->pool, run->report->warnings, run->report->uninstrumented);
+    rb_workers_add_notes(run->workers, run->report->warnings, run->report->uninstrumented);
     g_autoptr(GError) error = NULL;
     if (!rb_checkpoint_save(run->report, run->checkpoint, &error))
         rb_texts_insert(
@@ -101,7 +101,7 @@ static bool wait_for_workers(struct run *run) {
         save_checkpoint(run);
     rb_progress_show(run->report,
                      run->search->open_ended ? 0 : run->end_seed - run->report->first_seed);
-    rb_pool_wait(run->pool);
+    rb_workers_wait(run->workers);
     /* The same signal may have reached the workers, so what they have just said is not trusted. */
     if (rb_interrupted())
         run->report->ending = RB_ENDING_INTERRUPTED;
@@ -111,10 +111,10 @@ static bool wait_for_workers(struct run *run) {
 /* Returns once the program's build is known, or false if the run is over. */
 static bool await_snapshot(struct run *run, GError **error) {
     const struct rb_session *worker = NULL;
-    while ((worker = rb_pool_ready_worker(run->pool)) == NULL) {
+    while ((worker = rb_workers_first_ready(run->workers)) == NULL) {
         struct rb_reply none;
         struct rb_symbols *symbols = NULL;
-        if (rb_pool_take(run->pool, &none, &symbols, error) == RB_POOL_ERROR ||
+        if (rb_workers_take(run->workers, &none, &symbols, error) == RB_WORKERS_ERROR ||
             !wait_for_workers(run))
             return false;
     }
@@ -157,18 +157,18 @@ static void run_seeds(struct run *run, GError **error) {
     if (report->next_seed >= run->end_seed)
         return;
     /* A block learns as it goes, so one that is entered halfway runs again from its start. */
-    rb_pool_assign(run->pool, start_of_block(search, report->next_seed), run->end_seed,
-                   search->block, search->one_seed ? RB_SEND_PLAN : 0);
+    rb_workers_assign(run->workers, start_of_block(search, report->next_seed), run->end_seed,
+                      search->block, search->one_seed ? RB_SEND_PLAN : 0);
     RB_OWNED(rb_gatherer) gatherer = rb_gatherer_new(search, report);
     for (bool going = true; going && !report->complete;) {
         struct rb_reply reply;
         struct rb_symbols *symbols = NULL;
-        enum rb_pool_state state = rb_pool_take(run->pool, &reply, &symbols, error);
-        if (state == RB_POOL_REPLY)
+        enum rb_workers_state state = rb_workers_take(run->workers, &reply, &symbols, error);
+        if (state == RB_WORKERS_REPLY)
             going = rb_gather(gatherer, &reply, symbols, error) &&
                     (reply.type != RB_REPLY_SCHEDULE || !ends_here(run));
         else
-            going = state == RB_POOL_WAITING && wait_for_workers(run);
+            going = state == RB_WORKERS_WAITING && wait_for_workers(run);
     }
 }
 
@@ -180,7 +180,7 @@ static void settle_checkpoint(struct run *run) {
         rb_checkpoint_remove(run->checkpoint);
 }
 
-struct rb_report *rb_explore(const struct rb_program *program, const struct rb_search *search) {
+struct rb_report *rb_run_search(const struct rb_program *program, const struct rb_search *search) {
     struct run run = {.search = search, .clock_us = g_get_monotonic_time()};
     run.checkpoint_us = run.clock_us;
     begin_report(&run, program);
@@ -189,8 +189,8 @@ struct rb_report *rb_explore(const struct rb_program *program, const struct rb_s
     g_autoptr(GError) error = NULL;
     uint64_t blocks = count_blocks(run.end_seed - run.report->first_seed, search->block);
     unsigned jobs = (unsigned)CLAMP(blocks, 1, search->jobs);
-    run.pool = rb_pool_start(program, &search->config, search->guide, jobs, &error);
-    if (run.pool != NULL && await_snapshot(&run, &error) && take_up_checkpoint(&run, &error))
+    run.workers = rb_workers_start(program, &search->config, search->near, jobs, &error);
+    if (run.workers != NULL && await_snapshot(&run, &error) && take_up_checkpoint(&run, &error))
         run_seeds(&run, &error);
 
     if (error != NULL) {
@@ -200,12 +200,12 @@ struct rb_report *rb_explore(const struct rb_program *program, const struct rb_s
     if (run.report->first_seed == run.end_seed)
         rb_texts_insert(run.report->warnings,
                         "there are more shards than blocks, so some have no seeds; lower --block");
-    if (run.pool != NULL)
-        rb_pool_add_notes(run.pool, run.report->warnings, run.report->uninstrumented);
+    if (run.workers != NULL)
+        rb_workers_add_notes(run.workers, run.report->warnings, run.report->uninstrumented);
     bring_up_to_date(&run);
     if (run.checkpoint != NULL)
         settle_checkpoint(&run);
-    rb_pool_free(run.pool);
+    rb_workers_free(run.workers);
     rb_progress_clear();
     g_free(run.checkpoint);
     return run.report;

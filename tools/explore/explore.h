@@ -23,13 +23,13 @@ struct rb_search {
     bool resume;
     uint32_t ignored; /* a set of kinds */
     const GPtrArray *suppressions;
-    const struct rb_decisions *guide; /* search near these; or NULL */
-    const char *out;                  /* the folder for traces */
-    const char *save;                 /* where the trace of `seed` goes; or NULL */
+    const struct rb_full_plan *near; /* search near these; or NULL */
+    const char *out;                 /* the folder for traces */
+    const char *save;                /* where the trace of `seed` goes; or NULL */
 };
 
 /* Always returns a report, of the longest finished prefix of the seeds. Its ending says why there
  * are no more, and it has no build id if the program never reached its snapshot. */
-struct rb_report *rb_explore(const struct rb_program *program, const struct rb_search *search);
+struct rb_report *rb_run_search(const struct rb_program *program, const struct rb_search *search);
 
 #endif

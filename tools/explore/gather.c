@@ -23,7 +23,7 @@ struct rb_gatherer {
     struct rb_session *inspector; /* replays schedules for their stacks; started when needed */
 
     /* Of the schedule whose replies are coming in; each may be NULL. */
-    struct rb_decisions *decisions;
+    struct rb_full_plan *plan;
     char *output;
     struct rb_execution *inspection;
     bool inspected;
@@ -45,7 +45,7 @@ struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_re
 }
 
 static void forget_schedule(struct rb_gatherer *gatherer) {
-    g_clear_pointer(&gatherer->decisions, rb_decisions_free);
+    g_clear_pointer(&gatherer->plan, rb_plan_free);
     g_clear_pointer(&gatherer->output, g_free);
     g_clear_pointer(&gatherer->inspection, rb_execution_free);
     gatherer->inspected = gatherer->timed_out = false;
@@ -61,7 +61,7 @@ void rb_gatherer_free(struct rb_gatherer *gatherer) {
 }
 
 static bool can_replay(const struct rb_gatherer *gatherer) {
-    return gatherer->decisions != NULL && rb_report_is_controlled(gatherer->report);
+    return gatherer->plan != NULL && rb_report_is_controlled(gatherer->report);
 }
 
 static struct rb_config replay_config(const struct rb_gatherer *gatherer) {
@@ -94,7 +94,7 @@ static void inspect(struct rb_gatherer *gatherer) {
         gatherer->inspector = rb_session_open(gatherer->report->program, &config, NULL);
     if (gatherer->inspector != NULL)
         gatherer->inspection =
-            rb_execute_with_stacks(gatherer->inspector, gatherer->decisions, 0, NULL, NULL);
+            rb_execute_with_stacks(gatherer->inspector, gatherer->plan, 0, NULL, NULL);
     if (gatherer->inspection == NULL)
         g_clear_pointer(&gatherer->inspector, rb_session_free);
 }
@@ -123,8 +123,8 @@ static struct rb_trace *new_trace(const struct rb_gatherer *gatherer, uint64_t s
     trace->ignored = search->ignored;
     for (guint i = 0; i < search->suppressions->len; i++)
         g_ptr_array_add(trace->suppressions, g_strdup(search->suppressions->pdata[i]));
-    rb_decisions_free(trace->decisions);
-    trace->decisions = rb_decisions_copy(gatherer->decisions);
+    rb_plan_free(trace->plan);
+    trace->plan = rb_plan_copy(gatherer->plan);
     trace->finding = finding != NULL ? rb_finding_copy(finding) : NULL;
     return trace;
 }
@@ -133,8 +133,8 @@ static bool save_trace(struct rb_gatherer *gatherer, struct rb_entry *entry, uin
                        bool shrink, GError **error) {
     RB_OWNED(rb_trace) trace = new_trace(gatherer, seed, entry->finding);
     struct rb_config config = replay_config(gatherer);
-    g_autoptr(GError) doubt = NULL;
-    if (rb_prepare_trace(trace, &config, shrink, &doubt)) {
+    g_autoptr(GError) unconfirmed = NULL;
+    if (rb_prepare_trace(trace, &config, shrink, &unconfirmed)) {
         rb_finding_free(entry->finding);
         entry->finding = rb_finding_copy(trace->finding);
         g_free(entry->output);
@@ -148,7 +148,7 @@ static bool save_trace(struct rb_gatherer *gatherer, struct rb_entry *entry, uin
         return false;
     }
     entry->trace = g_steal_pointer(&path);
-    entry->caveat = doubt != NULL ? g_strdup(doubt->message) : NULL;
+    entry->caveat = unconfirmed != NULL ? g_strdup(unconfirmed->message) : NULL;
     return true;
 }
 
@@ -161,7 +161,7 @@ static bool fill_entry(struct rb_gatherer *gatherer, struct rb_entry *entry,
         entry->caveat = g_strdup("--scheduler threads leaves the order to the system");
     else if (!can_replay(gatherer))
         entry->caveat = g_strdup("the schedule ended before its decisions could be recorded");
-    else if (gatherer->decisions->runs->len >
+    else if (gatherer->plan->runs->len >
              (finding->kind == RB_TIMEOUT ? MAX_TIMEOUT_RUNS : MAX_TRACE_RUNS))
         entry->caveat = g_strdup("the schedule is too long for a trace; lower --max-events");
     else if (rank >= SAVED_TRACES)
@@ -183,10 +183,10 @@ static bool save_schedule(struct rb_gatherer *gatherer, uint64_t seed,
                        gatherer->search->save);
     RB_OWNED(rb_trace) trace = new_trace(gatherer, seed, finding);
     struct rb_config config = replay_config(gatherer);
-    g_autoptr(GError) doubt = NULL;
-    if (!rb_confirm(trace, &config, &doubt)) {
-        g_prefix_error(&doubt, "%s may not replay: ", gatherer->search->save);
-        rb_texts_insert(gatherer->report->warnings, doubt->message);
+    g_autoptr(GError) unconfirmed = NULL;
+    if (!rb_confirm(trace, &config, &unconfirmed)) {
+        g_prefix_error(&unconfirmed, "%s may not replay: ", gatherer->search->save);
+        rb_texts_insert(gatherer->report->warnings, unconfirmed->message);
     }
     return rb_trace_save(trace, gatherer->search->save, error);
 }
@@ -217,7 +217,7 @@ static bool count_schedule(struct rb_gatherer *gatherer, const struct rb_schedul
         const struct rb_finding *finding =
             with_stacks(gatherer, g_hash_table_lookup(gatherer->sightings, &keys[i]));
         struct rb_entry *entry =
-            rb_report_file(gatherer->report, finding, search->ignored, search->suppressions);
+            rb_report_classify(gatherer->report, finding, search->ignored, search->suppressions);
         if (entry->verdict != RB_REPORTED)
             continue;
         last = finding;
@@ -251,9 +251,9 @@ bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
         note_sighting(gatherer, reply->body, symbols);
         break;
     case RB_REPLY_PLAN:
-        g_clear_pointer(&gatherer->decisions, rb_decisions_free);
+        g_clear_pointer(&gatherer->plan, rb_plan_free);
         if (g_hash_table_size(gatherer->sightings) > 0 || gatherer->search->save != NULL)
-            gatherer->decisions = rb_decisions_decode(reply->body);
+            gatherer->plan = rb_plan_decode(reply->body);
         break;
     case RB_REPLY_OUTPUT:
         g_free(gatherer->output);
@@ -261,7 +261,8 @@ bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
         break;
     case RB_REPLY_PAIR: {
         const struct rb_pair_reply *pair = reply->body;
-        rb_sketch_add(&report->pairs, (uint64_t)pair->first << 32 | pair->then, report->next_seed);
+        rb_distinct_add(&report->pairs, (uint64_t)pair->first << 32 | pair->then,
+                        report->next_seed);
         break;
     }
     case RB_REPLY_SCHEDULE:

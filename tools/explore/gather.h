@@ -10,7 +10,7 @@ struct rb_gatherer;
 /* Both arguments must outlive it. */
 struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report);
 void rb_gatherer_free(struct rb_gatherer *gatherer);
-RB_DEFINE_OWNED(rb_gatherer)
+RB_DEFINE_OWNED(rb_gatherer, rb_gatherer_free)
 
 /* Schedules before the report's next seed are not counted. If a trace cannot be written, its
  * schedule is still counted before the error is returned. */

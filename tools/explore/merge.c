@@ -155,8 +155,8 @@ static void absorb(struct rb_report *whole, struct rb_report *next) {
         absorb_entry(whole, next->entries->pdata[i]);
     rb_texts_insert_all(whole->warnings, next->warnings);
     rb_texts_insert_all(whole->uninstrumented, next->uninstrumented);
-    rb_sketch_merge(&whole->orders, &next->orders);
-    rb_sketch_merge(&whole->pairs, &next->pairs);
+    rb_distinct_merge(&whole->orders, &next->orders);
+    rb_distinct_merge(&whole->pairs, &next->pairs);
 }
 
 GPtrArray *rb_merge(char *const *paths, size_t count, GError **error) {

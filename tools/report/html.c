@@ -22,38 +22,39 @@ struct list {
     json_t *items;
 };
 
-struct page {
+struct document {
     const struct rb_timeline *timeline;
     struct list texts, sources, frames, stacks, lock_sets;
 };
 
-typedef json_t *describer(struct page *page, const void *item);
+typedef json_t *describer(struct document *document, const void *item);
 
-static json_t *index_in(struct page *page, struct list *list, const void *item,
+static json_t *index_in(struct document *document, struct list *list, const void *item,
                         describer *describe) {
     size_t found = GPOINTER_TO_SIZE(g_hash_table_lookup(list->indices, item));
     if (found == 0) {
-        json_array_append_new(list->items, describe(page, item));
+        json_array_append_new(list->items, describe(document, item));
         found = json_array_size(list->items);
         g_hash_table_insert(list->indices, (void *)item, GSIZE_TO_POINTER(found));
     }
     return json_integer((json_int_t)found - 1);
 }
 
-static json_t *describe_text(struct page *page G_GNUC_UNUSED, const void *text) {
+static json_t *describe_text(struct document *document G_GNUC_UNUSED, const void *text) {
     return rb_json_text(text);
 }
 
-static json_t *describe_source(struct page *page G_GNUC_UNUSED, const void *path G_GNUC_UNUSED) {
+static json_t *describe_source(struct document *document G_GNUC_UNUSED,
+                               const void *path G_GNUC_UNUSED) {
     return json_object();
 }
 
 /* The index of the frame's file, which gains the lines around the frame's; or null. */
-static json_t *add_source(struct page *page, const struct rb_frame *frame) {
-    if (!page->timeline->was_run || rb_source_line(frame->path, frame->line) == NULL)
+static json_t *add_source(struct document *document, const struct rb_frame *frame) {
+    if (!document->timeline->was_run || rb_source_line(frame->path, frame->line) == NULL)
         return json_null();
-    json_t *index = index_in(page, &page->sources, frame->path, describe_source);
-    json_t *lines = json_array_get(page->sources.items, json_integer_value(index));
+    json_t *index = index_in(document, &document->sources, frame->path, describe_source);
+    json_t *lines = json_array_get(document->sources.items, json_integer_value(index));
     for (uint32_t line = frame->line - MIN(frame->line, SOURCE_LINES);
          line <= frame->line + SOURCE_LINES; line++) {
         const char *text = rb_source_line(frame->path, line);
@@ -64,29 +65,29 @@ static json_t *add_source(struct page *page, const struct rb_frame *frame) {
     return index;
 }
 
-static json_t *describe_frame(struct page *page, const void *item) {
+static json_t *describe_frame(struct document *document, const void *item) {
     const struct rb_frame *frame = item;
     g_autofree char *place = rb_frame_place(frame);
     return json_pack("{so so so sI}", "function",
                      rb_json_text(frame->function != NULL ? frame->function : "?"), "place",
-                     rb_json_text(place), "source", add_source(page, frame), "line",
+                     rb_json_text(place), "source", add_source(document, frame), "line",
                      (json_int_t)frame->line);
 }
 
-static json_t *indices_in(struct page *page, struct list *list, const GPtrArray *items,
+static json_t *indices_in(struct document *document, struct list *list, const GPtrArray *items,
                           describer *describe) {
     json_t *indices = json_array();
     for (size_t i = 0; items != NULL && i < items->len; i++)
-        json_array_append_new(indices, index_in(page, list, items->pdata[i], describe));
+        json_array_append_new(indices, index_in(document, list, items->pdata[i], describe));
     return indices;
 }
 
-static json_t *describe_stack(struct page *page, const void *stack) {
-    return indices_in(page, &page->frames, stack, describe_frame);
+static json_t *describe_stack(struct document *document, const void *stack) {
+    return indices_in(document, &document->frames, stack, describe_frame);
 }
 
-static json_t *describe_locks(struct page *page, const void *locks) {
-    return indices_in(page, &page->texts, locks, describe_text);
+static json_t *describe_locks(struct document *document, const void *locks) {
+    return indices_in(document, &document->texts, locks, describe_text);
 }
 
 static guint hash_frame(const void *item) {
@@ -100,20 +101,20 @@ static gboolean same_frame(const void *left, const void *right) {
            (a->path != NULL || a->offset == b->offset);
 }
 
-static json_t *rows_to_json(struct page *page) {
+static json_t *rows_to_json(struct document *document) {
     static const char *const names[] = {"number", "thread", "what", "stack",
                                         "frame",  "locks",  "flags"};
     json_t *rows = json_object(), *columns[G_N_ELEMENTS(names)];
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         json_object_set_new(rows, names[i], columns[i] = json_array());
-    for (size_t i = 0; i < page->timeline->rows->len; i++) {
-        const struct rb_row *row = rb_row_at(page->timeline, i);
+    for (size_t i = 0; i < document->timeline->rows->len; i++) {
+        const struct rb_row *row = rb_row_at(document->timeline, i);
         json_t *cells[] = {json_integer(row->event),
                            json_integer(row->thread),
-                           index_in(page, &page->texts, row->what, describe_text),
-                           index_in(page, &page->stacks, row->stack, describe_stack),
+                           index_in(document, &document->texts, row->what, describe_text),
+                           index_in(document, &document->stacks, row->stack, describe_stack),
                            json_integer(row->frame),
-                           index_in(page, &page->lock_sets, row->locks, describe_locks),
+                           index_in(document, &document->lock_sets, row->locks, describe_locks),
                            json_integer(row->flags)};
         for (size_t j = 0; j < G_N_ELEMENTS(names); j++)
             json_array_append_new(columns[j], cells[j]);
@@ -131,7 +132,7 @@ static json_t *cause_to_json(const struct rb_timeline *timeline) {
     return cause;
 }
 
-static json_t *page_data(const struct rb_timeline *timeline, const struct rb_trace *trace) {
+static json_t *document_data(const struct rb_timeline *timeline, const struct rb_trace *trace) {
     const struct rb_finding *finding = timeline->finding;
     g_autofree char *command = rb_quote_command((const char *const *)trace->program->argv);
     json_t *data = json_pack(
@@ -141,22 +142,22 @@ static json_t *page_data(const struct rb_timeline *timeline, const struct rb_tra
         cause_to_json(timeline), "notes", rb_json_texts(timeline->notes), "threads",
         rb_json_texts(timeline->threads));
 
-    struct page page = {.timeline = timeline};
+    struct document document = {.timeline = timeline};
     const struct {
         const char *name;
         struct list *list;
-    } lists[] = {{"texts", &page.texts},
-                 {"sources", &page.sources},
-                 {"frames", &page.frames},
-                 {"stacks", &page.stacks},
-                 {"lock_sets", &page.lock_sets}};
+    } lists[] = {{"texts", &document.texts},
+                 {"sources", &document.sources},
+                 {"frames", &document.frames},
+                 {"stacks", &document.stacks},
+                 {"lock_sets", &document.lock_sets}};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         struct list *list = lists[i].list;
-        list->indices = list == &page.frames ? g_hash_table_new(hash_frame, same_frame)
-                                             : g_hash_table_new(NULL, NULL);
+        list->indices = list == &document.frames ? g_hash_table_new(hash_frame, same_frame)
+                                                 : g_hash_table_new(NULL, NULL);
         json_object_set_new(data, lists[i].name, list->items = json_array());
     }
-    json_object_set_new(data, "rows", rows_to_json(&page));
+    json_object_set_new(data, "rows", rows_to_json(&document));
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_hash_table_unref(lists[i].list->indices);
     return data;
@@ -179,7 +180,7 @@ bool rb_save_html(const struct rb_timeline *timeline, const struct rb_trace *tra
             error, RB_STATUS_UNABLE,
             "the schedule has %u rows, and a page holds %d; shrink it, or leave --html out",
             timeline->rows->len, MAX_ROWS);
-    g_autoptr(json_t) data = page_data(timeline, trace);
+    g_autoptr(json_t) data = document_data(timeline, trace);
     g_autoptr(GString) html = g_string_new(NULL);
     g_string_printf(html,
                     "<!doctype html>\n<html lang=\"en\">\n<meta charset=\"utf-8\">\n"

@@ -135,8 +135,8 @@ json_t *rb_report_to_json(const struct rb_report *report, bool mergeable) {
     add_entries(report, mergeable, json);
     if (mergeable)
         json_object_set_new(json, "sketches",
-                            json_pack("{s:o, s:o}", "orders", rb_sketch_to_json(&report->orders),
-                                      "pairs", rb_sketch_to_json(&report->pairs)));
+                            json_pack("{s:o, s:o}", "orders", rb_distinct_to_json(&report->orders),
+                                      "pairs", rb_distinct_to_json(&report->pairs)));
     return json;
 }
 
@@ -214,8 +214,8 @@ struct rb_report *rb_report_from_json(const json_t *json, const char *path, GErr
     rb_read_texts(&reader, json, "warnings", report->warnings);
     rb_read_texts(&reader, json, "uninstrumented", report->uninstrumented);
     read_entries(&reader, json, report);
-    const json_t *sketches = rb_read_object(&reader, json, "sketches");
-    rb_read_sketch(&reader, sketches, "orders", &report->orders);
-    rb_read_sketch(&reader, sketches, "pairs", &report->pairs);
+    const json_t *counts = rb_read_object(&reader, json, "sketches");
+    rb_read_distinct(&reader, counts, "orders", &report->orders);
+    rb_read_distinct(&reader, counts, "pairs", &report->pairs);
     return rb_reader_check(&reader, path, "report", error) ? g_steal_pointer(&report) : NULL;
 }

@@ -78,8 +78,8 @@ void rb_report_add_key(struct rb_report *report, struct rb_entry *entry, uint64_
     g_hash_table_insert(report->by_key, g_memdup2(&key, sizeof key), entry);
 }
 
-struct rb_entry *rb_report_file(struct rb_report *report, const struct rb_finding *finding,
-                                uint32_t ignored, const GPtrArray *suppressions) {
+struct rb_entry *rb_report_classify(struct rb_report *report, const struct rb_finding *finding,
+                                    uint32_t ignored, const GPtrArray *suppressions) {
     const char *rule = rb_suppressions_match(suppressions, finding);
     enum rb_verdict verdict = ignored & RB_KIND_BIT(finding->kind) ? RB_IGNORED
                               : rule != NULL                       ? RB_SUPPRESSED
@@ -117,7 +117,7 @@ void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *s
     report->digest += schedule->digest;
     report->threads = MAX(report->threads, schedule->threads);
     report->next_seed = schedule->seed + 1;
-    rb_sketch_add(&report->orders, schedule->order, schedule->seed);
+    rb_distinct_add(&report->orders, schedule->order, schedule->seed);
 }
 
 bool rb_report_is_controlled(const struct rb_report *report) {
@@ -193,14 +193,14 @@ enum rb_status rb_report_status(const struct rb_report *report, GError **error) 
 
 bool rb_report_coverage(const struct rb_report *report, struct rb_coverage *coverage) {
     uint64_t late_seed = report->next_seed - (report->schedules + 9) / 10;
-    uint64_t orders = rb_sketch_count_since(&report->orders, 0);
+    uint64_t orders = rb_distinct_since(&report->orders, 0);
     *coverage = (struct rb_coverage){
         .orders = MIN(orders, report->schedules),
-        .pairs = rb_sketch_count_since(&report->pairs, 0),
+        .pairs = rb_distinct_since(&report->pairs, 0),
         .late_orders =
-            MIN(rb_sketch_count_since(&report->orders, late_seed), report->next_seed - late_seed),
-        .late_pairs = rb_sketch_count_since(&report->pairs, late_seed),
-        .exact = rb_sketch_is_exact(&report->orders) && rb_sketch_is_exact(&report->pairs),
+            MIN(rb_distinct_since(&report->orders, late_seed), report->next_seed - late_seed),
+        .late_pairs = rb_distinct_since(&report->pairs, late_seed),
+        .exact = rb_distinct_is_exact(&report->orders) && rb_distinct_is_exact(&report->pairs),
     };
     return rb_report_is_controlled(report) && report->schedules > 1;
 }

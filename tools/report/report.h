@@ -5,7 +5,7 @@
 #include "replay/trace/finding.h"
 #include "replay/trace/kind.h"
 #include "replay/trace/program.h"
-#include "tools/report/sketch.h"
+#include "tools/report/distinct_count.h"
 
 enum { RB_MAX_SHARDS = 100000 };
 
@@ -68,8 +68,8 @@ struct rb_report {
     GHashTable *by_identity;
     GPtrArray *warnings;       /* sorted texts */
     GPtrArray *uninstrumented; /* sorted texts */
-    struct rb_sketch orders;
-    struct rb_sketch pairs;
+    struct rb_distinct_count orders;
+    struct rb_distinct_count pairs;
 
     bool judged;       /* it is a variant that is held to these two sets of kinds */
     uint32_t expected; /* must show */
@@ -79,7 +79,7 @@ struct rb_report {
 /* Takes over `program`. */
 struct rb_report *rb_report_new(struct rb_program *program, const char *scheduler);
 void rb_report_free(struct rb_report *report);
-RB_DEFINE_OWNED(rb_report)
+RB_DEFINE_OWNED(rb_report, rb_report_free)
 
 /* An array that owns its reports. */
 GPtrArray *rb_reports_new(void);
@@ -94,8 +94,8 @@ void rb_report_add_key(struct rb_report *report, struct rb_entry *entry, uint64_
 
 /* Files a finding's key under the entry where it belongs, and returns that. A new entry has no
  * finding yet. `ignored` is a set of kinds. */
-struct rb_entry *rb_report_file(struct rb_report *report, const struct rb_finding *finding,
-                                uint32_t ignored, const GPtrArray *suppressions);
+struct rb_entry *rb_report_classify(struct rb_report *report, const struct rb_finding *finding,
+                                    uint32_t ignored, const GPtrArray *suppressions);
 
 /* Counts the next schedule. Each of its `schedule->finding_count` keys must have been filed. */
 void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *schedule,

@@ -17,8 +17,8 @@ static struct rb_trace *random_trace(GRand *random) {
                              g_rand_int(random), g_rand_int(random) % 4};
         struct rb_choice choice = {run.thread, g_rand_int(random) % RB_CHOICE_COUNT,
                                    g_rand_int(random), g_rand_int(random)};
-        g_array_append_val(trace->decisions->runs, run);
-        g_array_append_val(trace->decisions->choices, choice);
+        g_array_append_val(trace->plan->runs, run);
+        g_array_append_val(trace->plan->choices, choice);
     }
     return trace;
 }
@@ -37,7 +37,7 @@ Test(trace, any_command_and_decisions_are_read_back_exactly) {
         cr_assert_not_null(again, "%s", text);
         cr_assert_str_eq(again->program->argv[1], trace->program->argv[1]);
         cr_assert_str_eq(again->program->directory, trace->program->directory);
-        cr_assert_eq(rb_decisions_hash(again->decisions), rb_decisions_hash(trace->decisions));
+        cr_assert_eq(rb_plan_hash(again->plan), rb_plan_hash(trace->plan));
     }
 }
 
@@ -61,7 +61,7 @@ Test(trace, decisions_past_the_limits_are_refused) {
         g_autoptr(json_t) json =
             json_pack("{s:s, s:s}", "runs", wrong[i][0], "choices", wrong[i][1]);
         struct rb_reader reader = {0};
-        rb_decisions_free(rb_decisions_from_json(&reader, json));
+        rb_plan_free(rb_plan_from_json(&reader, json));
         cr_assert_not_null(reader.bad_field, "took %s %s", wrong[i][0], wrong[i][1]);
     }
 }

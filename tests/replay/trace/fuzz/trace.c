@@ -20,7 +20,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     g_autoptr(json_t) json = rb_trace_to_json(trace);
     g_autofree char *text = json_dumps(json, 0);
     RB_OWNED(rb_trace) again = rb_trace_parse(text, strlen(text), "output", NULL);
-    g_assert_true(again != NULL &&
-                  rb_decisions_hash(again->decisions) == rb_decisions_hash(trace->decisions));
+    g_assert_true(again != NULL && rb_plan_hash(again->plan) == rb_plan_hash(trace->plan));
     return 0;
 }

@@ -1,7 +1,7 @@
 /* Learns what a compiler command would do by asking the compiler (-###), which alone knows every
  * spelling of its options and how it reads response files. */
-#ifndef RB_PROBE_H
-#define RB_PROBE_H
+#ifndef RB_DRY_RUN_H
+#define RB_DRY_RUN_H
 
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,7 +15,7 @@ enum rb_product {
     RB_PRODUCT_STATIC_EXECUTABLE
 };
 
-struct rb_probe {
+struct rb_dry_run {
     enum rb_product product;
     bool clang;
     char *words; /* an argz vector of every tool's arguments; the caller frees it */
@@ -23,9 +23,9 @@ struct rb_probe {
 };
 
 /* `command` is NULL-terminated and holds "-###". Returns 0, or why it could not be started. */
-int rb_probe_compiler(char *const *command, struct rb_probe *probe);
+int rb_dry_run_compiler(char *const *command, struct rb_dry_run *dry_run);
 
 /* The first of the tools' arguments after `after` (NULL: of all) that starts with `start`. */
-const char *rb_probe_find(const struct rb_probe *probe, const char *start, const char *after);
+const char *rb_dry_run_find(const struct rb_dry_run *dry_run, const char *start, const char *after);
 
 #endif

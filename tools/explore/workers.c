@@ -1,4 +1,4 @@
-#include "tools/explore/pool.h"
+#include "tools/explore/workers.h"
 
 #include "replay/base/text.h"
 
@@ -12,7 +12,7 @@ enum {
 /* In a block's buffer each reply is one of these, then its body padded to keep the next aligned. */
 struct record {
     struct rb_header header;
-    struct rb_symbols *symbols; /* the pool holds the reference */
+    struct rb_symbols *symbols; /* rb_workers holds the reference */
 };
 
 struct block {
@@ -32,12 +32,12 @@ struct worker {
     unsigned losses;
 };
 
-struct rb_pool {
+struct rb_workers {
     const struct rb_program *program;
     const struct rb_config *config;
-    const struct rb_decisions *guide;
+    const struct rb_full_plan *near;
     unsigned jobs;
-    struct worker *workers;
+    struct worker *each;
     struct rb_session **sessions; /* one for each worker; NULL after an error */
     GPtrArray *symbols;           /* of every session that there has been */
     GPtrArray *warnings;          /* of the sessions that are gone, and our own */
@@ -59,15 +59,15 @@ static void free_block(void *data) {
     g_free(block);
 }
 
-static bool start_worker(struct rb_pool *pool, unsigned index, GError **error) {
-    struct rb_session *session = rb_session_start(pool->program, pool->config, error);
+static bool start_worker(struct rb_workers *workers, unsigned index, GError **error) {
+    struct rb_session *session = rb_session_start(workers->program, workers->config, error);
     if (session == NULL)
         return false;
-    pool->sessions[index] = session;
-    g_ptr_array_add(pool->symbols, rb_symbols_ref(rb_session_symbols(session)));
-    if (pool->guide != NULL)
-        rb_encode_guide(rb_session_requests(session), pool->guide);
-    for (GList *link = pool->workers[index].blocks.head; link != NULL; link = link->next) {
+    workers->sessions[index] = session;
+    g_ptr_array_add(workers->symbols, rb_symbols_ref(rb_session_symbols(session)));
+    if (workers->near != NULL)
+        rb_encode_near_plan(rb_session_requests(session), workers->near);
+    for (GList *link = workers->each[index].blocks.head; link != NULL; link = link->next) {
         struct block *block = link->data;
         g_byte_array_set_size(block->records, (guint)block->whole);
         block->received = 0;
@@ -76,75 +76,77 @@ static bool start_worker(struct rb_pool *pool, unsigned index, GError **error) {
     return true;
 }
 
-struct rb_pool *rb_pool_start(const struct rb_program *program, const struct rb_config *config,
-                              const struct rb_decisions *guide, unsigned jobs, GError **error) {
-    RB_OWNED(rb_pool) pool = g_new(struct rb_pool, 1);
-    *pool = (struct rb_pool){
+struct rb_workers *rb_workers_start(const struct rb_program *program,
+                                    const struct rb_config *config, const struct rb_full_plan *near,
+                                    unsigned jobs, GError **error) {
+    RB_OWNED(rb_workers) workers = g_new(struct rb_workers, 1);
+    *workers = (struct rb_workers){
         .program = program,
         .config = config,
-        .guide = guide,
+        .near = near,
         .jobs = jobs,
-        .workers = g_new0(struct worker, jobs),
+        .each = g_new0(struct worker, jobs),
         .sessions = g_new0(struct rb_session *, jobs),
         .symbols = g_ptr_array_new_with_free_func((GDestroyNotify)rb_symbols_unref),
         .warnings = rb_texts_new(),
     };
     for (unsigned i = 0; i < jobs; i++)
-        if (!start_worker(pool, i, error))
+        if (!start_worker(workers, i, error))
             return NULL;
-    return g_steal_pointer(&pool);
+    return g_steal_pointer(&workers);
 }
 
-void rb_pool_free(struct rb_pool *pool) {
-    if (pool == NULL)
+void rb_workers_free(struct rb_workers *workers) {
+    if (workers == NULL)
         return;
-    for (unsigned i = 0; i < pool->jobs; i++) {
-        rb_session_free(pool->sessions[i]);
-        g_queue_clear(&pool->workers[i].blocks);
+    for (unsigned i = 0; i < workers->jobs; i++) {
+        rb_session_free(workers->sessions[i]);
+        g_queue_clear(&workers->each[i].blocks);
     }
-    g_queue_clear_full(&pool->blocks, free_block);
-    g_ptr_array_unref(pool->symbols);
-    g_ptr_array_unref(pool->warnings);
-    g_clear_error(&pool->error);
-    g_free(pool->sessions);
-    g_free(pool->workers);
-    g_free(pool);
+    g_queue_clear_full(&workers->blocks, free_block);
+    g_ptr_array_unref(workers->symbols);
+    g_ptr_array_unref(workers->warnings);
+    g_clear_error(&workers->error);
+    g_free(workers->sessions);
+    g_free(workers->each);
+    g_free(workers);
 }
 
-void rb_pool_assign(struct rb_pool *pool, uint64_t first, uint64_t end, uint32_t block,
-                    uint32_t flags) {
-    pool->assigned = true;
-    pool->next_seed = first;
-    pool->end_seed = end;
-    pool->block_size = block;
-    pool->flags = flags;
+void rb_workers_assign(struct rb_workers *workers, uint64_t first, uint64_t end, uint32_t block,
+                       uint32_t flags) {
+    workers->assigned = true;
+    workers->next_seed = first;
+    workers->end_seed = end;
+    workers->block_size = block;
+    workers->flags = flags;
 }
 
-static void request_block(struct rb_pool *pool, unsigned index) {
+static void request_block(struct rb_workers *workers, unsigned index) {
     struct block *block = g_new0(struct block, 1);
-    uint32_t count = (uint32_t)MIN(pool->block_size, pool->end_seed - pool->next_seed);
-    block->request = (struct rb_block_request){pool->next_seed, count, pool->flags};
+    uint32_t count = (uint32_t)MIN(workers->block_size, workers->end_seed - workers->next_seed);
+    block->request = (struct rb_block_request){workers->next_seed, count, workers->flags};
     block->records = g_byte_array_new();
-    pool->next_seed += count;
-    g_queue_push_tail(&pool->blocks, block);
-    g_queue_push_tail(&pool->workers[index].blocks, block);
-    rb_encode_block(rb_session_requests(pool->sessions[index]), &block->request);
+    workers->next_seed += count;
+    g_queue_push_tail(&workers->blocks, block);
+    g_queue_push_tail(&workers->each[index].blocks, block);
+    rb_encode_block(rb_session_requests(workers->sessions[index]), &block->request);
 }
 
-static bool has_block_to_request(const struct rb_pool *pool) {
-    return !pool->failing && pool->next_seed < pool->end_seed &&
-           pool->blocks.length < BLOCKS_AHEAD * pool->jobs;
+static bool has_block_to_request(const struct rb_workers *workers) {
+    return !workers->failing && workers->next_seed < workers->end_seed &&
+           workers->blocks.length < BLOCKS_AHEAD * workers->jobs;
 }
 
-static void hand_out_blocks(struct rb_pool *pool) {
+static void hand_out_blocks(struct rb_workers *workers) {
     for (unsigned depth = 1; depth <= QUEUED_BLOCKS; depth++) {
         /* The last blocks go to whoever is free first, not behind one that may be slow. */
-        bool near_end = pool->end_seed - pool->next_seed <= (uint64_t)pool->block_size * pool->jobs;
-        if (depth > 1 && pool->jobs > 1 && near_end)
+        bool near_end =
+            workers->end_seed - workers->next_seed <= (uint64_t)workers->block_size * workers->jobs;
+        if (depth > 1 && workers->jobs > 1 && near_end)
             break;
-        for (unsigned i = 0; i < pool->jobs; i++)
-            if (pool->workers[i].blocks.length < depth && has_block_to_request(pool))
-                request_block(pool, i);
+        for (unsigned i = 0; i < workers->jobs; i++)
+            if (workers->each[i].blocks.length < depth && has_block_to_request(workers))
+                request_block(workers, i);
     }
 }
 
@@ -173,9 +175,9 @@ static bool is_in_turn(const struct block *block, const struct rb_reply *reply) 
     return true;
 }
 
-static bool admit(struct rb_pool *pool, unsigned index, const struct rb_reply *reply,
+static bool admit(struct rb_workers *workers, unsigned index, const struct rb_reply *reply,
                   GError **error) {
-    struct worker *worker = &pool->workers[index];
+    struct worker *worker = &workers->each[index];
     if (reply->type == RB_REPLY_READY) {
         worker->ready = true;
         return true;
@@ -184,12 +186,12 @@ static bool admit(struct rb_pool *pool, unsigned index, const struct rb_reply *r
     if (!is_in_turn(block, reply))
         return rb_fail(error, RB_STATUS_UNABLE,
                        "%s answered out of turn; it may have overwritten racebench's memory",
-                       pool->program->argv[0]);
+                       workers->program->argv[0]);
     bool repeat = block->received < block->finished && reply->type != RB_REPLY_DONE;
     block->received += reply->type == RB_REPLY_SCHEDULE;
     if (repeat)
         return true;
-    keep(block, reply, rb_session_symbols(pool->sessions[index]));
+    keep(block, reply, rb_session_symbols(workers->sessions[index]));
     if (reply->type == RB_REPLY_SCHEDULE) {
         block->finished++;
         block->whole = block->records->len;
@@ -203,92 +205,93 @@ static bool admit(struct rb_pool *pool, unsigned index, const struct rb_reply *r
 }
 
 /* Takes over `error`. */
-static void replace_worker(struct rb_pool *pool, unsigned index, GError *error) {
-    struct worker *worker = &pool->workers[index];
-    bool lost = rb_session_was_lost(pool->sessions[index]);
-    rb_texts_insert_all(pool->warnings, rb_session_warnings(pool->sessions[index]));
-    rb_session_free(g_steal_pointer(&pool->sessions[index]));
+static void replace_worker(struct rb_workers *workers, unsigned index, GError *error) {
+    struct worker *worker = &workers->each[index];
+    bool lost = rb_session_was_lost(workers->sessions[index]);
+    rb_texts_insert_all(workers->warnings, rb_session_warnings(workers->sessions[index]));
+    rb_session_free(g_steal_pointer(&workers->sessions[index]));
     worker->ready = false;
     if (lost && ++worker->losses < MAX_LOSSES) {
         g_clear_error(&error);
-        rb_texts_insert(pool->warnings, "a worker was killed, and its seeds were run again");
-        if (start_worker(pool, index, &error))
+        rb_texts_insert(workers->warnings, "a worker was killed, and its seeds were run again");
+        if (start_worker(workers, index, &error))
             return;
     }
-    pool->failing = true;
+    workers->failing = true;
     struct block *block = g_queue_peek_head(&worker->blocks);
     if (block != NULL)
         block->error = error;
-    else if (pool->error == NULL)
-        pool->error = error;
+    else if (workers->error == NULL)
+        workers->error = error;
     else
         g_error_free(error);
 }
 
-static void drain(struct rb_pool *pool, unsigned index) {
-    struct rb_session *session = pool->sessions[index];
-    if (pool->workers[index].ready && pool->workers[index].blocks.length == 0)
-        rb_session_excuse_silence(session);
+static void drain(struct rb_workers *workers, unsigned index) {
+    struct rb_session *session = workers->sessions[index];
+    if (workers->each[index].ready && workers->each[index].blocks.length == 0)
+        rb_session_reset_silence(session);
     GError *error = NULL;
     struct rb_reply reply;
     while (rb_session_take(session, &reply, &error) == RB_TAKEN_REPLY &&
-           admit(pool, index, &reply, &error))
+           admit(workers, index, &reply, &error))
         continue;
     if (error != NULL)
-        replace_worker(pool, index, error);
+        replace_worker(workers, index, error);
 }
 
-void rb_pool_wait(struct rb_pool *pool) {
-    hand_out_blocks(pool);
-    rb_sessions_wait(pool->sessions, pool->jobs, WAIT_MILLISECONDS);
-    for (unsigned i = 0; i < pool->jobs; i++)
-        if (pool->sessions[i] != NULL)
-            drain(pool, i);
+void rb_workers_wait(struct rb_workers *workers) {
+    hand_out_blocks(workers);
+    rb_sessions_wait(workers->sessions, workers->jobs, WAIT_MILLISECONDS);
+    for (unsigned i = 0; i < workers->jobs; i++)
+        if (workers->sessions[i] != NULL)
+            drain(workers, i);
 }
 
-const struct rb_session *rb_pool_ready_worker(const struct rb_pool *pool) {
-    for (unsigned i = 0; i < pool->jobs; i++)
-        if (pool->workers[i].ready)
-            return pool->sessions[i];
+const struct rb_session *rb_workers_first_ready(const struct rb_workers *workers) {
+    for (unsigned i = 0; i < workers->jobs; i++)
+        if (workers->each[i].ready)
+            return workers->sessions[i];
     return NULL;
 }
 
-enum rb_pool_state rb_pool_take(struct rb_pool *pool, struct rb_reply *reply,
-                                struct rb_symbols **symbols, GError **error) {
+enum rb_workers_state rb_workers_take(struct rb_workers *workers, struct rb_reply *reply,
+                                      struct rb_symbols **symbols, GError **error) {
     struct block *block = NULL;
-    while ((block = g_queue_peek_head(&pool->blocks)) != NULL && block->done &&
+    while ((block = g_queue_peek_head(&workers->blocks)) != NULL && block->done &&
            block->taken == block->whole)
-        free_block(g_queue_pop_head(&pool->blocks));
+        free_block(g_queue_pop_head(&workers->blocks));
     if (block != NULL && block->taken < block->whole) {
         const struct record *record = (const struct record *)(block->records->data + block->taken);
         *reply = (struct rb_reply){record->header.type, record->header.size, record + 1};
         *symbols = record->symbols;
         block->taken += sizeof *record + padded(reply->size);
-        return RB_POOL_REPLY;
+        return RB_WORKERS_REPLY;
     }
-    if (block == NULL && pool->assigned && pool->next_seed >= pool->end_seed)
-        return RB_POOL_FINISHED;
-    const GError *cause = block != NULL ? block->error : pool->error;
+    if (block == NULL && workers->assigned && workers->next_seed >= workers->end_seed)
+        return RB_WORKERS_FINISHED;
+    const GError *cause = block != NULL ? block->error : workers->error;
     if (cause != NULL) {
         g_propagate_error(error, g_error_copy(cause));
-        return RB_POOL_ERROR;
+        return RB_WORKERS_ERROR;
     }
     if (block != NULL) {
         g_byte_array_remove_range(block->records, 0, (guint)block->taken);
         block->whole = block->taken = 0;
     }
-    return RB_POOL_WAITING;
+    return RB_WORKERS_WAITING;
 }
 
-void rb_pool_add_notes(const struct rb_pool *pool, GPtrArray *warnings, GPtrArray *uninstrumented) {
-    rb_texts_insert_all(warnings, pool->warnings);
-    for (unsigned i = 0; i < pool->jobs; i++)
-        if (pool->sessions[i] != NULL)
-            rb_texts_insert_all(warnings, rb_session_warnings(pool->sessions[i]));
-    for (guint i = 0; i < pool->symbols->len; i++) {
-        g_autoptr(GPtrArray) names = rb_symbols_uninstrumented(pool->symbols->pdata[i]);
+void rb_workers_add_notes(const struct rb_workers *workers, GPtrArray *warnings,
+                          GPtrArray *uninstrumented) {
+    rb_texts_insert_all(warnings, workers->warnings);
+    for (unsigned i = 0; i < workers->jobs; i++)
+        if (workers->sessions[i] != NULL)
+            rb_texts_insert_all(warnings, rb_session_warnings(workers->sessions[i]));
+    for (guint i = 0; i < workers->symbols->len; i++) {
+        g_autoptr(GPtrArray) names = rb_symbols_uninstrumented(workers->symbols->pdata[i]);
         rb_texts_insert_all(uninstrumented, names);
-        g_autoptr(GPtrArray) unseen = rb_symbols_warnings(pool->symbols->pdata[i]);
+        g_autoptr(GPtrArray) unseen = rb_symbols_warnings(workers->symbols->pdata[i]);
         rb_texts_insert_all(warnings, unseen);
     }
 }

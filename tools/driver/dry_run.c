@@ -1,4 +1,4 @@
-#include "tools/driver/probe.h"
+#include "tools/driver/dry_run.h"
 
 #include <argz.h>
 #include <errno.h>
@@ -30,43 +30,43 @@ static char *next_word(char **cursor) {
     return word;
 }
 
-static int read_tool(char *line, struct rb_probe *probe) {
+static int read_tool(char *line, struct rb_dry_run *dry_run) {
     bool linker = false, dynamic = false, shared = false, partial = false;
     for (const char *word; (word = next_word(&line));) {
         linker |= !strcmp(word, "--eh-frame-hdr") || !strcmp(word, "--start-group");
         dynamic |= !strcmp(word, "-dynamic-linker");
         shared |= !strcmp(word, "-shared");
         partial |= !strcmp(word, "-r");
-        if (argz_add(&probe->words, &probe->words_size, word))
+        if (argz_add(&dry_run->words, &dry_run->words_size, word))
             return ENOMEM;
     }
     if (linker)
-        probe->product = partial   ? RB_PRODUCT_PARTIAL_LINK
-                         : shared  ? RB_PRODUCT_SHARED_LIBRARY
-                         : dynamic ? RB_PRODUCT_EXECUTABLE
-                                   : RB_PRODUCT_STATIC_EXECUTABLE;
-    else if (probe->product == RB_PRODUCT_NOTHING)
-        probe->product = RB_PRODUCT_UNLINKED;
+        dry_run->product = partial   ? RB_PRODUCT_PARTIAL_LINK
+                           : shared  ? RB_PRODUCT_SHARED_LIBRARY
+                           : dynamic ? RB_PRODUCT_EXECUTABLE
+                                     : RB_PRODUCT_STATIC_EXECUTABLE;
+    else if (dry_run->product == RB_PRODUCT_NOTHING)
+        dry_run->product = RB_PRODUCT_UNLINKED;
     return 0;
 }
 
 /* The answer has the compiler's version, and an indented line for each tool that it would run. */
-static int read_answer(FILE *answer, struct rb_probe *probe) {
+static int read_answer(FILE *answer, struct rb_dry_run *dry_run) {
     char *line = NULL;
     size_t capacity = 0;
     int error = 0;
     while (!error && getline(&line, &capacity, answer) > 0) {
         if (line[0] == ' ')
-            error = read_tool(line, probe);
+            error = read_tool(line, dry_run);
         else
-            probe->clang |= !strncmp(line, "InstalledDir:", strlen("InstalledDir:"));
+            dry_run->clang |= !strncmp(line, "InstalledDir:", strlen("InstalledDir:"));
     }
     free(line);
     return error;
 }
 
-int rb_probe_compiler(char *const *command, struct rb_probe *probe) {
-    *probe = (struct rb_probe){0};
+int rb_dry_run_compiler(char *const *command, struct rb_dry_run *dry_run) {
+    *dry_run = (struct rb_dry_run){0};
     int ends[2];
     if (pipe2(ends, O_CLOEXEC))
         return errno;
@@ -87,14 +87,15 @@ int rb_probe_compiler(char *const *command, struct rb_probe *probe) {
     FILE *answer = fdopen(ends[0], "r");
     if (!answer)
         return errno;
-    error = read_answer(answer, probe);
+    error = read_answer(answer, dry_run);
     fclose(answer);
     waitpid(child, NULL, 0);
     return error;
 }
 
-const char *rb_probe_find(const struct rb_probe *probe, const char *start, const char *after) {
-    while ((after = argz_next(probe->words, probe->words_size, after)))
+const char *rb_dry_run_find(const struct rb_dry_run *dry_run, const char *start,
+                            const char *after) {
+    while ((after = argz_next(dry_run->words, dry_run->words_size, after)))
         if (!strncmp(after, start, strlen(start)))
             break;
     return after;

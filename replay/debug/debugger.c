@@ -1,6 +1,5 @@
 #include "replay/debug/debugger.h"
 
-#include "replay/base/file.h"
 #include "replay/base/scratch.h"
 #include "replay/base/spawn.h"
 #include "replay/base/text.h"
@@ -104,8 +103,9 @@ static GPtrArray *opening_command(const struct rb_rr *rr, const char *folder, co
     return words;
 }
 
-static char *keep(const struct rb_rr *rr, const char *folder, const struct rb_finding *finding,
-                  const struct rb_explanation *explanation, GError **error) {
+char *rb_keep_recording(const struct rb_rr *rr, const char *folder,
+                        const struct rb_finding *finding, const struct rb_explanation *explanation,
+                        GError **error) {
     g_autofree char *script = g_build_filename(folder, SCRIPT_NAME, NULL);
     if (!rb_rr_pack(rr, folder, error) ||
         !rb_write_gdb_script(script, true, finding, explanation, error))
@@ -115,19 +115,15 @@ static char *keep(const struct rb_rr *rr, const char *folder, const struct rb_fi
     return rb_quote_command((const char *const *)words->pdata);
 }
 
-char *rb_keep_recording(const struct rb_rr *rr, const char *folder,
-                        const struct rb_finding *finding, GError **error) {
-    return keep(rr, folder, finding, NULL, error);
-}
-
 static bool record_and_keep(const struct rb_debugger *debugger, const struct rb_trace *trace,
                             const struct rb_explanation *explanation, GError **error) {
     g_autofree char *folder = rb_rr_claim_folder(debugger->folder, error);
     if (folder == NULL)
         return false;
-    g_autofree char *command = record(&debugger->rr, trace, folder, error)
-                                   ? keep(&debugger->rr, folder, trace->finding, explanation, error)
-                                   : NULL;
+    g_autofree char *command =
+        record(&debugger->rr, trace, folder, error)
+            ? rb_keep_recording(&debugger->rr, folder, trace->finding, explanation, error)
+            : NULL;
     if (command != NULL)
         rb_say("recorded; open it with: %s", command);
     else

@@ -3,8 +3,7 @@
 #define RB_REPLAY_DEBUG_DEBUGGER_H
 
 #include "replay/debug/rr.h"
-#include "replay/session/session.h"
-#include "replay/trace/trace.h"
+#include "replay/study/explain.h"
 
 enum rb_debugger_kind { RB_NO_DEBUGGER, RB_GDB, RB_RR };
 
@@ -24,8 +23,9 @@ bool rb_debug(const struct rb_debugger *debugger, const struct rb_trace *trace,
               struct rb_session *session, GError **error);
 
 /* Packs a recording that shows `finding` and adds the script for gdb. Returns the command that
- * opens it at the finding, which the caller frees. */
+ * opens it at the finding, which the caller frees. `explanation` may be NULL. */
 char *rb_keep_recording(const struct rb_rr *rr, const char *folder,
-                        const struct rb_finding *finding, GError **error);
+                        const struct rb_finding *finding, const struct rb_explanation *explanation,
+                        GError **error);
 
 #endif

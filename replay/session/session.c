@@ -176,11 +176,11 @@ static void fail_ended(struct rb_session *session, GError **error) {
     rb_fail(error, RB_STATUS_UNABLE, "%s %s%s%s", session->name, ending, words, when);
 }
 
-static bool fail_garbled(const struct rb_session *session, GError **error) {
-    return rb_fail(error, RB_STATUS_UNABLE,
-                   "%s sent a reply that makes no sense: it has overwritten racebench's memory, or "
-                   "writes to a descriptor that it did not open",
-                   session->name);
+static void fail_garbled(const struct rb_session *session, GError **error) {
+    rb_fail(error, RB_STATUS_UNABLE,
+            "%s sent a reply that makes no sense: it has overwritten racebench's memory, or "
+            "writes to a descriptor that it did not open",
+            session->name);
 }
 
 static bool take_hello(struct rb_session *session, const struct rb_hello *hello, GError **error) {
@@ -265,10 +265,6 @@ void rb_session_reset_silence(struct rb_session *session) {
 
 bool rb_session_was_lost(const struct rb_session *session) {
     return session->lost;
-}
-
-bool rb_session_has_tsan(const struct rb_session *session) {
-    return session->tsan;
 }
 
 bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError **error) {

@@ -46,7 +46,6 @@ void rb_session_reset_silence(struct rb_session *session);
 bool rb_session_was_lost(const struct rb_session *session);
 
 /* These hold once the program is at its snapshot. The session owns the results. */
-bool rb_session_has_tsan(const struct rb_session *session);
 bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError **error);
 const char *rb_session_build_id(const struct rb_session *session);
 struct rb_symbols *rb_session_symbols(const struct rb_session *session);

@@ -189,7 +189,7 @@ uint32_t rb_log_find(const struct rb_action_log *log, uint32_t event) {
 const struct rb_action *rb_latest_action(const struct rb_action_log *log, size_t end,
                                          uint32_t thread) {
     while (end-- > 0)
-        if (rb_action_at(log, end)->thread == thread)
+        if (rb_thread_at(log, end) == thread)
             return rb_action_at(log, end);
     return NULL;
 }

@@ -67,6 +67,10 @@ static inline struct rb_action *rb_action_at(const struct rb_action_log *log, si
     return &g_array_index(log->actions, struct rb_action, index);
 }
 
+static inline uint32_t rb_thread_at(const struct rb_action_log *log, size_t index) {
+    return rb_action_at(log, index)->thread;
+}
+
 static inline const struct rb_held_lock *rb_held_lock_at(const struct rb_action_log *log,
                                                          uint32_t hold) {
     return &g_array_index(log->holds, struct rb_held_lock, hold);

@@ -32,11 +32,11 @@ static size_t shared_calls(const struct rb_action_log *log, uint32_t first, uint
 /* The action with which the thread of `pair.first` goes on, if `pair.then` runs while it is
  * preempted; or else `pair.first`. */
 static uint32_t resumption(const struct rb_action_log *log, struct rb_action_pair pair) {
-    uint32_t thread = rb_action_at(log, pair.first)->thread;
+    uint32_t thread = rb_thread_at(log, pair.first);
     if (!rb_latest_action(log, pair.then, thread)->preempted)
         return pair.first;
     for (uint32_t i = pair.then; i < log->actions->len; i++)
-        if (rb_action_at(log, i)->thread == thread)
+        if (rb_thread_at(log, i) == thread)
             return i;
     return pair.first;
 }
@@ -77,7 +77,7 @@ uint32_t rb_blamed_frame(const struct rb_explanation *explanation, uint32_t acti
         uint32_t other = count == 1                 ? resumption(log, pairs[0])
                          : action == pairs[i].first ? pairs[1 - i].then
                                                     : pairs[1 - i].first;
-        if (rb_action_at(log, other)->thread == rb_action_at(log, action)->thread)
+        if (rb_thread_at(log, other) == rb_thread_at(log, action))
             return enclosing_frame(log, action, other);
     }
     return rb_stack_location_index(rb_action_at(log, action)->stack);

@@ -2,7 +2,6 @@
  * its thread is let run on to find the anchor, and the run's length is set to reach it. */
 #include "replay/study/carry_over.h"
 
-#include "replay/study/action_log.h"
 #include "replay/study/experiment.h"
 #include "replay/symbols/source.h"
 
@@ -115,11 +114,7 @@ struct transfer {
 };
 
 static struct rb_execution *replay(struct transfer *transfer, bool logged) {
-    RB_OWNED(rb_full_plan) compact = rb_plan_prefix(transfer->plan, 0);
-    for (size_t i = 0; i < transfer->plan->runs->len; i++) {
-        const struct rb_run *run = rb_run_at(transfer->plan, i);
-        rb_plan_add_run(compact, run->thread, run->events, (run->flags & RB_RUN_STALLS) != 0);
-    }
+    RB_OWNED(rb_full_plan) compact = rb_plan_compact(transfer->plan);
     return logged ? rb_logged_experiment(&transfer->study, compact)
                   : rb_experiment(&transfer->study, compact, 0);
 }

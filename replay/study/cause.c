@@ -196,8 +196,7 @@ static void shuffle(struct search *search) {
 
 static struct rb_full_plan *without(const struct rb_action_log *log, uint32_t stall,
                                     enum rb_choice_kind kind) {
-    struct rb_full_plan *plan = rb_log_empty_plan(log);
-    g_array_set_size(plan->choices, 0);
+    struct rb_full_plan *plan = rb_plan_new();
     for (size_t i = 0; i < log->choices->len; i++)
         if (g_array_index(log->choices, struct rb_choice, i).kind != kind)
             g_array_append_val(plan->choices, g_array_index(log->choices, struct rb_choice, i));

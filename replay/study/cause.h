@@ -22,6 +22,5 @@ struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_lo
 
 struct rb_cause *rb_cause_new(void);
 void rb_cause_free(struct rb_cause *cause);
-RB_DEFINE_OWNED(rb_cause, rb_cause_free)
 
 #endif

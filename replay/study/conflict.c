@@ -42,8 +42,7 @@ static GArray *cell_starts(const struct rb_action_log *log) {
 
 static void report(struct finder *finder, struct rb_action_pair conflict) {
     const struct rb_action_log *log = finder->log;
-    bool own =
-        rb_action_at(log, conflict.first)->thread == rb_action_at(log, conflict.then)->thread;
+    bool own = rb_thread_at(log, conflict.first) == rb_thread_at(log, conflict.then);
     if ((own && !finder->own) || finder->reported_to[conflict.first] == conflict.then + 1)
         return;
     finder->reported_to[conflict.first] = conflict.then + 1;

@@ -35,7 +35,7 @@ static void add_endings(struct rb_explanation *explanation) {
 static const struct rb_action *hold_back_point(const struct rb_action_log *log, uint32_t happened) {
     uint32_t point = happened - 1, run_start = point;
     const struct rb_action *last = rb_action_at(log, point);
-    while (run_start > 0 && rb_action_at(log, run_start - 1)->thread == last->thread)
+    while (run_start > 0 && rb_thread_at(log, run_start - 1) == last->thread)
         run_start--;
     uint32_t hold = last->op == RB_OP_UNLOCK && point > run_start ? last[-1].held : last->held;
     for (; hold != 0; hold = rb_held_lock_at(log, hold)->outer)

@@ -85,25 +85,21 @@ static int best_first(const void *left, const void *right, void *ranking) {
     return by_merit != 0 ? by_merit : (a->rarity < b->rarity) - (a->rarity > b->rarity);
 }
 
-static uint32_t thread_of(const struct rb_action_log *log, uint32_t action) {
-    return rb_action_at(log, action)->thread;
-}
-
 /* Whether `pair.first` comes before that preemption of its thread, and `pair.then` during it. */
 static bool exploits(const struct rb_action_log *log, struct rb_action_pair pair,
                      uint32_t preempted) {
-    uint32_t thread = thread_of(log, preempted);
-    if (thread_of(log, pair.first) != thread || pair.first > preempted || pair.then < preempted)
+    uint32_t thread = rb_thread_at(log, preempted);
+    if (rb_thread_at(log, pair.first) != thread || pair.first > preempted || pair.then < preempted)
         return false;
     for (uint32_t i = preempted + 1; i < pair.then; i++)
-        if (thread_of(log, i) == thread)
+        if (rb_thread_at(log, i) == thread)
             return false;
     return true;
 }
 
 static bool is_interrupted(const struct rb_action_log *log, uint32_t from, uint32_t to) {
     for (uint32_t i = from; i < to; i++)
-        if (rb_action_at(log, i)->preempted && thread_of(log, i) == thread_of(log, from))
+        if (rb_action_at(log, i)->preempted && rb_thread_at(log, i) == rb_thread_at(log, from))
             return true;
     return false;
 }
@@ -111,8 +107,8 @@ static bool is_interrupted(const struct rb_action_log *log, uint32_t from, uint3
 /* Whether the two pairs put actions of one thread into a preemption of the other. */
 static bool enclose(const struct rb_action_log *log, struct rb_action_pair a,
                     struct rb_action_pair b) {
-    return thread_of(log, a.first) == thread_of(log, b.then) &&
-           thread_of(log, a.then) == thread_of(log, b.first) &&
+    return rb_thread_at(log, a.first) == rb_thread_at(log, b.then) &&
+           rb_thread_at(log, a.then) == rb_thread_at(log, b.first) &&
            (is_interrupted(log, a.first, b.then) || is_interrupted(log, b.first, a.then));
 }
 
@@ -128,8 +124,8 @@ static void tighten(const struct ranking *ranking, uint32_t lead, const GArray *
         const struct rb_suspect *inner = &g_array_index(averting, struct rb_suspect, i);
         if (merits(ranking, inner) == (lead & ranking->wanted) &&
             inner->pair.first >= pair->first && inner->pair.then <= pair->then &&
-            thread_of(log, inner->pair.first) == thread_of(log, pair->first) &&
-            thread_of(log, inner->pair.then) == thread_of(log, pair->then))
+            rb_thread_at(log, inner->pair.first) == rb_thread_at(log, pair->first) &&
+            rb_thread_at(log, inner->pair.then) == rb_thread_at(log, pair->then))
             *pair = inner->pair;
     }
 }

@@ -14,17 +14,13 @@ struct sorter {
     struct rb_full_plan *sorted;
 };
 
-static uint32_t thread_of(const struct sorter *sorter, uint32_t action) {
-    return rb_action_at(sorter->log, action)->thread;
-}
-
 static bool is_placed(const struct sorter *sorter, uint32_t action) {
-    return action == RB_NO_ACTION || action < sorter->pending[thread_of(sorter, action)];
+    return action == RB_NO_ACTION || action < sorter->pending[rb_thread_at(sorter->log, action)];
 }
 
 /* An action that must come before the event that starts at `action`, or RB_NO_ACTION. */
 static uint32_t unmet_need(struct sorter *sorter, uint32_t action) {
-    uint32_t creation = sorter->creation[thread_of(sorter, action)];
+    uint32_t creation = sorter->creation[rb_thread_at(sorter->log, action)];
     if (!is_placed(sorter, creation))
         return creation;
     const struct rb_action_pair *conflicts = (const void *)sorter->conflicts->data;
@@ -62,7 +58,8 @@ static void place_with_needs(struct sorter *sorter, uint32_t goal, bool eager) {
             g_array_set_size(goals, goals->len - 1);
             continue;
         }
-        uint32_t need = advance(sorter, thread_of(sorter, action), eager ? RB_NO_ACTION : action);
+        uint32_t need =
+            advance(sorter, rb_thread_at(sorter->log, action), eager ? RB_NO_ACTION : action);
         if (!is_placed(sorter, action))
             g_array_append_val(goals, need);
     }
@@ -86,8 +83,8 @@ struct rb_full_plan *rb_regroup(const struct rb_action_log *log, uint32_t goal, 
     for (uint32_t i = conflicts->len; i-- > 0;)
         unchecked[g_array_index(conflicts, struct rb_action_pair, i).then] = i;
     for (uint32_t i = count; i-- > 0;) {
-        next[i] = pending[rb_action_at(log, i)->thread];
-        pending[rb_action_at(log, i)->thread] = i;
+        next[i] = pending[rb_thread_at(log, i)];
+        pending[rb_thread_at(log, i)] = i;
     }
     for (uint32_t i = 0, thread = 1; i < count && thread <= RB_MAX_THREADS; i++)
         if (rb_action_at(log, i)->op == RB_OP_CREATE && i < pending[thread])

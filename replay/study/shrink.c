@@ -164,7 +164,7 @@ static size_t next_of_thread(const struct rb_full_plan *plan, size_t run) {
 /* Joins each preempted run of the stretch with its thread's next, at the earlier or later place. */
 static struct rb_full_plan *joined(const struct rb_full_plan *best, size_t first, size_t count,
                                    bool earlier) {
-    struct rb_full_plan *candidate = NULL;
+    RB_OWNED(rb_full_plan) candidate = NULL;
     size_t end = MIN(first + count, best->runs->len);
     for (size_t n = first; n < end; n++) {
         size_t i = earlier ? first + end - 1 - n : n; /* so that a chain of runs becomes one */
@@ -180,15 +180,7 @@ static struct rb_full_plan *joined(const struct rb_full_plan *best, size_t first
         from->events = earlier ? 0 : events;
         from->flags |= to->flags & RB_RUN_STALLS;
     }
-    if (candidate == NULL)
-        return NULL;
-    struct rb_full_plan *compact = rb_plan_prefix(best, 0);
-    for (size_t i = 0; i < candidate->runs->len; i++) {
-        const struct rb_run *run = rb_run_at(candidate, i);
-        rb_plan_add_run(compact, run->thread, run->events, (run->flags & RB_RUN_STALLS) != 0);
-    }
-    rb_plan_free(candidate);
-    return compact;
+    return candidate != NULL ? rb_plan_compact(candidate) : NULL;
 }
 
 static struct rb_full_plan *resumed_early(const struct rb_full_plan *best, size_t first,

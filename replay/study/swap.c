@@ -39,8 +39,8 @@ static bool blocks(const struct rb_action_log *log, const struct rb_action *acti
 /* Nor can it resume before the other thread has left those that it must enter itself. */
 static uint32_t resuming_point(const struct rb_action_log *log, struct rb_action_pair pair,
                                uint32_t held_from) {
-    uint32_t held = rb_action_at(log, pair.first)->thread;
-    uint32_t runner = rb_action_at(log, pair.then)->thread;
+    uint32_t held = rb_thread_at(log, pair.first);
+    uint32_t runner = rb_thread_at(log, pair.then);
     uint32_t last = pair.then, checked = 0;
     for (uint32_t i = pair.then; i < log->actions->len; i++) {
         const struct rb_action *action = rb_action_at(log, i);
@@ -57,10 +57,10 @@ static uint32_t resuming_point(const struct rb_action_log *log, struct rb_action
 
 struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair,
                              enum rb_swap_way way) {
-    uint32_t held = rb_action_at(log, pair.first)->thread;
-    uint32_t runner = rb_action_at(log, pair.then)->thread;
+    uint32_t held = rb_thread_at(log, pair.first);
+    uint32_t runner = rb_thread_at(log, pair.then);
     uint32_t from = holding_point(log, pair);
-    while (way == RB_SWAP_EARLY && from > 0 && rb_action_at(log, from - 1)->thread == held)
+    while (way == RB_SWAP_EARLY && from > 0 && rb_thread_at(log, from - 1) == held)
         from--;
     uint32_t to = resuming_point(log, pair, from);
 

@@ -180,8 +180,8 @@ static const char *verdict(const struct rb_explanation *explanation, enum rb_ord
     if (explanation->finding->kind == RB_DATA_RACE)
         return "Nothing orders the two accesses.";
     const struct rb_action_pair *pair = (const void *)cause->pairs->data;
-    if (cause->pairs->len > 0 && rb_action_at(explanation->log, pair->first)->thread ==
-                                     rb_action_at(explanation->log, pair->then)->thread)
+    if (cause->pairs->len > 0 &&
+        rb_thread_at(explanation->log, pair->first) == rb_thread_at(explanation->log, pair->then))
         return "The thread finds there what it left itself. That happens in no order that passes, "
                "so what matters is which thread gets which job.";
     if (cause->pairs->len > 0)

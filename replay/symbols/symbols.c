@@ -99,16 +99,6 @@ char *rb_symbols_build_id(struct rb_symbols *symbols) {
     return g_string_free(ids, FALSE);
 }
 
-GPtrArray *rb_symbols_uninstrumented(const struct rb_symbols *symbols) {
-    GPtrArray *names = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < symbols->modules->len; i++) {
-        const struct module *module = module_at(symbols, i);
-        if (module->about.uses_threads && !module->about.instrumented)
-            g_ptr_array_add(names, g_path_get_basename(module->path));
-    }
-    return names;
-}
-
 /* NULL if the module has none. */
 static char *warn_of_hidden_atomics(const struct module *module) {
     enum { MOST_PLACES = 3 };
@@ -130,17 +120,19 @@ static char *warn_of_hidden_atomics(const struct module *module) {
                            name, list, named < addresses->len ? " and elsewhere" : "");
 }
 
-GPtrArray *rb_symbols_warnings(const struct rb_symbols *symbols) {
+void rb_symbols_add_unseen(const struct rb_symbols *symbols, GPtrArray *warnings,
+                           GPtrArray *uninstrumented) {
     static GHashTable *by_path; /* every worker has the same files */
     if (by_path == NULL)
         by_path = g_hash_table_new(NULL, NULL);
-    GPtrArray *warnings = g_ptr_array_new();
     for (guint i = 0; i < symbols->modules->len; i++) {
         const struct module *module = module_at(symbols, i);
+        g_autofree char *name = g_path_get_basename(module->path);
+        if (module->about.uses_threads && !module->about.instrumented)
+            rb_texts_insert(uninstrumented, name);
         if (module->about.instrumented && !g_hash_table_contains(by_path, module->path))
             g_hash_table_insert(by_path, (char *)module->path, warn_of_hidden_atomics(module));
         if (g_hash_table_lookup(by_path, module->path) != NULL)
-            g_ptr_array_add(warnings, g_hash_table_lookup(by_path, module->path));
+            rb_texts_insert(warnings, g_hash_table_lookup(by_path, module->path));
     }
-    return warnings;
 }

@@ -36,12 +36,9 @@ bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_g
  * frees it. */
 char *rb_symbols_build_id(struct rb_symbols *symbols);
 
-/* The file names of the libraries that start threads but are not instrumented. The caller frees the
- * array. */
-GPtrArray *rb_symbols_uninstrumented(const struct rb_symbols *symbols);
-
-/* A warning for each instrumented file that has atomics which no hook sees. The caller frees the
- * array. */
-GPtrArray *rb_symbols_warnings(const struct rb_symbols *symbols);
+/* Inserts into two sorted arrays of texts a warning for each instrumented file with atomics that no
+ * hook sees, and the name of each library that starts threads but is not instrumented. */
+void rb_symbols_add_unseen(const struct rb_symbols *symbols, GPtrArray *warnings,
+                           GPtrArray *uninstrumented);
 
 #endif

@@ -2,7 +2,6 @@
 #ifndef RB_REPLAY_TRACE_FINDING_H
 #define RB_REPLAY_TRACE_FINDING_H
 
-#include "replay/base/owned.h"
 #include "replay/symbols/symbols.h"
 
 /* As rb_party in the protocol. */
@@ -34,7 +33,6 @@ struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
                                      struct rb_symbols *symbols);
 struct rb_finding *rb_finding_copy(const struct rb_finding *finding);
 void rb_finding_free(struct rb_finding *finding);
-RB_DEFINE_OWNED(rb_finding, rb_finding_free)
 
 /* An array that owns its findings. */
 GPtrArray *rb_findings_new(void);

@@ -87,3 +87,12 @@ struct rb_full_plan *rb_plan_prefix(const struct rb_full_plan *plan, uint64_t la
     }
     return prefix;
 }
+
+struct rb_full_plan *rb_plan_compact(const struct rb_full_plan *plan) {
+    struct rb_full_plan *compact = rb_plan_prefix(plan, 0);
+    for (size_t i = 0; i < plan->runs->len; i++) {
+        const struct rb_run *run = rb_run_at(plan, i);
+        rb_plan_add_run(compact, run->thread, run->events, (run->flags & RB_RUN_STALLS) != 0);
+    }
+    return compact;
+}

@@ -29,6 +29,9 @@ void rb_plan_add_run(struct rb_full_plan *plan, uint32_t thread, uint32_t events
 /* The choices of `plan`, and its runs up to and including event `last`. */
 struct rb_full_plan *rb_plan_prefix(const struct rb_full_plan *plan, uint64_t last);
 
+/* A copy without empty runs, and with those joined that rb_plan_add_run joins. */
+struct rb_full_plan *rb_plan_compact(const struct rb_full_plan *plan);
+
 json_t *rb_plan_to_json(const struct rb_full_plan *plan);
 struct rb_full_plan *rb_plan_from_json(struct rb_reader *reader, const json_t *json);
 

@@ -1,6 +1,5 @@
 #include "replay/trace/trace.h"
 
-#include "replay/base/file.h"
 #include "replay/base/text.h"
 #include "replay/trace/kind.h"
 
@@ -134,8 +133,8 @@ struct rb_trace *rb_trace_parse(const char *text, size_t size, const char *path,
 }
 
 struct rb_trace *rb_trace_load(const char *path, GError **error) {
-    g_autoptr(GString) text = rb_read_file(path, "trace", RB_MAX_JSON_MIB, error);
-    return text != NULL ? rb_trace_parse(text->str, text->len, path, error) : NULL;
+    g_autoptr(json_t) json = rb_json_load(path, "trace", error);
+    return json != NULL ? trace_from_json(json, path, error) : NULL;
 }
 
 bool rb_trace_save(const struct rb_trace *trace, const char *path, GError **error) {

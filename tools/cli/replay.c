@@ -91,66 +91,39 @@ static const struct argp argp = {
 
 /* The report of the one schedule, numbered with the seed that it came from. */
 static struct rb_report *report_replay(const struct rb_trace *trace, const char *path,
-                                       const struct rb_program *program,
                                        const struct rb_session *session,
                                        const struct rb_execution *execution) {
-    struct rb_report *report = rb_report_new(rb_program_copy(program), "replay");
+    struct rb_report *report = rb_report_new(rb_program_copy(trace->program), "replay");
     report->build_id = g_strdup(rb_session_build_id(session));
-    report->first_seed = trace->seed;
+    report->first_seed = report->next_seed = trace->seed;
     rb_texts_insert_all(report->warnings, rb_session_warnings(session));
-    g_autoptr(GPtrArray) uninstrumented = rb_symbols_uninstrumented(rb_session_symbols(session));
-    rb_texts_insert_all(report->uninstrumented, uninstrumented);
-    g_autoptr(GPtrArray) unseen = rb_symbols_warnings(rb_session_symbols(session));
-    rb_texts_insert_all(report->warnings, unseen);
-
-    bool diverged = rb_trace_diverged(trace, execution);
-    uint64_t *keys = g_new(uint64_t, execution->findings->len);
-    for (guint i = 0; i < execution->findings->len; i++) {
-        const struct rb_finding *finding = execution->findings->pdata[i];
-        keys[i] = finding->key;
-        struct rb_entry *entry =
-            rb_report_classify(report, finding, trace->ignored, trace->suppressions);
-        if (entry->verdict != RB_REPORTED || entry->finding != NULL)
-            continue;
-        entry->finding = rb_finding_copy(finding);
-        entry->output = g_strdup(execution->output);
-        entry->trace = g_strdup(path);
-        entry->caveat = diverged ? g_strdup("the replay diverged after it") : NULL;
-    }
-    struct rb_schedule_reply schedule = execution->schedule;
-    schedule.seed = trace->seed;
-    schedule.finding_count = execution->findings->len;
-    rb_report_count(report, &schedule, keys);
-    g_free(keys);
+    rb_symbols_add_unseen(rb_session_symbols(session), report->warnings, report->uninstrumented);
+    rb_report_add_execution(report, execution, trace->ignored, trace->suppressions, path,
+                            rb_trace_diverged(trace, execution) ? "the replay diverged after it"
+                                                                : NULL);
     return report;
 }
 
-/* How the trace came to be run. */
-struct passage {
-    bool other_build;
-    char *divergence; /* from the trace, by source sites, in another build */
-};
-
-/* Also makes the trace's finding the one that has just shown, or NULL. */
-static void judge_replay(struct rb_trace *trace, const struct passage *passage,
+/* Also makes the trace's finding the one that has just shown, or NULL. `source_divergence` is
+ * that of rb_carry_over. */
+static void judge_replay(struct rb_trace *trace, bool other_build, const char *source_divergence,
                          const struct rb_execution *execution, struct rb_report *report) {
     const struct rb_finding *again = NULL;
     if (trace->finding != NULL)
-        again = (passage->other_build ? rb_execution_find_like : rb_execution_find)(execution,
-                                                                                    trace->finding);
+        again =
+            (other_build ? rb_execution_find_like : rb_execution_find)(execution, trace->finding);
     const char *divergence = rb_trace_diverged(trace, execution) ? execution->divergence
-                             : again == NULL                     ? passage->divergence
+                             : again == NULL                     ? source_divergence
                                                                  : NULL;
-    if (passage->other_build)
+    if (other_build)
         rb_texts_insert(report->warnings, "this is another build than the trace was recorded on, "
                                           "so the trace was followed by source sites");
     if (divergence != NULL) {
         report->ending = RB_ENDING_ERROR;
         report->error = g_strdup_printf(
             "the replay diverged %s; %s", divergence,
-            passage->other_build
-                ? "'racebench run --near' searches this build around the trace"
-                : "the program depends on something outside the schedule, such as a file");
+            other_build ? "'racebench run --near' searches this build around the trace"
+                        : "the program depends on something outside the schedule, such as a file");
     } else if (trace->finding != NULL && again == NULL) {
         g_autofree char *warning = g_strdup_printf("the trace's %s did not happen again",
                                                    rb_kind_name(trace->finding->kind));
@@ -183,8 +156,8 @@ static struct rb_report *replay(struct rb_trace *trace, const char *path,
     RB_OWNED(rb_execution) execution = rb_trace_execute(trace, session, error);
     if (execution == NULL)
         return NULL;
-    struct rb_report *report = report_replay(trace, path, trace->program, session, execution);
-    judge_replay(trace, &(struct passage){other_build, divergence}, execution, report);
+    struct rb_report *report = report_replay(trace, path, session, execution);
+    judge_replay(trace, other_build, divergence, execution, report);
     report->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return report;
 }

@@ -1,7 +1,6 @@
 #include "tools/explore/chaos.h"
 
 #include "replay/base/scratch.h"
-#include "replay/base/text.h"
 #include "replay/debug/debugger.h"
 #include "tools/explore/interrupt.h"
 #include "tools/report/progress.h"
@@ -15,30 +14,6 @@ struct chaos {
     const char *folder;
 };
 
-/* Counts the schedule. Returns its finding if that is one to report. */
-static const struct rb_finding *count(struct chaos *chaos, const struct rb_execution *execution) {
-    struct rb_report *report = chaos->report;
-    const struct rb_finding *reported = NULL;
-    uint64_t *keys = g_new(uint64_t, execution->findings->len);
-    for (guint i = 0; i < execution->findings->len; i++) {
-        const struct rb_finding *finding = execution->findings->pdata[i];
-        keys[i] = finding->key;
-        struct rb_entry *entry = rb_report_classify(report, finding, chaos->search->ignored,
-                                                    chaos->search->suppressions);
-        if (entry->verdict == RB_REPORTED && entry->finding == NULL) {
-            reported = entry->finding = rb_finding_copy(finding);
-            entry->output = g_strdup(execution->output);
-            entry->caveat = g_strdup("real threads have no trace, but rr recorded this run");
-        }
-    }
-    struct rb_schedule_reply schedule = execution->schedule;
-    schedule.seed = report->next_seed;
-    schedule.finding_count = execution->findings->len;
-    rb_report_count(report, &schedule, keys);
-    g_free(keys);
-    return reported;
-}
-
 static bool record_one(struct chaos *chaos, GError **error) {
     struct rb_report *report = chaos->report;
     g_autoptr(GByteArray) request = g_byte_array_new();
@@ -49,9 +24,13 @@ static bool record_one(struct chaos *chaos, GError **error) {
                                      .folder = chaos->folder,
                                      .chaos = true};
     RB_OWNED(rb_execution) execution = rb_rr_record(&chaos->rr, &recording, error);
-    const struct rb_finding *finding = execution != NULL ? count(chaos, execution) : NULL;
+    const struct rb_finding *finding = NULL;
+    if (execution != NULL)
+        finding = rb_report_add_execution(report, execution, chaos->search->ignored,
+                                          chaos->search->suppressions, NULL,
+                                          "real threads have no trace, but rr recorded this run");
     g_autofree char *command =
-        finding != NULL ? rb_keep_recording(&chaos->rr, chaos->folder, finding, error) : NULL;
+        finding != NULL ? rb_keep_recording(&chaos->rr, chaos->folder, finding, NULL, error) : NULL;
     if (command == NULL) {
         rb_remove_tree(chaos->folder);
         return execution != NULL && finding == NULL;

@@ -288,10 +288,6 @@ void rb_workers_add_notes(const struct rb_workers *workers, GPtrArray *warnings,
     for (unsigned i = 0; i < workers->jobs; i++)
         if (workers->sessions[i] != NULL)
             rb_texts_insert_all(warnings, rb_session_warnings(workers->sessions[i]));
-    for (guint i = 0; i < workers->symbols->len; i++) {
-        g_autoptr(GPtrArray) names = rb_symbols_uninstrumented(workers->symbols->pdata[i]);
-        rb_texts_insert_all(uninstrumented, names);
-        g_autoptr(GPtrArray) unseen = rb_symbols_warnings(workers->symbols->pdata[i]);
-        rb_texts_insert_all(warnings, unseen);
-    }
+    for (guint i = 0; i < workers->symbols->len; i++)
+        rb_symbols_add_unseen(workers->symbols->pdata[i], warnings, uninstrumented);
 }

@@ -60,8 +60,8 @@ static char *title_text(const struct table *table, size_t lane) {
                             : table->timeline->threads->pdata[table->threads[lane]]);
 }
 
-static char *place_text(const struct rb_row *row) {
-    const struct rb_frame *frame = rb_row_frame(row);
+/* "queue.c:88", without its folder; "" if there is no frame. */
+static char *place_text(const struct rb_frame *frame) {
     g_autofree char *place = frame != NULL ? rb_frame_place(frame) : g_strdup("");
     const char *slash = strrchr(place, '/');
     return rb_printable(slash != NULL ? slash + 1 : place);
@@ -104,7 +104,8 @@ static void measure(struct table *table) {
         if (!is_shown(row, table->all))
             continue;
         size_t *width = &table->widths[MIN(lane_of(table, row->thread), MAX_LANES - 1)];
-        size_t cell = width_of(cell_text(table, row)), place = width_of(place_text(row));
+        size_t cell = width_of(cell_text(table, row)),
+               place = width_of(place_text(rb_row_frame(row)));
         *width = MAX(*width, MIN(cell, WIDEST_LANE));
         table->place_width = MAX(table->place_width, place);
     }
@@ -145,7 +146,7 @@ static void write_row(struct table *table, uint32_t index) {
         row->event != 0 ? g_strdup_printf("%7u", row->event)
                         : g_strdup((row->flags & RB_ROW_FUTURE) != 0 ? "not yet" : ""));
     put(table, column, style, cell_text(table, row));
-    put(table, end, RB_PLAIN, place_text(row));
+    put(table, end, RB_PLAIN, place_text(rb_row_frame(row)));
     if (table->timeline->was_run) {
         g_autofree char *source = rb_printable(rb_source_of(rb_row_frame(row)));
         put(table, end + table->place_width + GAP, RB_FAINT,
@@ -168,12 +169,10 @@ static void write_calls(struct table *table, uint32_t index) {
         const struct rb_frame *frame = row->stack->pdata[i];
         if (!frame->user)
             continue;
-        g_autofree char *place = rb_frame_place(frame);
-        const char *slash = strrchr(place, '/');
+        g_autofree char *place = place_text(frame);
         if (count++ == 0)
             g_string_append(calls, frame->function != NULL ? frame->function : "??");
-        g_string_append_printf(calls, count > 1 ? " < %s" : " %s",
-                               slash != NULL ? slash + 1 : place);
+        g_string_append_printf(calls, count > 1 ? " < %s" : " %s", place);
     }
     if (count > 1)
         rb_page_line(table->page, RB_FAINT, "    %s: %s",

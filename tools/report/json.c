@@ -1,7 +1,5 @@
 #include "tools/report/json.h"
 
-#include "replay/base/text.h"
-
 #include <string.h>
 
 static const char *const endings[RB_ENDING_COUNT] = {

@@ -120,6 +120,31 @@ void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *s
     rb_distinct_add(&report->orders, schedule->order, schedule->seed);
 }
 
+const struct rb_finding *rb_report_add_execution(struct rb_report *report,
+                                                 const struct rb_execution *execution,
+                                                 uint32_t ignored, const GPtrArray *suppressions,
+                                                 const char *trace, const char *caveat) {
+    const struct rb_finding *reported = NULL;
+    uint64_t *keys = g_new(uint64_t, execution->findings->len);
+    for (guint i = 0; i < execution->findings->len; i++) {
+        const struct rb_finding *finding = execution->findings->pdata[i];
+        keys[i] = finding->key;
+        struct rb_entry *entry = rb_report_classify(report, finding, ignored, suppressions);
+        if (entry->verdict != RB_REPORTED || entry->finding != NULL)
+            continue;
+        reported = entry->finding = rb_finding_copy(finding);
+        entry->output = g_strdup(execution->output);
+        entry->trace = g_strdup(trace);
+        entry->caveat = g_strdup(caveat);
+    }
+    struct rb_schedule_reply schedule = execution->schedule;
+    schedule.seed = report->next_seed;
+    schedule.finding_count = execution->findings->len;
+    rb_report_count(report, &schedule, keys);
+    g_free(keys);
+    return reported;
+}
+
 bool rb_report_is_controlled(const struct rb_report *report) {
     return strcmp(report->scheduler, "threads") != 0;
 }

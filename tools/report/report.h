@@ -2,9 +2,8 @@
 #ifndef RB_REPORT_REPORT_H
 #define RB_REPORT_REPORT_H
 
-#include "replay/trace/finding.h"
+#include "replay/session/execution.h"
 #include "replay/trace/kind.h"
-#include "replay/trace/program.h"
 #include "tools/report/distinct_count.h"
 
 enum { RB_MAX_SHARDS = 100000 };
@@ -100,6 +99,13 @@ struct rb_entry *rb_report_classify(struct rb_report *report, const struct rb_fi
 /* Counts the next schedule. Each of its `schedule->finding_count` keys must have been filed. */
 void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *schedule,
                      const uint64_t *keys);
+
+/* Files an execution's findings and counts it as the next seed. New entries get `trace` and
+ * `caveat`, which may be NULL. Returns the last finding that is newly reported, or NULL. */
+const struct rb_finding *rb_report_add_execution(struct rb_report *report,
+                                                 const struct rb_execution *execution,
+                                                 uint32_t ignored, const GPtrArray *suppressions,
+                                                 const char *trace, const char *caveat);
 
 /* Whether racebench chose the schedules, and so there is a digest and coverage. */
 bool rb_report_is_controlled(const struct rb_report *report);

@@ -130,7 +130,8 @@ void rb_write_warnings(struct rb_page *page, const GPtrArray *warnings) {
     }
 }
 
-void rb_write_notes(struct rb_page *page, const struct rb_report *report) {
+/* Warnings, and what was ignored, suppressed or out of sight. */
+static void write_notes(struct rb_page *page, const struct rb_report *report) {
     rb_write_warnings(page, report->warnings);
     if (report->uninstrumented->len > 0) {
         g_autofree char *names = rb_texts_join(report->uninstrumented, ", ");
@@ -216,7 +217,7 @@ static void write_totals(struct rb_page *page, const struct rb_report *report) {
 
 void rb_write_report(struct rb_page *page, const struct rb_report *report) {
     rb_write_findings(page, report, RB_ALL_KINDS);
-    rb_write_notes(page, report);
+    write_notes(page, report);
     write_coverage(page, report);
     write_ending(page, report);
     write_totals(page, report);

@@ -16,9 +16,6 @@ void rb_write_findings(struct rb_page *page, const struct rb_report *report, uin
 
 void rb_write_warnings(struct rb_page *page, const GPtrArray *warnings);
 
-/* Warnings, and what was ignored, suppressed or out of sight. */
-void rb_write_notes(struct rb_page *page, const struct rb_report *report);
-
 /* Findings, notes, then the totals. */
 void rb_write_report(struct rb_page *page, const struct rb_report *report);
 

@@ -15,3 +15,8 @@ add_dependencies(test_command command_subject)
 if(RACEBENCH_SANITIZE)
   target_compile_definitions(test_command PRIVATE RB_TEST_SANITIZED)
 endif()
+
+find_program(BATS bats REQUIRED)
+add_test(NAME check_layers
+         COMMAND ${BATS} --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.bats)
+set_tests_properties(check_layers PROPERTIES TIMEOUT ${RB_TEST_SECONDS})

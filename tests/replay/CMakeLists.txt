@@ -7,7 +7,8 @@ endif()
 
 rb_test(replay_base SOURCES base/text.c LIBRARIES racebench_replay)
 rb_test(replay_symbols SOURCES symbols/frames.c LIBRARIES test_support)
-rb_test(replay_trace SOURCES trace/suppressions.c trace/trace.c LIBRARIES test_failure)
+rb_test(replay_trace SOURCES trace/released.c trace/suppressions.c trace/trace.c
+        LIBRARIES test_failure)
 rb_test(replay_session SOURCES session/reply.c LIBRARIES racebench_replay)
 rb_test(replay_study SOURCES study/causes.c study/rebuilt.c study/shrink.c LIBRARIES test_failure)
 rb_test(replay_debug SOURCES debug/debuggers.c LIBRARIES test_failure)

@@ -7,10 +7,16 @@ add_custom_command(OUTPUT ${subject}
 add_custom_target(command_subject DEPENDS ${subject})
 
 rb_test(command
-        SOURCES faults.c formats.c run.c scenario.c shards.c sketch.c suppressions.c usage.c
+        SOURCES distinct_count.c faults.c formats.c html.c run.c scenario.c shards.c suppressions.c
+                usage.c
         LIBRARIES test_support racebench_report)
 target_compile_definitions(test_command PRIVATE SUBJECT="${subject}")
 add_dependencies(test_command command_subject)
 if(RACEBENCH_SANITIZE)
   target_compile_definitions(test_command PRIVATE RB_TEST_SANITIZED)
 endif()
+
+find_program(BATS bats REQUIRED)
+add_test(NAME check_layers
+         COMMAND ${BATS} --print-output-on-failure ${CMAKE_CURRENT_SOURCE_DIR}/check_layers.bats)
+set_tests_properties(check_layers PROPERTIES TIMEOUT ${RB_TEST_SECONDS})

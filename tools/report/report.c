@@ -1,7 +1,7 @@
 #include "tools/report/report.h"
 
-#include "replay/suppressions.h"
-#include "replay/text.h"
+#include "replay/base/text.h"
+#include "replay/trace/suppressions.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -78,8 +78,8 @@ void rb_report_add_key(struct rb_report *report, struct rb_entry *entry, uint64_
     g_hash_table_insert(report->by_key, g_memdup2(&key, sizeof key), entry);
 }
 
-struct rb_entry *rb_report_file(struct rb_report *report, const struct rb_finding *finding,
-                                uint32_t ignored, const GPtrArray *suppressions) {
+struct rb_entry *rb_report_classify(struct rb_report *report, const struct rb_finding *finding,
+                                    uint32_t ignored, const GPtrArray *suppressions) {
     const char *rule = rb_suppressions_match(suppressions, finding);
     enum rb_verdict verdict = ignored & RB_KIND_BIT(finding->kind) ? RB_IGNORED
                               : rule != NULL                       ? RB_SUPPRESSED
@@ -117,7 +117,32 @@ void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *s
     report->digest += schedule->digest;
     report->threads = MAX(report->threads, schedule->threads);
     report->next_seed = schedule->seed + 1;
-    rb_sketch_add(&report->orders, schedule->order, schedule->seed);
+    rb_distinct_add(&report->orders, schedule->order, schedule->seed);
+}
+
+const struct rb_finding *rb_report_add_execution(struct rb_report *report,
+                                                 const struct rb_execution *execution,
+                                                 uint32_t ignored, const GPtrArray *suppressions,
+                                                 const char *trace, const char *caveat) {
+    const struct rb_finding *reported = NULL;
+    uint64_t *keys = g_new(uint64_t, execution->findings->len);
+    for (guint i = 0; i < execution->findings->len; i++) {
+        const struct rb_finding *finding = execution->findings->pdata[i];
+        keys[i] = finding->key;
+        struct rb_entry *entry = rb_report_classify(report, finding, ignored, suppressions);
+        if (entry->verdict != RB_REPORTED || entry->finding != NULL)
+            continue;
+        reported = entry->finding = rb_finding_copy(finding);
+        entry->output = g_strdup(execution->output);
+        entry->trace = g_strdup(trace);
+        entry->caveat = g_strdup(caveat);
+    }
+    struct rb_schedule_reply schedule = execution->schedule;
+    schedule.seed = report->next_seed;
+    schedule.finding_count = execution->findings->len;
+    rb_report_count(report, &schedule, keys);
+    g_free(keys);
+    return reported;
 }
 
 bool rb_report_is_controlled(const struct rb_report *report) {
@@ -193,14 +218,14 @@ enum rb_status rb_report_status(const struct rb_report *report, GError **error) 
 
 bool rb_report_coverage(const struct rb_report *report, struct rb_coverage *coverage) {
     uint64_t late_seed = report->next_seed - (report->schedules + 9) / 10;
-    uint64_t orders = rb_sketch_count_since(&report->orders, 0);
+    uint64_t orders = rb_distinct_since(&report->orders, 0);
     *coverage = (struct rb_coverage){
         .orders = MIN(orders, report->schedules),
-        .pairs = rb_sketch_count_since(&report->pairs, 0),
+        .pairs = rb_distinct_since(&report->pairs, 0),
         .late_orders =
-            MIN(rb_sketch_count_since(&report->orders, late_seed), report->next_seed - late_seed),
-        .late_pairs = rb_sketch_count_since(&report->pairs, late_seed),
-        .exact = rb_sketch_is_exact(&report->orders) && rb_sketch_is_exact(&report->pairs),
+            MIN(rb_distinct_since(&report->orders, late_seed), report->next_seed - late_seed),
+        .late_pairs = rb_distinct_since(&report->pairs, late_seed),
+        .exact = rb_distinct_is_exact(&report->orders) && rb_distinct_is_exact(&report->pairs),
     };
     return rb_report_is_controlled(report) && report->schedules > 1;
 }

@@ -2,10 +2,9 @@
 #ifndef RB_REPORT_REPORT_H
 #define RB_REPORT_REPORT_H
 
-#include "replay/finding.h"
-#include "replay/kind.h"
-#include "replay/program.h"
-#include "tools/report/sketch.h"
+#include "replay/session/execution.h"
+#include "replay/trace/kind.h"
+#include "tools/report/distinct_count.h"
 
 enum { RB_MAX_SHARDS = 100000 };
 
@@ -68,8 +67,8 @@ struct rb_report {
     GHashTable *by_identity;
     GPtrArray *warnings;       /* sorted texts */
     GPtrArray *uninstrumented; /* sorted texts */
-    struct rb_sketch orders;
-    struct rb_sketch pairs;
+    struct rb_distinct_count orders;
+    struct rb_distinct_count pairs;
 
     bool judged;       /* it is a variant that is held to these two sets of kinds */
     uint32_t expected; /* must show */
@@ -79,7 +78,7 @@ struct rb_report {
 /* Takes over `program`. */
 struct rb_report *rb_report_new(struct rb_program *program, const char *scheduler);
 void rb_report_free(struct rb_report *report);
-RB_DEFINE_OWNED(rb_report)
+RB_DEFINE_OWNED(rb_report, rb_report_free)
 
 /* An array that owns its reports. */
 GPtrArray *rb_reports_new(void);
@@ -94,12 +93,19 @@ void rb_report_add_key(struct rb_report *report, struct rb_entry *entry, uint64_
 
 /* Files a finding's key under the entry where it belongs, and returns that. A new entry has no
  * finding yet. `ignored` is a set of kinds. */
-struct rb_entry *rb_report_file(struct rb_report *report, const struct rb_finding *finding,
-                                uint32_t ignored, const GPtrArray *suppressions);
+struct rb_entry *rb_report_classify(struct rb_report *report, const struct rb_finding *finding,
+                                    uint32_t ignored, const GPtrArray *suppressions);
 
 /* Counts the next schedule. Each of its `schedule->finding_count` keys must have been filed. */
 void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *schedule,
                      const uint64_t *keys);
+
+/* Files an execution's findings and counts it as the next seed. New entries get `trace` and
+ * `caveat`, which may be NULL. Returns the last finding that is newly reported, or NULL. */
+const struct rb_finding *rb_report_add_execution(struct rb_report *report,
+                                                 const struct rb_execution *execution,
+                                                 uint32_t ignored, const GPtrArray *suppressions,
+                                                 const char *trace, const char *caveat);
 
 /* Whether racebench chose the schedules, and so there is a digest and coverage. */
 bool rb_report_is_controlled(const struct rb_report *report);

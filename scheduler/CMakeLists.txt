@@ -4,6 +4,14 @@ configure_file(exports.list ${RB_LIB_DIR}/exports.list COPYONLY)
 configure_file(shims/ck_pr.h ${RB_LIB_DIR}/shims/ck_pr.h COPYONLY)
 include(${PROJECT_SOURCE_DIR}/cmake/Flags.cmake)
 
+# The names of the system calls, by number, for messages.
+execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null
+                OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
+string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" calls "${macros}")
+list(TRANSFORM calls REPLACE "__NR_(.+) (.+)" "[\\2] = \"\\1\",\n")
+string(CONCAT calls ${calls})
+file(CONFIGURE OUTPUT system_call_names.inc CONTENT "${calls}")
+
 # rb_scheduler_library(TARGET ARCHIVE source...) makes an archive of one object, in which only what
 # is marked RB_EXPORT is global, and whose own calls of memcpy and its kin escape the linker's wrap.
 # What it defines of the functions after WRAPS becomes the linker's wrap of them.
@@ -13,6 +21,7 @@ function(rb_scheduler_library target archive)
   rb_target(${target}_objects)
   set_target_properties(${target}_objects PROPERTIES C_VISIBILITY_PRESET hidden)
   target_compile_definitions(${target}_objects PRIVATE RACEBENCH=1)
+  target_include_directories(${target}_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
   # C++ exceptions and pthread_exit unwind through interceptors. A fiber's frames outlive a restore,
   # so they carry no canary; and the library defines what _FORTIFY_SOURCE would rename.
   target_compile_options(${target}_objects PRIVATE
@@ -38,7 +47,7 @@ endfunction()
 set_source_files_properties(core/thread.c PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
 file(GLOB sources CONFIGURE_DEPENDS
-     carrier/*.c core/*.c detect/*.c intercept/*.c report/*.c strategy/*.c worker/*.c)
+     arch/*.c carrier/*.c core/*.c detect/*.c intercept/*.c report/*.c strategy/*.c worker/*.c)
 rb_scheduler_library(racebench_library libracebench.a ${sources})
 
 if(RB_HAVE_TSAN)

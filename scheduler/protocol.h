@@ -94,7 +94,7 @@ enum rb_carrier_kind { RB_CARRIER_AUTO, RB_CARRIER_FIBER, RB_CARRIER_BATON };
 enum rb_isolation {
     RB_ISOLATION_AUTO,
     RB_ISOLATION_FORK,
-    RB_ISOLATION_RESTORE, /* as AUTO, with a warning for each reason to fall back on fork */
+    RB_ISOLATION_RESTORE, /* as AUTO, but also a replay and the baton carrier warn of a fork */
     RB_ISOLATION_NONE     /* one REPLAY in the process itself, for a debugger; no timeout */
 };
 

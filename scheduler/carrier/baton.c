@@ -1,5 +1,6 @@
 /* Every thread is a real one, and only the holder of the baton is awake. The baton is a raw futex,
  * which no sanitizer takes for synchronisation. */
+#include "scheduler/arch/sync_layout.h"
 #include "scheduler/carrier/slot.h"
 #include "scheduler/core/system.h"
 #include "scheduler/core/thread.h"
@@ -53,7 +54,7 @@ static void start(struct rb_thread *thread) {
         rb_refuse("the baton carrier cannot start a thread (%s); raise 'ulimit -u'",
                   strerrordesc_np(error));
     if (handle != rb_slot_handle(thread->seat.slot))
-        rb_refuse("this C library lays out threads in a way that racebench does not know");
+        rb_refuse_layout("threads");
 }
 
 static void switch_to(struct rb_thread *from, struct rb_thread *to) {

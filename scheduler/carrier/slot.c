@@ -1,5 +1,6 @@
 #include "scheduler/carrier/slot.h"
 
+#include "scheduler/arch/sync_layout.h"
 #include "scheduler/core/layout.h"
 #include "scheduler/core/system.h"
 #include "scheduler/report/channel.h"
@@ -7,7 +8,7 @@
 #include <dlfcn.h>
 #include <pthread.h>
 
-enum { CARRIER_FRAMES = 32 * 1024, MAX_CONTROL_WORDS = 512, MAX_SELF_POINTERS = 16 };
+enum { CARRIER_FRAMES = 32 * 1024, MAX_CONTROL_WORDS = 512 };
 #define USUAL_STACK (8 * RB_MIB)
 #define LARGEST_STACK (30 * RB_MIB)
 
@@ -16,6 +17,7 @@ static struct {
     size_t thread_data_size; /* static thread-local storage and the control block */
     size_t alignment;
     size_t control_size;
+    ptrdiff_t rseq_offset; /* from the control block: inside it, or since glibc 2.41 below it */
     void *(*allocate_tls)(void *control_block);
 } glibc;
 
@@ -23,7 +25,7 @@ static struct {
 static struct {
     uintptr_t handle;
     uintptr_t words[MAX_CONTROL_WORDS];
-    size_t self_pointers[MAX_SELF_POINTERS];
+    size_t self_pointers[MAX_CONTROL_WORDS];
     size_t self_pointer_count;
 } model;
 
@@ -39,6 +41,8 @@ void rb_slots_init(void) {
         rb_refuse("this C library is not supported; racebench needs glibc 2.34 or later");
     static_info(&glibc.thread_data_size, &glibc.alignment);
     glibc.control_size = *control_size;
+    const ptrdiff_t *rseq_offset = dlsym(RTLD_DEFAULT, "__rseq_offset");
+    glibc.rseq_offset = rseq_offset ? *rseq_offset : 0;
     if (glibc.thread_data_size > LARGEST_STACK - USUAL_STACK)
         rb_refuse("the program has more than the limit of %d MiB of thread-local variables",
                   (int)((LARGEST_STACK - USUAL_STACK) >> 20));
@@ -46,9 +50,11 @@ void rb_slots_init(void) {
     model.handle = pthread_self();
     memcpy(model.words, (void *)model.handle, glibc.control_size);
     for (size_t i = 0; i < glibc.control_size / sizeof(uintptr_t); i++)
-        if (model.words[i] - model.handle < glibc.control_size &&
-            model.self_pointer_count < MAX_SELF_POINTERS)
+        if (model.words[i] - model.handle < glibc.control_size)
             model.self_pointers[model.self_pointer_count++] = i;
+    if (model.handle != (uintptr_t)__builtin_thread_pointer() ||
+        glibc.control_size >= glibc.thread_data_size)
+        rb_refuse_layout("threads");
     mapped_stack_size = rb_reserve(RB_MAX_LIVE_THREADS * sizeof *mapped_stack_size, false);
 }
 
@@ -120,6 +126,8 @@ uintptr_t rb_first_thread_handle(void) {
     return model.handle;
 }
 
-uintptr_t rb_first_thread_control_end(void) {
-    return model.handle + glibc.control_size;
+struct rb_extent rb_pages_that_kernel_writes(uintptr_t handle) {
+    return (struct rb_extent){
+        rb_round_down(handle + (uintptr_t)RB_MIN(glibc.rseq_offset, 0), RB_PAGE),
+        rb_round_up(handle + glibc.control_size, RB_PAGE)};
 }

@@ -31,6 +31,8 @@ void rb_slot_furnish(uint32_t slot);
 /* Gives the calling thread the thread-local values that constructors left on the first thread. */
 void rb_slot_inherit_first_thread(void);
 uintptr_t rb_first_thread_handle(void);
-uintptr_t rb_first_thread_control_end(void);
+
+/* The kernel notes a real thread's CPU here whenever it moves, and kills a thread if it cannot. */
+struct rb_extent rb_pages_that_kernel_writes(uintptr_t handle);
 
 #endif

@@ -57,11 +57,11 @@ void *rb_reserve(size_t size, bool shared) {
 void *rb_real_resolve(struct rb_real *real) {
     if (RB_TSAN && (real->function = rb_tsan_interceptor(real->name)))
         return real->function;
+    real->function = dlsym(RTLD_NEXT, real->name);
     /* Before glibc 2.36, dlsym finds the condition variables of 2002. */
-    if (strncmp(real->name, "pthread_cond_", strlen("pthread_cond_")) == 0)
+    if (strncmp(real->name, "pthread_cond_", strlen("pthread_cond_")) == 0 &&
+        real->function == dlvsym(RTLD_NEXT, real->name, "GLIBC_2.2.5"))
         real->function = dlvsym(RTLD_NEXT, real->name, "GLIBC_2.3.2");
-    if (!real->function)
-        real->function = dlsym(RTLD_NEXT, real->name);
     return real->function;
 }
 

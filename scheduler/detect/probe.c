@@ -72,12 +72,10 @@ static void protect_span(uintptr_t start, uintptr_t end, int protection) {
         conclude(RB_PROBE_UNPROVED);
 }
 
-/* The kernel writes the real thread's control block at any time, so that must stay writable. */
 static struct rb_extent control_block(void) {
-    uintptr_t size = rb_first_thread_control_end() - rb_first_thread_handle();
-    uintptr_t start = rb_now.thread->seat.kernel_id ? rb_slot_handle(rb_now.thread->seat.slot)
-                                                    : rb_first_thread_handle();
-    return (struct rb_extent){rb_round_down(start, RB_PAGE), rb_round_up(start + size, RB_PAGE)};
+    return rb_pages_that_kernel_writes(rb_now.thread->seat.kernel_id
+                                           ? rb_slot_handle(rb_now.thread->seat.slot)
+                                           : rb_first_thread_handle());
 }
 
 /* Another process may change shared memory, so a loop that touches any proves nothing. Nor may the

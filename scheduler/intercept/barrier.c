@@ -6,18 +6,11 @@
 #include "scheduler/intercept/sync.h"
 #include "scheduler/report/finding.h"
 
-/* glibc's layout. Its init sets all of these, and zeroes the first two. */
-struct barrier {
-    uint32_t arrived;
-    uint32_t round;
-    uint32_t count; /* 0 once it is destroyed */
-} __attribute__((may_alias));
-
 static const struct rb_wait barrier_wait = {"at a barrier", rb_was_woken, NULL};
 
 /* Rounds take turns at two objects, or a thread that leaves late would be ordered after what a
  * quick one has done on its way to the next round. */
-static struct rb_object *order_of_round(const struct barrier *barrier) {
+static struct rb_object *order_of_round(const struct rb_barrier *barrier) {
     return rb_object_at((uintptr_t)barrier + 1 + barrier->round % 2);
 }
 
@@ -27,7 +20,7 @@ RB_INTERCEPTOR int pthread_barrier_wait(pthread_barrier_t *handle) {
         rb_refuse_hidden_wait("pthread_barrier_wait", RB_CALLER_ADDRESS);
         return RB_REAL(pthread_barrier_wait)(handle);
     }
-    struct barrier *barrier = (struct barrier *)handle;
+    struct rb_barrier *barrier = (struct rb_barrier *)handle;
     rb_site site = RB_CALLER;
     struct rb_object *object = rb_step(self, RB_OP_WAIT, (uintptr_t)barrier, site);
     rb_detect_use(self, sizeof *handle, "waits at a barrier of");
@@ -62,6 +55,6 @@ RB_INTERCEPTOR int pthread_barrier_destroy(pthread_barrier_t *barrier) {
     if (!rb_self)
         return RB_REAL(pthread_barrier_destroy)(barrier);
     rb_sync_destroy(rb_self, barrier, sizeof *barrier, RB_CALLER);
-    ((struct barrier *)barrier)->count = 0;
+    ((struct rb_barrier *)barrier)->count = 0;
     return 0;
 }

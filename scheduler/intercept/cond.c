@@ -8,14 +8,11 @@
 
 #include <errno.h>
 
-/* Bits of glibc's __wrefs, which its own init and destroy set. */
-enum { ON_MONOTONIC_CLOCK = 2, DESTROYED = 4 };
-
 static const struct rb_wait signal_wait = {"for a condition variable", rb_was_woken, NULL};
 
 static void use(struct rb_thread *self, const pthread_cond_t *cond, const char *verb) {
     rb_detect_use(self, sizeof(pthread_cond_t), verb);
-    if (rb_unlikely(cond->__data.__wrefs & DESTROYED))
+    if (rb_unlikely(rb_cond_is(cond, RB_COND_DESTROYED)))
         rb_fail(RB_MISUSE, self->next.site, "uses it",
                 "a condition variable is used after it was destroyed");
 }
@@ -44,7 +41,7 @@ int rb_cond_wake(struct rb_thread *self, pthread_cond_t *cond, uint32_t most, rb
 
 int rb_cond_destroy(struct rb_thread *self, pthread_cond_t *cond, rb_site site) {
     rb_sync_destroy(self, cond, sizeof(pthread_cond_t), site);
-    cond->__data.__wrefs |= DESTROYED;
+    rb_mark_cond(cond, RB_COND_DESTROYED);
     return 0;
 }
 
@@ -77,7 +74,7 @@ RB_INTERCEPTOR int pthread_cond_timedwait(pthread_cond_t *cond, pthread_mutex_t 
                                           const struct timespec *until) {
     if (!rb_self)
         return RB_REAL(pthread_cond_timedwait)(cond, mutex, until);
-    clockid_t clock = cond->__data.__wrefs & ON_MONOTONIC_CLOCK ? CLOCK_MONOTONIC : CLOCK_REALTIME;
+    clockid_t clock = rb_cond_is(cond, RB_COND_MONOTONIC) ? CLOCK_MONOTONIC : CLOCK_REALTIME;
     return wait_until(cond, mutex, clock, until, RB_CALLER);
 }
 

@@ -1,5 +1,5 @@
-/* Reference counts inside libstdc++, which no hook sees. Whoever drops the last one runs a
- * destructor of the program's, which the count has ordered after all that the others did. */
+/* Atomics inside libstdc++, which no hook sees. Most are reference counts: whoever drops the last
+ * runs a destructor of the program's, which the count has ordered after all that the others did. */
 #include "scheduler/detect/order.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/worker/start.h"
@@ -118,6 +118,28 @@ RB_DEFINE_AS("_ZNSt6localeaSERKS_", void *, assign_locale, void **locale, void *
     drop_locale(locale, RB_CALLER_ADDRESS);
     return REAL("_ZNSt6localeaSERKS_", assign_locale)(locale, other);
 }
+
+/* ---- Waits on atomics ---- */
+
+/* Since libstdc++ 16 a wait may end with a load inside the library, which would order nothing. Told
+ * that no value came back, the header makes that load itself, where it is seen. */
+struct wait_result {
+    uint64_t value;
+    uint8_t flags;
+};
+
+#define ATOMIC_WAIT(symbol)                                                                        \
+    RB_DEFINE_AS(#symbol, struct wait_result, wait##symbol, void *address, void *terms,            \
+                 void *until) {                                                                    \
+        enum { HAS_VALUE = 1 };                                                                    \
+        struct wait_result result = REAL(#symbol, wait##symbol)(address, terms, until);            \
+        result.flags &= (uint8_t)~HAS_VALUE;                                                       \
+        return result;                                                                             \
+    }
+
+ATOMIC_WAIT(_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE)
+ATOMIC_WAIT(
+    _ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE)
 
 /* ---- A future that becomes ready as its thread ends ---- */
 

@@ -30,11 +30,12 @@ pid_t rb_process_id(void) {
                             : (pid_t)rb_syscall(SYS_getpid);
 }
 
+static pid_t id_of(const struct rb_thread *thread) {
+    return thread && rb_number(thread) ? THREAD_IDS + (pid_t)rb_number(thread) : rb_process_id();
+}
+
 pid_t rb_thread_id(void) {
-    if (!rb_controlled)
-        return (pid_t)rb_syscall(SYS_gettid);
-    uint32_t number = rb_now.thread ? rb_number(rb_now.thread) : 0;
-    return number ? THREAD_IDS + (pid_t)number : rb_process_id();
+    return rb_controlled ? id_of(rb_now.thread) : (pid_t)rb_syscall(SYS_gettid);
 }
 
 RB_INTERCEPTOR pid_t getpid(void) {
@@ -43,6 +44,15 @@ RB_INTERCEPTOR pid_t getpid(void) {
 
 RB_INTERCEPTOR pid_t gettid(void) {
     return rb_thread_id();
+}
+
+RB_DEFINE_AS("pthread_gettid_np", pid_t, id_by_handle, pthread_t handle) {
+    /* A program that probes for this function finds ours, also before glibc 2.42. */
+    pid_t (*real)(pthread_t) = RB_REAL_AS("pthread_gettid_np", id_by_handle);
+    if (!rb_controlled)
+        return real ? real(handle) : -1;
+    const struct rb_thread *thread = rb_thread_of(handle);
+    return thread && thread->next.state != RB_THREAD_FINISHED ? id_of(thread) : -1;
 }
 
 struct rb_thread *rb_thread_with_id(pid_t id) {

@@ -7,21 +7,12 @@
 
 #include <errno.h>
 
-enum { TYPE_MASK = 3, ROBUST = 16, DESTROYED = -1 };
-
-/* Kept in the mutex's list links, which glibc leaves alone unless it holds a robust mutex itself.
- * So a hidden call that locks the same mutex for real meets no trace of this. */
-struct state {
-    uint32_t owner; /* the thread's number plus 1, or 0 */
-    uint32_t depth;
-} __attribute__((may_alias));
-
-static struct state *state_of(const pthread_mutex_t *mutex) {
-    return (struct state *)&mutex->__data.__list;
+static struct rb_mutex *state_of(const pthread_mutex_t *mutex) {
+    return (struct rb_mutex *)mutex;
 }
 
 static int type_of(const pthread_mutex_t *mutex) {
-    return mutex->__data.__kind & TYPE_MASK;
+    return state_of(mutex)->kind & RB_MUTEX_TYPE_MASK;
 }
 
 static struct rb_thread *owner_of(const pthread_mutex_t *mutex) {
@@ -35,7 +26,8 @@ bool rb_holds_mutex(const struct rb_thread *self, const pthread_mutex_t *mutex) 
 
 static bool owner_died(const pthread_mutex_t *mutex) {
     const struct rb_thread *owner = owner_of(mutex);
-    return mutex->__data.__kind & ROBUST && owner && owner->next.state == RB_THREAD_FINISHED;
+    return state_of(mutex)->kind & RB_MUTEX_ROBUST && owner &&
+           owner->next.state == RB_THREAD_FINISHED;
 }
 
 static bool can_lock(const struct rb_thread *thread) {
@@ -55,13 +47,13 @@ static const struct rb_wait mutex_wait = {"to lock a mutex", can_lock, holder};
 
 static void use(struct rb_thread *self, const pthread_mutex_t *mutex, const char *verb) {
     rb_detect_use(self, sizeof(pthread_mutex_t), verb);
-    if (rb_unlikely(mutex->__data.__kind == DESTROYED))
+    if (rb_unlikely(state_of(mutex)->kind == RB_MUTEX_DESTROYED))
         rb_fail(RB_MISUSE, self->next.site, "uses it", "a mutex is used after it was destroyed");
 }
 
 /* The mutex is free, or the thread's own, or its owner has died. */
 static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
-    struct state *state = state_of(mutex);
+    struct rb_mutex *state = state_of(mutex);
     rb_acquire(self, self->object);
     int result = rb_unlikely(owner_died(mutex)) ? EOWNERDEAD : 0;
     if (result)
@@ -73,7 +65,8 @@ static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
         state->depth++;
         return 0;
     }
-    *state = (struct state){rb_number(self) + 1, 1};
+    state->owner = rb_number(self) + 1;
+    state->depth = 1;
     rb_note_locked(self, mutex);
     rb_recheck(self->object);
     return result;
@@ -97,15 +90,15 @@ int rb_mutex_try_lock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site si
 }
 
 int rb_mutex_unlock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site) {
-    struct state *state = state_of(mutex);
+    struct rb_mutex *state = state_of(mutex);
     rb_step(self, RB_OP_UNLOCK, (uintptr_t)mutex, site);
     use(self, mutex, "unlocks a mutex of");
     if (rb_unlikely(!rb_holds_mutex(self, mutex))) {
         /* A constructor of a library locked it for real. */
-        if (!state->owner && mutex->__data.__lock)
+        if (!state->owner && state->really_locked)
             return RB_REAL(pthread_mutex_unlock)(mutex);
         if (type_of(mutex) == PTHREAD_MUTEX_RECURSIVE ||
-            type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK || mutex->__data.__kind & ROBUST)
+            type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK || state_of(mutex)->kind & RB_MUTEX_ROBUST)
             return EPERM;
         rb_fail(RB_MISUSE, site, "unlocks it", "%s unlocks a mutex that %s holds",
                 rb_thread_name(self).text,
@@ -125,7 +118,7 @@ int rb_mutex_destroy(struct rb_thread *self, pthread_mutex_t *mutex, rb_site sit
     if (state_of(mutex)->owner && !owner_died(mutex))
         rb_fail(RB_MISUSE, site, "destroys it", "%s destroys a mutex that %s holds",
                 rb_thread_name(self).text, rb_thread_name(owner_of(mutex)).text);
-    mutex->__data.__kind = DESTROYED;
+    state_of(mutex)->kind = RB_MUTEX_DESTROYED;
     return 0;
 }
 

@@ -4,9 +4,6 @@
 #include "scheduler/intercept/sync.h"
 #include "scheduler/tsan/interface.h"
 
-/* glibc's values, or ThreadSanitizer's, so that a hidden call agrees. */
-enum { NOT_BEGUN = 0, IN_PROGRESS = RB_TSAN ? 1 << 16 : 1, DONE = RB_TSAN ? 1 : 2 };
-
 /* The compiler's own code tests the first byte with an acquire load. */
 struct guard {
     atomic_bool done;
@@ -19,7 +16,7 @@ static struct rb_thread *initialiser(const struct rb_thread *waiter) {
 }
 
 static bool once_is_idle(const struct rb_thread *thread) {
-    return *(const pthread_once_t *)thread->address != IN_PROGRESS;
+    return *(const pthread_once_t *)thread->address != RB_ONCE_IN_PROGRESS;
 }
 
 static bool guard_is_idle(const struct rb_thread *thread) {
@@ -63,14 +60,14 @@ static void settle(const struct attempt *attempt) {
 }
 
 int rb_once(struct rb_thread *self, pthread_once_t *once, void (*function)(void), rb_site site) {
-    await(self, once, &once_wait, *once == DONE, site);
-    if (*once == DONE)
+    await(self, once, &once_wait, *once == RB_ONCE_DONE, site);
+    if (*once == RB_ONCE_DONE)
         return 0;
-    *once = IN_PROGRESS;
+    *once = RB_ONCE_IN_PROGRESS;
     begin(self);
-    struct attempt attempt __attribute__((cleanup(settle))) = {once, NOT_BEGUN, site};
+    struct attempt attempt __attribute__((cleanup(settle))) = {once, PTHREAD_ONCE_INIT, site};
     function();
-    attempt.outcome = DONE;
+    attempt.outcome = RB_ONCE_DONE;
     return 0;
 }
 

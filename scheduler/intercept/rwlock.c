@@ -8,24 +8,8 @@
 
 #include <errno.h>
 
-/* Kept in the lock's padding, so a hidden call that takes the lock for real meets no trace of it.
- */
-struct readers_and_writer {
-    uint32_t writer; /* the thread's number plus 1, or 0 */
-    uint32_t readers;
-} __attribute__((may_alias));
-
-struct queue {
-    uint32_t writers; /* that keep new readers out */
-    bool destroyed;
-} __attribute__((may_alias));
-
-static struct readers_and_writer *holders_of(const pthread_rwlock_t *lock) {
-    return (struct readers_and_writer *)&lock->__data.__pad3;
-}
-
-static struct queue *queue_of(const pthread_rwlock_t *lock) {
-    return (struct queue *)&lock->__data.__pad2;
+static struct rb_rwlock *state_of(const pthread_rwlock_t *lock) {
+    return (struct rb_rwlock *)lock;
 }
 
 static const pthread_rwlock_t *lock_of(const struct rb_thread *thread) {
@@ -38,16 +22,16 @@ static struct rb_object *past_readers(const pthread_rwlock_t *lock) {
 }
 
 static bool is_writer(const struct rb_thread *thread, const pthread_rwlock_t *lock) {
-    return holders_of(lock)->writer == rb_number(thread) + 1;
+    return state_of(lock)->writer == rb_number(thread) + 1;
 }
 
 static bool is_held(const pthread_rwlock_t *lock) {
-    return holders_of(lock)->writer || holders_of(lock)->readers;
+    return state_of(lock)->writer || state_of(lock)->readers;
 }
 
 static bool can_read(const struct rb_thread *thread) {
     const pthread_rwlock_t *lock = lock_of(thread);
-    return (!holders_of(lock)->writer && !queue_of(lock)->writers) || is_writer(thread, lock);
+    return (!state_of(lock)->writer && !state_of(lock)->queued_writers) || is_writer(thread, lock);
 }
 
 static bool can_write(const struct rb_thread *thread) {
@@ -62,14 +46,14 @@ static bool holds(const struct rb_thread *thread, uintptr_t lock) {
 }
 
 static struct rb_thread *writer(const struct rb_thread *waiter) {
-    uint32_t number = holders_of(lock_of(waiter))->writer - 1;
+    uint32_t number = state_of(lock_of(waiter))->writer - 1;
     return number < rb_threads.count ? rb_threads.all[number] : NULL;
 }
 
 static struct rb_thread *writer_or_only_reader(const struct rb_thread *waiter) {
     if (holds(waiter, waiter->address))
         return rb_threads.all[rb_number(waiter)];
-    for (uint32_t i = 0; holders_of(lock_of(waiter))->readers == 1 && i < rb_threads.count; i++)
+    for (uint32_t i = 0; state_of(lock_of(waiter))->readers == 1 && i < rb_threads.count; i++)
         if (holds(rb_threads.all[i], waiter->address))
             return rb_threads.all[i];
     return writer(waiter);
@@ -81,7 +65,7 @@ static const struct rb_wait write_wait = {"to write under a lock", can_write,
 
 static void use(struct rb_thread *self, const char *verb) {
     rb_detect_use(self, sizeof(pthread_rwlock_t), verb);
-    if (rb_unlikely(queue_of(lock_of(self))->destroyed))
+    if (rb_unlikely(state_of(lock_of(self))->destroyed))
         rb_fail(RB_MISUSE, self->next.site, "uses it",
                 "a read-write lock is used after it was destroyed");
 }
@@ -95,9 +79,9 @@ static int take(struct rb_thread *self, pthread_rwlock_t *lock, bool writes, int
     if (is_writer(self, lock))
         return if_own;
     if (writes)
-        holders_of(lock)->writer = rb_number(self) + 1;
+        state_of(lock)->writer = rb_number(self) + 1;
     else
-        holders_of(lock)->readers++;
+        state_of(lock)->readers++;
     rb_note_locked(self, lock);
     rb_recheck(self->object);
     return 0;
@@ -106,11 +90,11 @@ static int take(struct rb_thread *self, pthread_rwlock_t *lock, bool writes, int
 static int lock_until(pthread_rwlock_t *lock, bool writes, uint64_t deadline, rb_site site) {
     struct rb_thread *self = rb_self;
     /* Joining the queue is an event of its own, since a reader may still come just before it. */
-    bool queues = writes && lock->__data.__flags == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
+    bool queues = writes && state_of(lock)->kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
     if (queues) {
         rb_step(self, RB_OP_WAIT, (uintptr_t)lock, site);
         rb_check_heap_range(self, self->address, sizeof *lock, "takes a read-write lock of");
-        queue_of(lock)->writers++;
+        state_of(lock)->queued_writers++;
         rb_recheck(self->object);
     }
     rb_announce(self, writes ? RB_OP_LOCK : RB_OP_LOCK_SHARED, (uintptr_t)lock, site);
@@ -120,7 +104,7 @@ static int lock_until(pthread_rwlock_t *lock, bool writes, uint64_t deadline, rb
     bool ready = rb_point_when(self, writes ? &write_wait : &read_wait, deadline);
     int result = ready ? take(self, lock, writes, EDEADLK) : ETIMEDOUT;
     if (queues) {
-        queue_of(lock)->writers--;
+        state_of(lock)->queued_writers--;
         rb_recheck(self->object);
     }
     return result;
@@ -172,17 +156,17 @@ RB_INTERCEPTOR int pthread_rwlock_unlock(pthread_rwlock_t *lock) {
         return RB_REAL(pthread_rwlock_unlock)(lock);
     rb_step(self, RB_OP_UNLOCK, (uintptr_t)lock, RB_CALLER);
     use(self, "unlocks a read-write lock of");
-    /* A constructor of a library took it for real. The lowest bit is only glibc's phase. */
-    if (!is_held(lock) && lock->__data.__readers > 1)
+    /* A constructor of a library took it for real. */
+    if (!is_held(lock) && state_of(lock)->really_held > 1)
         return RB_REAL(pthread_rwlock_unlock)(lock);
     bool wrote = is_writer(self, lock);
-    if (!(wrote || holders_of(lock)->readers) || !rb_note_unlocked(self, lock))
+    if (!(wrote || state_of(lock)->readers) || !rb_note_unlocked(self, lock))
         rb_fail(RB_MISUSE, RB_CALLER, "unlocks it",
                 "%s unlocks a read-write lock that it does not hold", rb_thread_name(self).text);
     if (wrote)
-        holders_of(lock)->writer = 0;
+        state_of(lock)->writer = 0;
     else
-        holders_of(lock)->readers--;
+        state_of(lock)->readers--;
     rb_release(self, wrote ? self->object : past_readers(lock));
     rb_recheck(self->object);
     return 0;
@@ -205,6 +189,6 @@ RB_INTERCEPTOR int pthread_rwlock_destroy(pthread_rwlock_t *lock) {
     if (is_held(lock))
         rb_fail(RB_MISUSE, RB_CALLER, "destroys it", "%s destroys a read-write lock that is held",
                 rb_thread_name(self).text);
-    queue_of(lock)->destroyed = true;
+    state_of(lock)->destroyed = true;
     return 0;
 }

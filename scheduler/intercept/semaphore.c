@@ -9,28 +9,20 @@
 #include <limits.h>
 #include <semaphore.h>
 
-/* The value is where glibc keeps it, so that a hidden call agrees. */
-struct semaphore {
-    uint32_t value;
-    uint32_t waiters; /* glibc's count of its own */
-} __attribute__((may_alias));
-
-/* In place of that count, which glibc's init zeroes. */
-enum { DESTROYED = INT32_MAX };
-
-static struct semaphore *semaphore_of(const struct rb_thread *thread) {
-    return (struct semaphore *)thread->address;
+static struct rb_semaphore *semaphore_of(const struct rb_thread *thread) {
+    return (struct rb_semaphore *)thread->address;
 }
 
 static bool can_take(const struct rb_thread *thread) {
-    return semaphore_of(thread)->value > 0 || semaphore_of(thread)->waiters == DESTROYED;
+    return semaphore_of(thread)->value > 0 ||
+           semaphore_of(thread)->waiters == RB_SEMAPHORE_DESTROYED;
 }
 
 static const struct rb_wait semaphore_wait = {"for a semaphore", can_take, NULL};
 
-static struct semaphore *use(struct rb_thread *self, const char *verb) {
+static struct rb_semaphore *use(struct rb_thread *self, const char *verb) {
     rb_detect_use(self, sizeof(sem_t), verb);
-    if (rb_unlikely(semaphore_of(self)->waiters == DESTROYED))
+    if (rb_unlikely(semaphore_of(self)->waiters == RB_SEMAPHORE_DESTROYED))
         rb_fail(RB_MISUSE, self->next.site, "uses it",
                 "a semaphore is used after it was destroyed");
     return semaphore_of(self);
@@ -63,7 +55,7 @@ static int wait_by_clock(sem_t *semaphore, clockid_t clock, const struct timespe
 RB_INTERCEPTOR int sem_wait(sem_t *semaphore) {
     if (rb_self)
         return wait_until(semaphore, RB_FOREVER, RB_CALLER);
-    if (rb_controlled && ((struct semaphore *)semaphore)->value == 0)
+    if (rb_controlled && ((struct rb_semaphore *)semaphore)->value == 0)
         rb_refuse_hidden_wait("sem_wait", RB_CALLER_ADDRESS);
     return RB_REAL(sem_wait)(semaphore);
 }
@@ -95,7 +87,7 @@ RB_INTERCEPTOR int sem_post(sem_t *handle) {
     if (!self)
         return RB_REAL(sem_post)(handle);
     rb_step(self, RB_OP_SIGNAL, (uintptr_t)handle, RB_CALLER);
-    struct semaphore *semaphore = use(self, "posts to a semaphore of");
+    struct rb_semaphore *semaphore = use(self, "posts to a semaphore of");
     if (semaphore->value == SEM_VALUE_MAX)
         return rb_failure(EOVERFLOW);
     semaphore->value++;
@@ -125,7 +117,7 @@ RB_INTERCEPTOR int sem_destroy(sem_t *semaphore) {
     if (!self)
         return RB_REAL(sem_destroy)(semaphore);
     rb_sync_destroy(self, semaphore, sizeof *semaphore, RB_CALLER);
-    semaphore_of(self)->waiters = DESTROYED;
+    semaphore_of(self)->waiters = RB_SEMAPHORE_DESTROYED;
     return 0;
 }
 

@@ -7,15 +7,12 @@
 
 #include <errno.h>
 
-/* glibc's values, so that a hidden call agrees. It takes every negative one for locked too. */
-enum { FREE = 1, LOCKED_FOR_REAL = 0 };
-
 static int held_by(const struct rb_thread *thread) {
     return -1 - (int)rb_number(thread);
 }
 
 static bool is_free(const struct rb_thread *thread) {
-    return *(const pthread_spinlock_t *)thread->address >= FREE;
+    return *(const pthread_spinlock_t *)thread->address >= RB_SPINLOCK_FREE;
 }
 
 static struct rb_thread *holder(const struct rb_thread *thread) {
@@ -66,10 +63,10 @@ RB_INTERCEPTOR int pthread_spin_unlock(pthread_spinlock_t *lock) {
     rb_detect_use(self, sizeof *lock, "unlocks a spinlock of");
     if (*lock == held_by(self))
         rb_note_unlocked(self, (const void *)lock);
-    else if (*lock != LOCKED_FOR_REAL)
+    else if (*lock != RB_SPINLOCK_REALLY_LOCKED)
         rb_fail(RB_MISUSE, RB_CALLER, "unlocks it", "%s unlocks a spinlock that it does not hold",
                 rb_thread_name(self).text);
-    *lock = FREE;
+    *lock = RB_SPINLOCK_FREE;
     rb_release(self, self->object);
     rb_recheck(self->object);
     return 0;

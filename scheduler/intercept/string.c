@@ -105,7 +105,7 @@ RB_WRAP(void *, memchr, const void *bytes, int byte, size_t size) {
     const char *found = memchr(bytes, byte, size);
     rb_touch(bytes, found ? (size_t)(found - (const char *)bytes) + 1 : size, NULL, 0,
              RB_CALLER_ADDRESS);
-    return memchr(bytes, byte, size);
+    return (void *)memchr(bytes, byte, size);
 }
 
 RB_WRAP(size_t, strlen, const char *text) {
@@ -130,12 +130,12 @@ RB_WRAP(int, strncmp, const char *a, const char *b, size_t most) {
 
 RB_WRAP(char *, strchr, const char *text, int character) {
     rb_touch(text, (size_t)(strchrnul(text, character) - text) + 1, NULL, 0, RB_CALLER_ADDRESS);
-    return strchr(text, character);
+    return (char *)strchr(text, character);
 }
 
 RB_WRAP(char *, strrchr, const char *text, int character) {
     rb_touch(text, strlen(text) + 1, NULL, 0, RB_CALLER_ADDRESS);
-    return strrchr(text, character);
+    return (char *)strrchr(text, character);
 }
 
 RB_WRAP(char *, strcpy, char *to, const char *from) {

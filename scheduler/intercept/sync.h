@@ -3,6 +3,7 @@
 #ifndef RB_INTERCEPT_SYNC_H
 #define RB_INTERCEPT_SYNC_H
 
+#include "scheduler/arch/sync_layout.h"
 #include "scheduler/intercept/intercept.h"
 
 #include <time.h>

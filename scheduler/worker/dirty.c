@@ -88,15 +88,13 @@ void rb_dirty_watch(const struct rb_extent *extra, size_t extra_count) {
     for (size_t i = 0; i < extra_count; i++)
         add_region(extra[i], PROT_READ | PROT_WRITE);
 
-    /* The kernel writes the first thread's control block whenever it moves to another CPU. */
-    uintptr_t kept_start = rb_round_down(rb_first_thread_handle(), RB_PAGE);
-    uintptr_t kept_end = rb_round_up(rb_first_thread_control_end(), RB_PAGE);
-    rb_dirty_prepare(kept_start, kept_end - kept_start);
+    struct rb_extent kept = rb_pages_that_kernel_writes(rb_first_thread_handle());
+    rb_dirty_prepare(kept.start, kept.end - kept.start);
     for (size_t i = 0; i < dirty->region_count; i++) {
         struct rb_extent memory = dirty->regions[i].memory;
         int read_only = dirty->regions[i].protection & ~PROT_WRITE;
-        protect(memory.start, RB_MIN(memory.end, kept_start), read_only);
-        protect(RB_MAX(memory.start, kept_end), memory.end, read_only);
+        protect(memory.start, RB_MIN(memory.end, kept.start), read_only);
+        protect(RB_MAX(memory.start, kept.end), memory.end, read_only);
     }
 }
 

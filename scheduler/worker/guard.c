@@ -21,6 +21,16 @@
 
 enum { MAX_MAPPINGS = 1024, SIGNALS = 64, SMALL_OUTPUT = 512 };
 
+/* TCGETS2, which isatty uses since glibc 2.42. Its structure is in none of glibc's headers. */
+#define GET_TERMIOS2 ((int)_IOC(_IOC_READ, 'T', 0x2a, 44))
+
+static const char *name_of(long number) {
+    static const char *const names[] = {
+#include "system_call_names.inc"
+    };
+    return (size_t)number < RB_COUNT(names) && names[number] ? names[number] : "of a newer kernel";
+}
+
 enum effect {
     UNKNOWN,
     HARMLESS,
@@ -174,7 +184,8 @@ static bool is_harmless(long number, const long *arguments) {
     case SYS_futex:
         return (command & FUTEX_CMD_MASK) == FUTEX_WAKE;
     case SYS_ioctl:
-        return command == TCGETS || command == FIONREAD || command == FIONBIO || command == FIOCLEX;
+        return command == TCGETS || command == GET_TERMIOS2 || command == TIOCGWINSZ ||
+               command == FIONREAD || command == FIONBIO || command == FIOCLEX;
     case SYS_fcntl:
         return command == F_GETFD || command == F_GETFL || command == F_GETPIPE_SZ ||
                command == F_SETFL ||
@@ -233,7 +244,7 @@ static long guard(long number, const long *arguments) {
 
     struct call call = (size_t)number < RB_COUNT(calls) ? calls[number] : (struct call){0};
     if (call.effect == UNKNOWN || (number == SYS_prlimit64 && arguments[2]))
-        rb_restore_give_up("they make system call %ld, which cannot be undone", number);
+        rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
     uintptr_t output = call.output ? (uintptr_t)arguments[call.output - 1] : 0;
     if (output)
         rb_dirty_prepare(output, call.size ? (uint32_t)arguments[call.size - 1] * (size_t)call.unit
@@ -251,7 +262,8 @@ long rb_guarded_call(long number, const long arguments[6]) {
         return perform(number, arguments);
     long result = guard(number, arguments);
     if (result == -EFAULT)
-        rb_restore_give_up("system call %ld writes memory that was not foreseen", number);
+        rb_restore_give_up("the system call %s writes memory that was not foreseen",
+                           name_of(number));
     return result;
 }
 

@@ -19,8 +19,7 @@ enum {
     /* Below this, zeroing is cheaper than faulting the pages in again. */
     MOST_TO_ZERO = 4 * 1024 * 1024,
     /* The red zone past the last block lies beyond the heap's top. */
-    PAST_THE_TOP = 64,
-    GAVE_UP = 2
+    PAST_THE_TOP = 64
 };
 
 struct image {
@@ -103,14 +102,18 @@ void rb_restore_snapshot(void) {
     __builtin_unreachable();
 }
 
+void rb_warn_of_fork(const char *reason) {
+    /* One replay loses nothing by it. */
+    if ((!rb_work->is_replay || rb_config.isolation == RB_ISOLATION_RESTORE) && !rb_channel_busy())
+        rb_warn("some schedules are forked and not restored, which is slower, because %s", reason);
+}
+
 void rb_restore_give_up(const char *format, ...) {
-    if (rb_config.isolation == RB_ISOLATION_RESTORE && !rb_channel_busy()) {
-        char reason[RB_TEXT_SIZE / 2];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(reason, sizeof reason, format, arguments);
-        va_end(arguments);
-        rb_warn("some schedules are forked and not restored, because %s", reason);
-    }
-    rb_exit_process(GAVE_UP);
+    char reason[RB_TEXT_SIZE / 2];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(reason, sizeof reason, format, arguments);
+    va_end(arguments);
+    rb_warn_of_fork(reason);
+    rb_exit_process(RB_RESTORE_GAVE_UP);
 }

@@ -13,7 +13,10 @@ bool rb_restoring(void);
 /* Abandons the calling thread, and makes rb_restore_begin return again. */
 __attribute__((noreturn)) void rb_restore_snapshot(void);
 
+void rb_warn_of_fork(const char *reason);
+
 /* The schedule does something that cannot be undone, so it runs again in a process of its own. */
 __attribute__((noreturn)) RB_PRINTF(1) void rb_restore_give_up(const char *format, ...);
+enum { RB_RESTORE_GAVE_UP = 2 }; /* the exit status of its process */
 
 #endif

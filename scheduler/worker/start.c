@@ -1,5 +1,6 @@
 #include "scheduler/worker/start.h"
 
+#include "scheduler/arch/sync_layout.h"
 #include "scheduler/carrier/slot.h"
 #include "scheduler/core/arena.h"
 #include "scheduler/core/cleanup.h"
@@ -66,6 +67,7 @@ static const char *swap_variable(char **environment, const char *name, const cha
 }
 
 static void take_control(char **environment) {
+    rb_check_sync_layouts();
     rb_controlled = true;
     /* libgomp makes its futex calls in line, where they cannot be scheduled. */
     swap_variable(environment, "OMP_THREAD_LIMIT", "OMP_THREAD_LIMIT=1");

@@ -116,6 +116,9 @@ static bool restore_is_allowed(void) {
     bool possible = rb_strategy && rb_carrier == &rb_fiber_carrier;
     if (!possible && rb_config.isolation == RB_ISOLATION_RESTORE)
         rb_warn("restore isolation needs the fiber carrier, so each schedule is forked");
+    else if (rb_strategy && rb_config.isolation == RB_ISOLATION_AUTO &&
+             rb_config.carrier == RB_CARRIER_AUTO && !rb_fibers_work())
+        rb_warn_of_fork("fibers need Linux 5.9 and a CPU with FSGSBASE");
     return possible && rb_config.isolation != RB_ISOLATION_FORK;
 }
 
@@ -148,6 +151,8 @@ static void serve_in_children(void) {
             credit = RB_MIN(credit + (rb_work->phase - first_phase) / 2, MAX_CREDIT);
             credit -= lost ? FALLBACK_COST : 0;
             rb_work->fork_next = lost;
+            if (lost && fate.status != W_EXITCODE(RB_RESTORE_GAVE_UP, 0))
+                rb_warn_of_fork("they end their process");
             continue;
         }
         /* One kill may come from outside. Two in a row are the schedule's own, as for memory. */

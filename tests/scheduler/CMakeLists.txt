@@ -4,6 +4,7 @@ rb_test(verdicts SOURCES verdicts_test.c LIBRARIES test_support)
 target_compile_definitions(test_verdicts PRIVATE RB_PROGRAMS="${PROJECT_SOURCE_DIR}/tests/programs")
 
 rb_test(isolation SOURCES isolation_test.c LIBRARIES test_support)
+rb_test(layout SOURCES layout_test.c LIBRARIES test_support)
 rb_test(waits SOURCES waits_test.c LIBRARIES test_support)
 rb_test(world SOURCES world_test.c LIBRARIES test_support)
 rb_test(limits SOURCES limits_test.c LIBRARIES test_support)

@@ -40,6 +40,13 @@ Test(isolation, what_cannot_be_undone_is_forked_and_said) {
                          "cannot be undone");
 }
 
+Test(isolation, a_fork_is_explained_without_being_asked_for) {
+    const char *program = BUILD("tests/scheduler/subjects/marks.c", "-O1");
+    const json_t *report = REPORT(0, "run", "--seeds", "60", "--", program, "umask");
+    rb_test_contains(rb_test_text(report, "warnings.0"), "the system call umask");
+    cr_assert_eq(rb_test_length(explore(0, "fork", program, "umask"), "warnings"), 0);
+}
+
 static const char *refusal(const char *body) {
     const char *source = rb_test_format("#include <racebench/racebench.h>\n"
                                         "#include <assert.h>\n"

@@ -4,6 +4,7 @@
  *   // allow: KIND...    what else it may show
  *   // flags: FLAG...    for the compiler
  *   // seeds: N          if the usual number is too few
+ *   // forks: WORD...    from the reason, if restore isolation cannot run it
  *
  * and it is correct when built with -DFIXED. */
 #include "tests/support/support.h"
@@ -32,11 +33,24 @@ static const char *build(const char *path, const char *source, const char *varia
     return rb_test_build((const char *const *)words);
 }
 
+static void check_isolation(const json_t *report, const char *source) {
+    g_auto(GStrv) words = header(source, "forks");
+    g_autofree char *reason = g_strjoinv(" ", words);
+    g_autofree char *warnings = json_dumps(rb_test_at(report, "warnings"), 0);
+    if (*reason)
+        rb_test_contains(warnings, reason);
+    cr_assert_eq(rb_test_number(report, "restored") < rb_test_number(report, "schedules"),
+                 *reason != '\0', "%.80s: %s", source, warnings);
+}
+
 /* One block, so that a loop is proved endless once. */
 static const json_t *explore(int status, const char *program, const char *source) {
     g_auto(GStrv) seeds = header(source, "seeds");
     const char *count = seeds[0] ? seeds[0] : "1000";
-    return REPORT(status, "run", "--jobs", "1", "--seeds", count, "--block", count, program);
+    const json_t *report =
+        REPORT(status, "run", "--jobs", "1", "--seeds", count, "--block", count, program);
+    check_isolation(report, source);
+    return report;
 }
 
 static void check_findings(const json_t *report, const char *path, const char *source) {

@@ -1,3 +1,4 @@
+// forks: opened before the snapshot
 // Every schedule finds the pipe, the eventfd and the epoll instance as the snapshot left them, and
 // can close them for good.
 #include <racebench/racebench.h>

@@ -64,7 +64,7 @@ set(RB_FLAGS_PARTIAL -fno-sanitize=all)
 set(RB_FLAGS_PARTIAL_Clang -fno-sanitize-link-runtime)
 
 # ThreadSanitizer's definitions of these are not weak, so ours are linked as wraps of them. The first
-# two lists are the ordinary library's functions, renamed; the rest are in scheduler/tsan.
+# two lists are the ordinary library's functions, renamed; the rest are in scheduler/intercept/tsan.
 set(RB_TSAN_RENAMED __tsan_memcpy __tsan_memmove __tsan_memset _setjmp __sigsetjmp)
 set(RB_TSAN_GUARDS __cxa_guard_acquire __cxa_guard_release __cxa_guard_abort)
 set(rb_hooks func_entry func_exit read_range write_range vptr_read vptr_update atomic_thread_fence

@@ -44,20 +44,19 @@ function(rb_scheduler_library target archive)
 endfunction()
 
 # pthread_exit needs the setjmp form of pthread_cleanup_push at the bottom of a stack.
-set_source_files_properties(core/thread.c PROPERTIES COMPILE_OPTIONS -fno-exceptions)
+set_source_files_properties(intercept/process/life.c PROPERTIES COMPILE_OPTIONS -fno-exceptions)
 
-file(GLOB sources CONFIGURE_DEPENDS
-     arch/*.c carrier/*.c core/*.c detect/*.c intercept/*.c report/*.c strategy/*.c worker/*.c)
-rb_scheduler_library(racebench_library libracebench.a ${sources})
+# A library has one detector: the folders named builtin, or those named tsan.
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+file(GLOB builtin_sources */builtin/*.c)
+file(GLOB tsan_sources */tsan/*.c)
+list(REMOVE_ITEM sources ${builtin_sources} ${tsan_sources})
+rb_scheduler_library(racebench_library libracebench.a ${sources} ${builtin_sources})
 
 if(RB_HAVE_TSAN)
-  # ThreadSanitizer and the files of tsan/ do the work of these.
-  list(FILTER sources EXCLUDE REGEX "/detect/(heap|heap_check|order|poison|race|race_report|shadow)\\.c$")
-  list(FILTER sources EXCLUDE REGEX "/intercept/(access|annot[a-z]*|atomic|malloc|mapping)\\.c$")
-  file(GLOB tsan_sources CONFIGURE_DEPENDS tsan/*.c)
   rb_scheduler_library(racebench_tsan_library libracebench-tsan.a ${sources} ${tsan_sources}
                        WRAPS ${RB_TSAN_RENAMED} ${RB_TSAN_GUARDS})
-  target_compile_definitions(racebench_tsan_library_objects PRIVATE RB_TSAN=1)
+  target_compile_definitions(racebench_tsan_library_objects PRIVATE RB_STRONG_INTERCEPTORS)
   list(TRANSFORM RB_TSAN_WRAPPED REPLACE "(.+)" "--wrap=\\1\n" OUTPUT_VARIABLE wraps)
   string(CONCAT wraps ${wraps})
   file(CONFIGURE OUTPUT ${RB_LIB_DIR}/tsan.wraps CONTENT "${wraps}")

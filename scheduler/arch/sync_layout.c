@@ -1,7 +1,7 @@
 #include "scheduler/arch/sync_layout.h"
 
-#include "scheduler/core/system.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/real.h"
 
 #include <gnu/libc-version.h>
 #include <semaphore.h>
@@ -98,15 +98,16 @@ static bool spinlock_fits(void) {
     return fits;
 }
 
-static pthread_once_t once, once_meanwhile;
+struct rb_once_values rb_once_values;
 
 static void look_at_once(void) {
-    once_meanwhile = once;
+    rb_once_values.in_progress = rb_once_values.done;
 }
 
 static bool once_fits(void) {
-    RB_REAL(pthread_once)(&once, look_at_once);
-    return once_meanwhile == RB_ONCE_IN_PROGRESS && once == RB_ONCE_DONE;
+    RB_REAL(pthread_once)(&rb_once_values.done, look_at_once);
+    return rb_once_values.in_progress && rb_once_values.done &&
+           rb_once_values.in_progress != rb_once_values.done;
 }
 
 void rb_refuse_layout(const char *what) {

@@ -7,7 +7,7 @@
 #ifndef RB_ARCH_SYNC_LAYOUT_H
 #define RB_ARCH_SYNC_LAYOUT_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
 #include <pthread.h>
 
@@ -53,8 +53,11 @@ enum { RB_SEMAPHORE_DESTROYED = INT32_MAX };
 /* glibc takes every negative value for locked too. */
 enum { RB_SPINLOCK_FREE = 1, RB_SPINLOCK_REALLY_LOCKED = 0 };
 
-/* ThreadSanitizer has a pthread_once of its own. */
-enum { RB_ONCE_IN_PROGRESS = RB_TSAN ? 1 << 16 : 1, RB_ONCE_DONE = RB_TSAN ? 1 : 2 };
+/* The values of a pthread_once_t are found by trial, since ThreadSanitizer has its own. */
+extern struct rb_once_values {
+    pthread_once_t in_progress;
+    pthread_once_t done;
+} rb_once_values;
 
 /* The layout of a condition variable changes between versions, so none is assumed. These two marks
  * are found by comparing what the running glibc's init and destroy leave behind. */

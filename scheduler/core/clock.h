@@ -2,8 +2,10 @@
 #ifndef RB_CORE_CLOCK_H
 #define RB_CORE_CLOCK_H
 
-#include "scheduler/core/step.h"
+#include "scheduler/core/now.h"
 
+/* Reading a clock and the snapshot add to `skipped`, and a schedule begins with its `stall_left`.
+ */
 extern struct rb_clock {
     uint64_t skipped;          /* the time that no event took */
     uint64_t next_deadline;    /* no timer is due sooner */
@@ -23,9 +25,6 @@ static inline uint64_t rb_after(uint64_t duration) {
     return duration < RB_FOREVER - rb_time() ? rb_time() + duration : RB_FOREVER;
 }
 
-/* The event of reading a clock, which takes time so that a loop that polls one ends. */
-uint64_t rb_read_clock(struct rb_thread *self, rb_site site);
-
 void rb_timer_add(struct rb_thread *thread);
 void rb_timer_remove(struct rb_thread *thread);
 
@@ -37,7 +36,7 @@ struct rb_thread *rb_first_timer(void);
 
 /* Whether --max-stall still allows a jump to the thread's deadline while others could run. */
 static inline bool rb_may_stall_for(const struct rb_thread *thread) {
-    return thread->deadline - rb_time() <= rb_clock.stall_left;
+    return thread->wait.deadline - rb_time() <= rb_clock.stall_left;
 }
 
 /* Moves the clock to the thread's deadline. A stall is charged to --max-stall. */

@@ -1,6 +1,6 @@
 #include "scheduler/core/object.h"
 
-#include "scheduler/core/arena.h"
+#include "scheduler/base/lifetime.h"
 
 enum { FIRST_CAPACITY = 32 };
 
@@ -21,7 +21,7 @@ static struct rb_object **slot_of(uintptr_t address) {
 static void enlarge(void) {
     struct table old = table;
     table.capacity = old.capacity ? 4 * old.capacity : FIRST_CAPACITY;
-    table.slots = rb_allocate(table.capacity * sizeof(void *));
+    table.slots = rb_arena_allocate(table.capacity * sizeof(void *));
     for (size_t i = 0; i < old.capacity; i++)
         if (old.slots[i])
             *slot_of(old.slots[i]->address) = old.slots[i];
@@ -32,7 +32,7 @@ struct rb_object *rb_object_at(uintptr_t address) {
         enlarge();
     struct rb_object **slot = slot_of(address);
     if (rb_unlikely(!*slot)) {
-        *slot = rb_allocate(sizeof **slot);
+        *slot = rb_arena_allocate(sizeof **slot);
         (*slot)->address = address;
         table.count++;
     }

@@ -1,16 +1,14 @@
-/* What a schedule knows of each address that a point has touched.
- *
- * The state of a mutex or semaphore is not here but in the program's own bytes, so that it is right
- * after a static initialiser, a memset or a snapshot. */
+/* What a schedule knows of each address that a point has touched. The state of a mutex or semaphore
+ * is not here, but in the program's own bytes. */
 #ifndef RB_CORE_OBJECT_H
 #define RB_CORE_OBJECT_H
 
-#include "scheduler/detect/vclock.h"
+#include "scheduler/base/vclock.h"
 
 struct rb_thread;
 
 /* The last point that wrote an object, or read it. */
-struct rb_touch {
+struct rb_last_use {
     uint32_t thread;
     rb_site site; /* 0: there has been none */
 };
@@ -20,15 +18,35 @@ struct rb_object {
     struct rb_thread *waiters;  /* whose next event waits on it, newest first */
     struct rb_thread *sleepers; /* who can be woken by a signal, oldest first */
     struct rb_vclock released;  /* what an acquire learns */
-    uint32_t releaser; /* of an atomic: who heads its release sequence; RB_NONE if several */
-    uint64_t history;  /* a hash of the order of the points that touched it */
-    uint64_t readers;  /* those since the last write, in any order */
-    struct rb_touch last_write;
-    struct rb_touch last_read;
+    uint32_t releaser;   /* of an atomic: who heads its release sequence; RB_NONE if several */
+    uint64_t order_hash; /* a hash of the order of the points that touched it */
+    uint64_t readers;    /* those since the last write, in any order */
+    struct rb_last_use last_write;
+    struct rb_last_use last_read;
 };
 
 /* Finds the object or makes it. It lasts as long as the schedule. */
 struct rb_object *rb_object_at(uintptr_t address);
+
+/* Some order needs a clock beside that of an event's object, or has no event. */
+enum rb_side_record {
+    RB_SIDE_PAST_READERS, /* of a read-write lock: only writers acquire it */
+    RB_SIDE_EVEN_ROUND,   /* of a barrier */
+    RB_SIDE_ODD_ROUND,
+    RB_SIDE_WAKERS,            /* of a futex word, whose own object follows the rules of atomics */
+    RB_SIDE_ANNOTATED_WRITERS, /* of an address, which no atomic store there resets */
+    RB_SIDE_ANNOTATED_READERS,
+    RB_SIDE_POOL_SUBMITTED, /* of a prebuilt pool's first site */
+    RB_SIDE_POOL_DONE,
+    RB_SIDE_INBOX,  /* of one end of a conduit */
+    RB_SIDE_SIGNAL, /* of its number */
+    RB_SIDE_EXIT_HANDLERS
+};
+
+/* Their addresses lie above those of protocol.h. */
+static inline struct rb_object *rb_side_object(enum rb_side_record record, uint64_t key) {
+    return rb_object_at(key ^ (UINT64_C(0x80) + record) << 56);
+}
 
 void rb_objects_forget(void);
 

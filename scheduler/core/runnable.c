@@ -1,14 +1,13 @@
 #include "scheduler/core/runnable.h"
 
-#include "scheduler/core/step.h"
-#include "scheduler/core/system.h"
+#include "scheduler/base/lifetime.h"
 
 struct rb_thread_list rb_runnable;
 struct rb_thread_list rb_giving_way;
 
 void rb_runnable_init(void) {
-    rb_runnable.threads = rb_reserve(RB_MAX_LIVE_THREADS * sizeof(void *), false);
-    rb_giving_way.threads = rb_reserve(RB_MAX_LIVE_THREADS * sizeof(void *), false);
+    rb_runnable.threads = rb_reserve_kept(RB_MAX_LIVE_THREADS * sizeof(void *));
+    rb_giving_way.threads = rb_reserve_kept(RB_MAX_LIVE_THREADS * sizeof(void *));
 }
 
 static struct rb_thread_list *list_of(const struct rb_thread *thread) {
@@ -38,8 +37,8 @@ void rb_set_state(struct rb_thread *thread, enum rb_thread_state state) {
 }
 
 void rb_recheck_waiters(struct rb_object *object) {
-    for (struct rb_thread *waiter = object->waiters; waiter; waiter = waiter->next_waiter) {
-        bool ready = waiter->expired || waiter->wait->ready(waiter);
+    for (struct rb_thread *waiter = object->waiters; waiter; waiter = waiter->wait.next) {
+        bool ready = waiter->wait.expired || waiter->wait.kind->ready(waiter);
         if (ready != rb_can_run(waiter))
             rb_set_state(waiter, ready ? RB_THREAD_RUNNABLE : RB_THREAD_BLOCKED);
     }

@@ -3,34 +3,30 @@
 #ifndef RB_INTERCEPT_DETOUR_H
 #define RB_INTERCEPT_DETOUR_H
 
+#include "scheduler/arch/stubs.h"
+#include "scheduler/base/real.h"
 #include "scheduler/intercept/intercept.h"
+#include "scheduler/modules/module.h"
 
-struct rb_call {
+struct rb_detoured_call {
     const char *name;
     void *first_argument;
     uintptr_t caller;
     void *target; /* the real function, unless the observer names another */
 };
 
-void rb_detour(void);
-
-/* Defines `symbol`, which calls `observe(struct rb_call *)` and then jumps to the target with the
- * stack and the integer arguments that it was given. */
+/* Defines `symbol`, which calls `observe(struct rb_detoured_call *)` and then jumps to the target
+ * with the stack and the integer arguments that it was given. */
 #define RB_DETOUR(symbol, observe)                                                                 \
     static __attribute__((used)) void *target_of_##symbol(void *first, uintptr_t returns_to) {     \
-        struct rb_call call = {#symbol, first, returns_to - 1,                                     \
-                               (void *)RB_REAL_AS(#symbol, rb_detour)};                            \
+        struct rb_detoured_call call = {#symbol, first, returns_to - 1,                            \
+                                        (void *)RB_REAL_AS(#symbol, rb_detour)};                   \
         observe(&call);                                                                            \
         return call.target;                                                                        \
     }                                                                                              \
-    __asm__(".pushsection .text\n" RB_ASM_INTERCEPTOR #symbol "\n"                                 \
-            ".type " #symbol ", @function\n" #symbol ":\n"                                         \
-            "    mov $target_of_" #symbol ", %r11d\n"                                              \
-            "    jmp rb_detour\n"                                                                  \
-            ".size " #symbol ", . - " #symbol "\n"                                                 \
-            ".popsection\n");
+    RB_STUB(RB_BINDING, symbol, RB_JUMP_BY(target_of_##symbol));
 
-static inline const char *rb_caller_name(const struct rb_call *call) {
+static inline const char *rb_caller_name(const struct rb_detoured_call *call) {
     return rb_module_name(rb_site_at(call->caller));
 }
 

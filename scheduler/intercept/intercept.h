@@ -9,19 +9,19 @@
 #ifndef RB_INTERCEPT_INTERCEPT_H
 #define RB_INTERCEPT_INTERCEPT_H
 
-#include "scheduler/core/step.h"
-#include "scheduler/core/system.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/thread.h"
 
 #include <errno.h>
 
 /* Weak, so that a program may define the same function, as it could without racebench. But
  * ThreadSanitizer's interceptors are weak too, and are linked first. */
-#if RB_TSAN
+#ifdef RB_STRONG_INTERCEPTORS
 #define RB_INTERCEPTOR RB_EXPORT
-#define RB_ASM_INTERCEPTOR ".globl "
+#define RB_BINDING "globl"
 #else
 #define RB_INTERCEPTOR RB_EXPORT __attribute__((weak))
-#define RB_ASM_INTERCEPTOR ".weak "
+#define RB_BINDING "weak"
 #endif
 
 /* Defines a function whose symbol is no name that C code should declare. */
@@ -33,6 +33,22 @@
 #define RB_HOOK(type, name, ...)                                                                   \
     RB_EXPORT type __tsan_##name(__VA_ARGS__);                                                     \
     type __tsan_##name(__VA_ARGS__)
+
+/* A system call of the program's, made through syscall() or the C library's function for it. Its
+ * handler, which kernel/calls.def names, returns what the kernel would: a result or a negated
+ * errno. */
+struct rb_system_call {
+    long number;
+    long a[6];
+    struct rb_thread *self; /* NULL if the caller is hidden */
+    rb_site site;           /* then 0 */
+    uintptr_t caller;
+};
+typedef long rb_handler(const struct rb_system_call *call);
+
+static inline long rb_pass_on(const struct rb_system_call *call) {
+    return rb_guarded_call(call->number, call->a);
+}
 
 /* How a function that sets errno fails. */
 static inline int rb_failure(int error) {

@@ -1,14 +1,15 @@
 #include "scheduler/report/finding.h"
 
-#include "scheduler/core/arena.h"
-#include "scheduler/core/key_set.h"
-#include "scheduler/core/step.h"
-#include "scheduler/core/system.h"
-#include "scheduler/detect/heap_check.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/key_set.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/now.h"
+#include "scheduler/report/names.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/stack.h"
-#include "scheduler/worker/schedule.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,8 +31,26 @@ static struct current {
     struct rb_finding *last_new;
 } current;
 
+static const void
+    *_Atomic ender; /* the thread-local storage of the thread that ends the schedule */
+
+void rb_claim_ending(void) {
+    for (const void *other = NULL;
+         !atomic_compare_exchange_strong(&ender, &other, &rb_calls) && other != &rb_calls;
+         other = NULL)
+        rb_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000});
+}
+
+void rb_release_ending(void) {
+    ender = NULL;
+}
+
+bool rb_is_ending(void) {
+    return ender != NULL;
+}
+
 void rb_findings_init(void) {
-    known = rb_reserve(sizeof *known, true);
+    known = rb_reserve_shared(sizeof *known);
 }
 
 void rb_findings_forget(void) {
@@ -39,7 +58,7 @@ void rb_findings_forget(void) {
         memset(known, 0, sizeof *known);
 }
 
-uint64_t rb_place_of_object(uintptr_t address) {
+uint64_t rb_hash_object(uintptr_t address) {
     uint64_t stable = rb_stable_address(address);
     bool is_global = address < RB_FIRST_LIBRARY_SITE || stable != address;
     return rb_config.races_by_context && is_global ? rb_mix(stable) : 0;
@@ -57,14 +76,14 @@ struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     }
     if (kind != RB_DATA_RACE)
         rb_claim_ending();
-    current.keys = rb_grow(current.keys, current.count, sizeof key);
+    current.keys = rb_arena_grow(current.keys, current.count, sizeof key);
     current.keys[current.count++] = key;
     current.failed |= kind != RB_DATA_RACE;
     rb_observe_finding(key);
     if (*rb_key_slot(known->keys, RB_COUNT(known->keys), key))
         return NULL;
 
-    struct rb_finding *finding = rb_allocate(sizeof *finding);
+    struct rb_finding *finding = rb_arena_allocate(sizeof *finding);
     finding->reply.key = key;
     finding->reply.kind = kind;
     *(current.last_new ? &current.last_new->next : &current.first_new) = finding;
@@ -76,7 +95,7 @@ static RB_PRINTF_LIST(3) void format_into(char *text, size_t size, const char *f
                                           va_list arguments) {
     struct rb_thread *self = rb_hide();
     vsnprintf(text, size, format, arguments);
-    rb_self = self;
+    rb_show(self);
 }
 
 void rb_finding_say(struct rb_finding *finding, const char *format, ...) {
@@ -133,12 +152,12 @@ void rb_finding_describe(struct rb_finding *finding, uintptr_t address) {
 
 void rb_finding_add_origin(struct rb_finding *finding, const struct rb_thread *thread) {
     if (thread && thread->next.parent != RB_NONE)
-        rb_finding_mention(finding, rb_threads.all[thread->next.parent], thread->create_event,
-                           thread->create_site, "created %s", rb_thread_name(thread).text);
+        rb_finding_mention(finding, rb_threads.all[thread->next.parent], thread->life.create_event,
+                           thread->life.create_site, "created %s", rb_thread_name(thread).text);
 }
 
 void rb_fail(enum rb_kind kind, rb_site site, const char *role, const char *format, ...) {
-    struct rb_finding *finding = rb_finding_open(kind, rb_place(site, rb_calls.context));
+    struct rb_finding *finding = rb_finding_open(kind, rb_hash_place(site, rb_calls.context));
     if (finding) {
         va_list arguments;
         va_start(arguments, format);

@@ -2,8 +2,7 @@
 #ifndef RB_REPORT_FINDING_H
 #define RB_REPORT_FINDING_H
 
-#include "scheduler/core/module.h"
-#include "scheduler/report/names.h"
+#include "scheduler/core/thread.h"
 
 struct rb_finding {
     struct rb_finding_reply reply;
@@ -17,7 +16,7 @@ void rb_findings_forget(void);
 
 /* What a race's place gains from its memory. A suppression may name a global, so the same code
  * racing on another is another finding. */
-uint64_t rb_place_of_object(uintptr_t address);
+uint64_t rb_hash_object(uintptr_t address);
 
 /* Counts a finding for this schedule. Returns it to be filled in, or NULL if the command has
  * already heard of this kind at this place. */
@@ -41,6 +40,12 @@ void rb_finding_add_origin(struct rb_finding *finding, const struct rb_thread *t
 /* Ends the schedule with a failure of the calling thread alone, controlled or not. */
 __attribute__((noreturn)) RB_PRINTF(4) void rb_fail(enum rb_kind kind, rb_site site,
                                                     const char *role, const char *format, ...);
+
+/* Makes the caller the one that ends the schedule. A second native thread waits, for good
+ * unless the first finds that the schedule can go on. */
+void rb_claim_ending(void);
+void rb_release_ending(void);
+bool rb_is_ending(void);
 
 /* What the schedule has found, and has not yet sent. */
 struct rb_findings {

@@ -24,8 +24,8 @@ struct rb_name rb_thread_name(const struct rb_thread *thread) {
     struct rb_name name = {""};
     if (!thread)
         copy_name(name.text, "a thread");
-    else if (thread->name[0])
-        copy_name(name.text, thread->name);
+    else if (thread->life.name[0])
+        copy_name(name.text, thread->life.name);
     else if (rb_number(thread) == 0)
         copy_name(name.text, "main");
     else
@@ -34,9 +34,10 @@ struct rb_name rb_thread_name(const struct rb_thread *thread) {
 }
 
 void rb_set_thread_name(struct rb_thread *thread, const char *name) {
-    copy_name(thread->name, name);
-    rb_carrier->rename(thread);
-    rb_observe_name(RB_THREAD_OBJECT(rb_number(thread)), 1, thread->name);
+    copy_name(thread->life.name, name);
+    if (rb_carrier->rename)
+        rb_carrier->rename(&thread->carrier, thread->life.name);
+    rb_observe_name(RB_THREAD_OBJECT(rb_number(thread)), 1, thread->life.name);
 }
 
 const char *rb_buffer_name(uintptr_t address) {
@@ -57,8 +58,8 @@ void rb_set_buffer_name(uintptr_t address, size_t size, const char *name) {
 }
 
 void rb_send_names(void) {
-    if (rb_threads.all[0]->name[0])
-        rb_observe_name(RB_THREAD_OBJECT(0), 1, rb_threads.all[0]->name);
+    if (rb_threads.all[0]->life.name[0])
+        rb_observe_name(RB_THREAD_OBJECT(0), 1, rb_threads.all[0]->life.name);
     for (size_t i = buffer_count - RB_MIN(buffer_count, MAX_BUFFERS); i < buffer_count; i++) {
         const struct buffer *buffer = &buffers[i % MAX_BUFFERS];
         rb_observe_name(buffer->start, buffer->size, buffer->name);

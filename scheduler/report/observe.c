@@ -1,7 +1,7 @@
 #include "scheduler/report/observe.h"
 
-#include "scheduler/core/step.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/core/now.h"
 #include "scheduler/report/names.h"
 #include "scheduler/report/stack.h"
 
@@ -123,10 +123,10 @@ void rb_observe_failure(struct rb_thread *self) {
 
 void rb_observe_switch(struct rb_thread *self) {
     observer.switched = true;
-    rb_observe_deed(self->next.site);
+    rb_observe_site(self->next.site);
 }
 
-void rb_observe_deed(rb_site site) {
+void rb_observe_site(rb_site site) {
     if (rb_now.events && rb_now.events == observer.last_stack_event)
         rb_keep_stack(rb_now.events, site);
 }

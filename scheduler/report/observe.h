@@ -19,7 +19,7 @@ void rb_observe_failure(struct rb_thread *self);
 void rb_observe_switch(struct rb_thread *self);
 
 /* The running thread does something at `site` that is no event, but that a finding may name. */
-void rb_observe_deed(rb_site site);
+void rb_observe_site(rb_site site);
 void rb_observe_name(uint64_t address, size_t size, const char *name);
 void rb_observe_finding(uint64_t key);
 

@@ -1,8 +1,8 @@
 #include "scheduler/report/output.h"
 
-#include "scheduler/core/arena.h"
-#include "scheduler/core/system.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/system.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -21,7 +21,7 @@ void rb_output_init(void) {
         return;
     long fd = rb_config.output == RB_OUTPUT_CAPTURE
                   ? rb_syscall(SYS_memfd_create, "output", MFD_CLOEXEC)
-                  : rb_syscall(SYS_open, "/dev/null", O_WRONLY | O_CLOEXEC);
+                  : rb_syscall(SYS_openat, AT_FDCWD, "/dev/null", O_WRONLY | O_CLOEXEC);
     if (fd < 0)
         rb_refuse("cannot redirect the program's output: %s", strerrordesc_np((int)-fd));
     capture_fd = rb_private_fd(fd);
@@ -50,7 +50,7 @@ void rb_output_send(void) {
         return;
     long size = captured_size();
     long kept = RB_MIN(size, RB_MAX_OUTPUT);
-    char *text = rb_allocate((size_t)kept);
+    char *text = rb_arena_allocate((size_t)kept);
     kept = rb_syscall(SYS_pread64, capture_fd, text, kept, size - kept);
     rb_reply(RB_REPLY_OUTPUT, text, (size_t)RB_MAX(kept, 0));
 }

@@ -2,6 +2,8 @@
 #ifndef RB_REPORT_OUTPUT_H
 #define RB_REPORT_OUTPUT_H
 
+#include "scheduler/base/base.h"
+
 /* Points standard output and error where rb_config says. */
 void rb_output_init(void);
 

@@ -1,7 +1,9 @@
 #include "scheduler/report/stack.h"
 
-#include "scheduler/core/arena.h"
-#include "scheduler/core/step.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/now.h"
 
 #include <unwind.h>
 
@@ -32,10 +34,10 @@ static _Unwind_Reason_Code visit(struct _Unwind_Context *frame, void *argument) 
 
 uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]) {
     struct rb_thread *self = rb_hide();
-    struct walk walk = {site, rb_now.thread ? rb_now.thread->outermost_frame : 0, NULL, 0};
+    struct walk walk = {site, rb_now.thread ? rb_now.thread->life.outermost_frame : 0, NULL, 0};
     walk.frames = frames;
     _Unwind_Backtrace(visit, &walk);
-    rb_self = self;
+    rb_show(self);
     return walk.count;
 }
 
@@ -50,10 +52,10 @@ static uint32_t site_alone(rb_site site, rb_site frames[RB_MAX_FRAMES]) {
 }
 
 const struct rb_stack_reply *rb_keep_stack(uint32_t event, rb_site site) {
-    struct rb_stack_reply *stack = rb_allocate(sizeof *stack);
+    struct rb_stack_reply *stack = rb_arena_allocate(sizeof *stack);
     stack->event = event;
     stack->frame_count = rb_unwind(site, stack->frames) ?: site_alone(site, stack->frames);
-    kept = rb_grow(kept, kept_count, sizeof(void *));
+    kept = rb_arena_grow(kept, kept_count, sizeof(void *));
     return kept[kept_count++] = stack;
 }
 
@@ -66,4 +68,15 @@ uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[
         }
     }
     return count ?: site_alone(site, frames);
+}
+
+rb_site rb_interrupted_site(uintptr_t address) {
+    rb_site frames[RB_MAX_FRAMES] = {rb_site_at(address)};
+    if (!rb_is_own_code(frames[0]))
+        return frames[0];
+    uint32_t count = rb_unwind(frames[0], frames);
+    uint32_t first = 0;
+    while (first + 1 < count && rb_is_own_code(frames[first]))
+        first++;
+    return frames[first];
 }

@@ -2,7 +2,7 @@
 #ifndef RB_REPORT_STACK_H
 #define RB_REPORT_STACK_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
 /* Lets the unwinder set itself up now, so that using it changes no schedule. */
 void rb_stacks_init(void);
@@ -16,5 +16,9 @@ uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[
 
 /* The calling thread's stack from `site` outwards, or 0 frames if `site` is not on it. */
 uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]);
+
+/* The site to blame for an interruption at `address`: if that is in libracebench, as when a hook
+ * follows a bad pointer, the program's call of it. */
+rb_site rb_interrupted_site(uintptr_t address);
 
 #endif

@@ -1,55 +1,61 @@
 /* A portfolio: the strategies take turns, and those that keep a profile share one. */
-#include "scheduler/strategy/echo.h"
 #include "scheduler/strategy/pct.h"
+#include "scheduler/strategy/race_rerun.h"
 #include "scheduler/strategy/reads_from.h"
 #include "scheduler/strategy/strategies.h"
 
-enum member { DELAY, FOCUS, STALE, READS_FROM, SURW, POS, PCT, RANDOM };
+enum member { DELAY, FOCUS, LATE_WRITES, READS_FROM, SURW, POS, PCT, RANDOM };
 
 static const struct rb_strategy *const members[] = {
-    [DELAY] = &rb_strategy_delay, [FOCUS] = &rb_strategy_focus,
-    [STALE] = &rb_strategy_stale, [READS_FROM] = &rb_strategy_reads_from,
-    [SURW] = &rb_strategy_surw,   [POS] = &rb_strategy_pos,
-    [PCT] = &rb_strategy_pct,     [RANDOM] = &rb_strategy_random,
+    [DELAY] = &rb_strategy_delay,
+    [FOCUS] = &rb_strategy_focus,
+    [LATE_WRITES] = &rb_strategy_late_writes,
+    [READS_FROM] = &rb_strategy_reads_from,
+    [SURW] = &rb_strategy_surw,
+    [POS] = &rb_strategy_pos,
+    [PCT] = &rb_strategy_pct,
+    [RANDOM] = &rb_strategy_random,
 };
 
 /* A block opens with the strategies that build the profile and find a shallow bug soonest. A bug
- * that outlasts them is deep, or lies where the profile is blind, so the later turns favour `stale`
- * and include the strategies that use no profile. docs/strategies.md has the measurements. */
-static const uint8_t opening[] = {SURW,  FOCUS, READS_FROM, STALE, DELAY, READS_FROM,
-                                  FOCUS, DELAY, READS_FROM, STALE, FOCUS, RANDOM};
-static const uint8_t later[] = {STALE, READS_FROM, FOCUS,      STALE,      DELAY, PCT,    STALE,
-                                FOCUS, SURW,       STALE,      READS_FROM, DELAY, STALE,  POS,
-                                FOCUS, STALE,      READS_FROM, DELAY,      STALE, RANDOM, PCT};
+ * that outlasts them is deep, or lies where the profile is blind, so the later turns favour late
+ * writes and include the strategies that use no profile. docs/strategies.md has the measurements.
+ */
+static const uint8_t opening[] = {SURW,  FOCUS, READS_FROM, LATE_WRITES, DELAY, READS_FROM,
+                                  FOCUS, DELAY, READS_FROM, LATE_WRITES, FOCUS, RANDOM};
+static const uint8_t later[] = {LATE_WRITES, READS_FROM, FOCUS, LATE_WRITES, DELAY,      PCT,
+                                LATE_WRITES, FOCUS,      SURW,  LATE_WRITES, READS_FROM, DELAY,
+                                LATE_WRITES, POS,        FOCUS, LATE_WRITES, READS_FROM, DELAY,
+                                LATE_WRITES, RANDOM,     PCT};
 enum {
     OPENING_TURNS = 4 * sizeof opening,
-    /* A race that shows before this turn is common, and needs no echo to show again. */
-    FIRST_ECHOED_TURN = sizeof opening
+    /* A race that shows before this turn is common, and needs no rerun to show again. */
+    FIRST_RERUN_TURN = sizeof opening
 };
 
 struct memory {
-    uint32_t turns; /* the schedules that were no echo */
+    uint32_t turns; /* the schedules that were no rerun */
     struct rb_reads_from_memory shared;
     struct rb_pct_memory pct;
-    struct rb_echo_memory echo;
+    struct rb_rerun_memory rerun;
 };
 
 struct state {
     const struct rb_strategy *strategy;
     void *inner;
     rb_allocator *allocate;
-    struct rb_script script;
+    struct rb_turn_list list;
 };
 
 static size_t memory_offset(const struct rb_strategy *strategy) {
-    return strategy == &rb_strategy_pct    ? offsetof(struct memory, pct)
-           : strategy == &rb_strategy_echo ? offsetof(struct memory, echo)
-                                           : offsetof(struct memory, shared);
+    return strategy == &rb_strategy_pct          ? offsetof(struct memory, pct)
+           : strategy == &rb_strategy_race_rerun ? offsetof(struct memory, rerun)
+                                                 : offsetof(struct memory, shared);
 }
 
 static const struct rb_strategy *next_strategy(const struct memory *memory, uint32_t index) {
-    if (memory->echo.echoes_left && index % 2)
-        return &rb_strategy_echo;
+    if (memory->rerun.reruns_left && index % 2)
+        return &rb_strategy_race_rerun;
     uint32_t turn = memory->turns;
     return members[turn < OPENING_TURNS ? opening[turn % sizeof opening]
                                         : later[turn % sizeof later]];
@@ -67,7 +73,7 @@ static void *begin(const void *memory, const struct rb_schedule *schedule) {
 static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
     uint32_t chosen = state->strategy->choose(state->inner, point);
-    rb_script_add(&state->script, point->offered[chosen], state->allocate);
+    rb_turn_list_add(&state->list, point->offered[chosen], state->allocate);
     return chosen;
 }
 
@@ -77,9 +83,9 @@ static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
     if (state->strategy->learn)
         state->strategy->learn((char *)block + memory_offset(state->strategy), state->inner,
                                outcome);
-    if (outcome->new_points && memory->turns >= FIRST_ECHOED_TURN && !memory->echo.echoes_left)
-        rb_echo_load(&memory->echo, &state->script);
-    memory->turns += state->strategy != &rb_strategy_echo;
+    if (outcome->new_points && memory->turns >= FIRST_RERUN_TURN && !memory->rerun.reruns_left)
+        rb_rerun_load(&memory->rerun, &state->list);
+    memory->turns += state->strategy != &rb_strategy_race_rerun;
     return true;
 }
 

@@ -6,8 +6,8 @@
  */
 #include "scheduler/strategy/profile.h"
 #include "scheduler/strategy/ranks.h"
+#include "scheduler/strategy/scan_budget.h"
 #include "scheduler/strategy/strategies.h"
-#include "scheduler/strategy/thrift.h"
 
 enum { MAX_HOLDS = 3 };
 
@@ -26,13 +26,13 @@ struct thread {
 };
 
 struct state {
-    struct rb_survey *survey; /* first, for rb_learn_profile */
+    struct rb_access_log *log; /* first, for rb_learn_profile */
     uint64_t generator;
     const struct rb_profile *profile;
     struct rb_ranks ranks;
     struct thread *threads;
     uint32_t capacity, hold_count;
-    uint64_t looks;
+    uint64_t scans;
     struct hold holds[MAX_HOLDS];
 };
 
@@ -57,7 +57,7 @@ static void *begin(const void *memory, const struct rb_schedule *schedule) {
     struct state *state = schedule->allocate(sizeof *state);
     state->generator = rb_mix(schedule->seed);
     state->profile = memory;
-    state->survey = rb_survey_begin(memory, schedule);
+    state->log = rb_access_log_begin(memory, schedule);
     state->ranks.allocate = schedule->allocate;
     if (state->profile->place_count)
         state->hold_count = hold_counts[rb_draw_below(&state->generator, sizeof hold_counts)];
@@ -88,8 +88,8 @@ static bool is_held(struct state *state, const struct rb_event *event) {
 static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
     rb_ranks_update(&state->ranks, point, &state->generator);
-    state->threads = rb_grow(state->ranks.allocate, state->threads, &state->capacity,
-                             point->thread_count, sizeof *state->threads);
+    state->threads = rb_grow_array(state->ranks.allocate, state->threads, &state->capacity,
+                                   point->thread_count, sizeof *state->threads);
     /* Only the leader can be held, and the next one then has yet to be examined itself. */
     for (;;) {
         uint32_t leader = rb_ranks_leader(&state->ranks, point);
@@ -97,9 +97,9 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
         struct thread *thread = &state->threads[event->thread];
         thread->examined =
             !thread->examined && is_held(state, event) &&
-            (!rb_is_routine(state->profile, event) || rb_may_look(&state->looks, point));
+            (!rb_is_routine(state->profile, event) || rb_may_scan(&state->scans, point));
         if (!thread->examined)
-            return rb_surveyed(state->survey, point, leader);
+            return rb_logged(state->log, point, leader);
         rb_ranks_sink(&state->ranks, event->thread);
     }
 }

@@ -17,7 +17,7 @@
 enum { LINE_SHIFT = 6 };
 
 struct analysis {
-    const struct rb_history *history;
+    const struct rb_dpor_history *history;
     /* Two tables with a row for each step and a column for each thread. The first counts the steps
      * up to the thread's last one that happens before this one; the second holds the index of the
      * thread's first step after this one, or RB_NONE. */
@@ -58,7 +58,7 @@ static bool waits_for(const struct rb_event *second, const struct rb_event *firs
 
 /* The threads that can go first, at step `first`, in an order where step `second` precedes it. */
 static rb_thread_set openers(const struct analysis *analysis, uint32_t first, uint32_t second) {
-    const struct rb_history *history = analysis->history;
+    const struct rb_dpor_history *history = analysis->history;
     const uint32_t *following = row(analysis, analysis->following, first);
     const uint32_t *second_clock = row(analysis, analysis->clocks, second);
     rb_thread_set threads = 0;
@@ -80,7 +80,7 @@ static rb_thread_set openers(const struct analysis *analysis, uint32_t first, ui
 }
 
 static void reverse(const struct analysis *analysis, uint32_t first, uint32_t second) {
-    struct rb_step *step = &analysis->history->steps[first];
+    struct rb_dpor_step *step = &analysis->history->steps[first];
     const struct rb_event *event = &analysis->history->steps[second].event;
     if (analysis->history->bounded) {
         step->wanted = step->offered;
@@ -108,7 +108,7 @@ static bool overwrites(const struct rb_event *write, const struct rb_event *even
 /* Works out a step's clock, and lists the steps that it races with. Returns their number. */
 static uint32_t find_races(struct analysis *analysis, uint32_t index, uint32_t *races) {
     static const uint32_t start_of_time[RB_MAX_SET_THREADS];
-    const struct rb_history *history = analysis->history;
+    const struct rb_dpor_history *history = analysis->history;
     const struct rb_event *event = &history->steps[index].event;
     uint32_t latest = analysis->latest[event->thread];
     const uint32_t *before = latest ? row(analysis, analysis->clocks, latest - 1) : start_of_time;
@@ -142,8 +142,8 @@ static uint32_t find_races(struct analysis *analysis, uint32_t index, uint32_t *
 }
 
 static void record(struct analysis *analysis, uint32_t index) {
-    const struct rb_history *history = analysis->history;
-    const struct rb_step *step = &history->steps[index];
+    const struct rb_dpor_history *history = analysis->history;
+    const struct rb_dpor_step *step = &history->steps[index];
     uint32_t *chain = chain_of(analysis, &step->event);
     analysis->earlier[index] = *chain;
     *chain = index + 1;
@@ -154,7 +154,7 @@ static void record(struct analysis *analysis, uint32_t index) {
 }
 
 static void fill_following(struct analysis *analysis) {
-    const struct rb_history *history = analysis->history;
+    const struct rb_dpor_history *history = analysis->history;
     size_t row_size = history->thread_count * sizeof(uint32_t);
     __builtin_memset(row(analysis, analysis->following, history->step_count - 1), 0xff, row_size);
     for (uint32_t index = history->step_count - 1; index; index--) {
@@ -164,7 +164,7 @@ static void fill_following(struct analysis *analysis) {
     }
 }
 
-void rb_dpor(const struct rb_history *history, rb_allocator *allocate) {
+void rb_dpor(const struct rb_dpor_history *history, rb_allocator *allocate) {
     if (!history->step_count)
         return;
     uint32_t total = history->step_count + history->pending_count;

@@ -13,7 +13,7 @@ static inline rb_thread_set rb_only(uint32_t thread) {
 }
 
 /* An event, and the point at which it ran. */
-struct rb_step {
+struct rb_dpor_step {
     struct rb_event event; /* owns its ranges */
     uint32_t thread_count;
     rb_thread_set offered, giving_way;
@@ -21,9 +21,9 @@ struct rb_step {
     rb_thread_set wanted; /* have run here, or will */
 };
 
-struct rb_history {
+struct rb_dpor_history {
     /* The steps that ran, then the pending event of each thread that had not finished. */
-    struct rb_step *steps;
+    struct rb_dpor_step *steps;
     uint32_t step_count, pending_count;
     uint32_t first_new; /* the steps before this one are those of the schedule before */
     uint32_t thread_count;
@@ -37,6 +37,6 @@ static inline bool rb_dependent(const struct rb_event *a, const struct rb_event 
 }
 
 /* Adds to each step's `wanted` the threads that must also be tried there. */
-void rb_dpor(const struct rb_history *history, rb_allocator *allocate);
+void rb_dpor(const struct rb_dpor_history *history, rb_allocator *allocate);
 
 #endif

@@ -48,7 +48,7 @@ struct state {
     uint32_t preemptions_left;
     struct decision *decisions;
     uint32_t depth, decision_capacity, step_capacity;
-    struct rb_history history;
+    struct rb_dpor_history history;
     rb_thread_set asleep;
     uint32_t last_thread;
     bool adrift; /* the rest of this schedule is not part of the search */
@@ -69,12 +69,12 @@ static void *begin(const void *block, const struct rb_schedule *schedule) {
     return state;
 }
 
-static struct rb_step *add_step(struct state *state, const struct rb_event *event) {
-    struct rb_history *history = &state->history;
+static struct rb_dpor_step *add_step(struct state *state, const struct rb_event *event) {
+    struct rb_dpor_history *history = &state->history;
     uint32_t index = history->step_count + history->pending_count;
-    history->steps = rb_grow(state->allocate, history->steps, &state->step_capacity, index + 1,
-                             sizeof *history->steps);
-    struct rb_step *step = &history->steps[index];
+    history->steps = rb_grow_array(state->allocate, history->steps, &state->step_capacity,
+                                   index + 1, sizeof *history->steps);
+    struct rb_dpor_step *step = &history->steps[index];
     step->event = *event;
     if (event->range_count) {
         size_t size = event->range_count * sizeof *event->ranges;
@@ -85,7 +85,7 @@ static struct rb_step *add_step(struct state *state, const struct rb_event *even
 
 /* Ends the part of the schedule that belongs to the search, and notes where the threads stand. */
 static void cast_off(struct state *state, const struct rb_event *const *threads, uint32_t count) {
-    struct rb_history *history = &state->history;
+    struct rb_dpor_history *history = &state->history;
     state->adrift = true;
     history->thread_count = count < RB_MAX_SET_THREADS ? count : RB_MAX_SET_THREADS;
     for (uint32_t thread = 0; thread < history->thread_count; thread++)
@@ -114,8 +114,8 @@ static const struct decision *push(struct state *state, struct decision fresh) {
         }
         fresh = *old;
     }
-    state->decisions = rb_grow(state->allocate, state->decisions, &state->decision_capacity,
-                               state->depth + 1, sizeof *state->decisions);
+    state->decisions = rb_grow_array(state->allocate, state->decisions, &state->decision_capacity,
+                                     state->depth + 1, sizeof *state->decisions);
     state->decisions[state->depth] = fresh;
     return &state->decisions[state->depth++];
 }
@@ -169,7 +169,7 @@ static uint32_t search(struct state *state, const struct rb_point *point) {
     if (!decision)
         return RB_NONE;
 
-    struct rb_step *step = add_step(state, point->threads[decision->taken]);
+    struct rb_dpor_step *step = add_step(state, point->threads[decision->taken]);
     state->history.step_count++;
     step->thread_count = point->thread_count;
     step->offered = bounded && current && !state->preemptions_left ? current : offered;
@@ -215,14 +215,14 @@ static uint32_t decide(void *opaque, enum rb_choice_kind kind, uint32_t bound) {
 
 /* Stores the schedule's decisions, with the threads that its races call for. */
 static void store(struct memory *memory, struct state *state, bool cut_short) {
-    const struct rb_history *history = &state->history;
+    const struct rb_dpor_history *history = &state->history;
     /* What ended the schedule kept every other thread from its next step. */
     if (cut_short && history->step_count) {
-        struct rb_step *last = &history->steps[history->step_count - 1];
+        struct rb_dpor_step *last = &history->steps[history->step_count - 1];
         last->wanted = last->offered;
     }
     rb_dpor(history, state->allocate);
-    const struct rb_step *step = history->steps;
+    const struct rb_dpor_step *step = history->steps;
     for (uint32_t i = 0; i < state->depth; i++) {
         memory->stack[i] = state->decisions[i];
         if (memory->stack[i].offered) {

@@ -1,8 +1,8 @@
 #include "scheduler/strategy/profile.h"
-#include "scheduler/strategy/survey.h"
+#include "scheduler/strategy/access_log.h"
 
 enum {
-    SURVEYS_AFTER_NEWS = 2,
+    LOGS_AFTER_NEWS = 2,
     MIXED_RATIO = 4 /* uncontested events for each contested one that make a place `mixed` */
 };
 
@@ -18,11 +18,11 @@ static uint32_t find_place(const struct rb_profile *profile, uint32_t key) {
     return profile->slots[rb_place_slot(profile, key)] - 1U;
 }
 
-static void add_places(struct rb_profile *profile, const struct rb_survey *survey) {
-    for (uint32_t i = 0; i < survey->touch_count; i++) {
-        const struct rb_touch *touch = &survey->touches[i];
+static void add_places(struct rb_profile *profile, const struct rb_access_log *log) {
+    for (uint32_t i = 0; i < log->touch_count; i++) {
+        const struct rb_logged_touch *touch = &log->touches[i];
         uint16_t *slot = &profile->slots[rb_place_slot(profile, touch->key)];
-        rb_filter_add(&profile->surveyed, touch->key);
+        rb_filter_add(&profile->logged, touch->key);
         if (!touch->contested || *slot || profile->place_count == RB_MAX_PLACES)
             continue;
         profile->places[profile->place_count] = (struct rb_place){
@@ -33,19 +33,19 @@ static void add_places(struct rb_profile *profile, const struct rb_survey *surve
 
 /* Adds up the contested events on one object in `counts`, by thread, and returns the largest sum.
  */
-static uint32_t count_by_thread(const struct rb_survey *survey, const struct rb_touch *first,
-                                uint32_t *counts) {
+static uint32_t count_by_thread(const struct rb_access_log *log,
+                                const struct rb_logged_touch *first, uint32_t *counts) {
     uint32_t most = 0;
-    for (const struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch))
+    for (const struct rb_logged_touch *touch = first; touch; touch = rb_next_touch(log, touch))
         if (touch->contested && (counts[touch->thread] += touch->count) > most)
             most = counts[touch->thread];
     return most;
 }
 
 /* Moves an object's counts into the census, and leaves `counts` zero. */
-static void tally(struct rb_census *census, const struct rb_survey *survey,
-                  const struct rb_touch *first, uint32_t *counts) {
-    for (const struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch)) {
+static void tally(struct rb_census *census, const struct rb_access_log *log,
+                  const struct rb_logged_touch *first, uint32_t *counts) {
+    for (const struct rb_logged_touch *touch = first; touch; touch = rb_next_touch(log, touch)) {
         if (census && counts[touch->thread] && census->tally_count < RB_MAX_TALLIES &&
             touch->thread < RB_MAX_LINEAGE)
             census->tallies[census->tally_count++] =
@@ -54,11 +54,11 @@ static void tally(struct rb_census *census, const struct rb_survey *survey,
     }
 }
 
-static void sight_object(struct rb_profile *profile, struct rb_survey *survey,
-                         const struct rb_touch *first, uint32_t traffic,
+static void sight_object(struct rb_profile *profile, struct rb_access_log *log,
+                         const struct rb_logged_touch *first, uint32_t traffic,
                          struct sighting *sightings) {
     uint32_t group = RB_NONE;
-    for (const struct rb_touch *touch = first; touch; touch = rb_next_touch(survey, touch)) {
+    for (const struct rb_logged_touch *touch = first; touch; touch = rb_next_touch(log, touch)) {
         uint32_t index = find_place(profile, touch->key);
         if (index == RB_NONE)
             continue;
@@ -76,7 +76,7 @@ static void sight_object(struct rb_profile *profile, struct rb_survey *survey,
         sighting->thread_bits |= UINT64_C(1) << touch->thread % RB_THREAD_BITS;
         if (traffic > sighting->traffic)
             sighting->traffic = traffic;
-        if (rb_draw_below(&survey->generator, ++sighting->threads) == 0)
+        if (rb_draw_below(&log->generator, ++sighting->threads) == 0)
             place->witness = (uint16_t)touch->thread;
     }
 }
@@ -97,54 +97,53 @@ static void update_place(struct rb_place *place, const struct sighting *sighting
     place->mixed = sighting->uncontested / MIXED_RATIO >= sighting->contested;
 }
 
-static void start_census(struct rb_census *census, const struct rb_survey *survey) {
+static void start_census(struct rb_census *census, const struct rb_access_log *log) {
     census->tally_count = 0;
-    census->thread_count =
-        survey->thread_count < RB_MAX_LINEAGE ? survey->thread_count : RB_MAX_LINEAGE;
+    census->thread_count = log->thread_count < RB_MAX_LINEAGE ? log->thread_count : RB_MAX_LINEAGE;
     __builtin_memset(census->lineage, 0, census->thread_count * sizeof *census->lineage);
     for (uint32_t thread = census->thread_count - 1; thread; thread--) {
-        struct rb_lineage *parent = &census->lineage[survey->threads[thread].parent];
+        struct rb_lineage *parent = &census->lineage[log->threads[thread].parent];
         census->lineage[thread].sibling = parent->child;
         parent->child = (uint16_t)thread;
     }
 }
 
-static void absorb(struct rb_profile *profile, struct rb_survey *survey, bool failed) {
-    if (survey->thread_count > profile->thread_count)
-        profile->thread_count = survey->thread_count;
-    rb_survey_judge(survey);
-    add_places(profile, survey);
+static void absorb(struct rb_profile *profile, struct rb_access_log *log, bool failed) {
+    if (log->thread_count > profile->thread_count)
+        profile->thread_count = log->thread_count;
+    rb_access_log_judge(log);
+    add_places(profile, log);
 
     /* A schedule that failed was cut short, so its counts are low. */
     struct rb_census *census = &profile->census;
     if (failed && census->tally_count)
         census = NULL;
     else
-        start_census(census, survey);
+        start_census(census, log);
 
-    struct sighting *sightings = survey->allocate(profile->place_count * sizeof *sightings);
-    uint32_t *counts = survey->allocate(survey->thread_count * sizeof *counts);
-    for (uint32_t i = 0; i < survey->touch_count; i++) {
-        const struct rb_touch *first = &survey->touches[i];
+    struct sighting *sightings = log->allocate(profile->place_count * sizeof *sightings);
+    uint32_t *counts = log->allocate(log->thread_count * sizeof *counts);
+    for (uint32_t i = 0; i < log->touch_count; i++) {
+        const struct rb_logged_touch *first = &log->touches[i];
         if (!first->leads)
             continue;
-        sight_object(profile, survey, first, count_by_thread(survey, first, counts), sightings);
-        tally(census, survey, first, counts);
+        sight_object(profile, log, first, count_by_thread(log, first, counts), sightings);
+        tally(census, log, first, counts);
     }
     for (uint32_t i = 0; i < profile->place_count; i++)
         if (sightings[i].contested)
-            update_place(&profile->places[i], &sightings[i], survey->thread_count);
+            update_place(&profile->places[i], &sightings[i], log->thread_count);
 }
 
 bool rb_learn_profile(void *memory, void *state, const struct rb_outcome *outcome) {
     struct rb_profile *profile = memory;
-    struct rb_survey *survey = *(struct rb_survey **)state;
+    struct rb_access_log *log = *(struct rb_access_log **)state;
     if (outcome->new_points || outcome->new_pairs)
-        profile->surveys_due = SURVEYS_AFTER_NEWS;
-    else if (survey && profile->surveys_due)
-        profile->surveys_due--;
-    if (survey && survey->touch_count)
-        absorb(profile, survey, outcome->failed);
+        profile->logs_due = LOGS_AFTER_NEWS;
+    else if (log && profile->logs_due)
+        profile->logs_due--;
+    if (log && log->touch_count)
+        absorb(profile, log, outcome->failed);
     return true;
 }
 

@@ -56,21 +56,21 @@ struct rb_filter {
 struct rb_profile {
     uint32_t place_count;
     uint32_t thread_count;          /* the most in one schedule */
-    uint32_t surveys_due;           /* since the program last did something new */
+    uint32_t logs_due;              /* since the program last did something new */
     uint16_t slots[RB_PLACE_SLOTS]; /* a hash table of indices in `places`, counted from 1 */
     struct rb_filter contested;     /* objects */
-    struct rb_filter surveyed;      /* the keys of places, contested or not */
+    struct rb_filter logged;        /* the keys of places, contested or not */
     struct rb_place places[RB_MAX_PLACES];
     struct rb_census census;
 };
 
-static inline uint32_t rb_hash(uint64_t bits) {
+static inline uint32_t rb_hash32(uint64_t bits) {
     return (uint32_t)((bits * 0x9e3779b97f4a7c15U) >> 32);
 }
 
 static inline uint32_t rb_place_key(const struct rb_event *event) {
     /* One call of pthread_cond_wait is several events at one site. */
-    return rb_hash((uint64_t)event->context << 32 | event->site) + event->op;
+    return rb_hash32((uint64_t)event->context << 32 | event->site) + event->op;
 }
 
 /* The slot that holds this key, or the empty one that would. */
@@ -97,9 +97,9 @@ static inline bool rb_touches_data(const struct rb_event *event) {
            event->op != RB_OP_START && event->op != RB_OP_END && event->op != RB_OP_JOIN;
 }
 
-/* Whether an event is at a place that no survey has met. A rare path deserves a close look. */
+/* Whether an event is at a place that no log has met. A rare path deserves a close look. */
 static inline bool rb_is_novel(const struct rb_profile *profile, const struct rb_event *event) {
-    return !rb_filter_has(&profile->surveyed, rb_place_key(event)) && rb_touches_data(event) &&
+    return !rb_filter_has(&profile->logged, rb_place_key(event)) && rb_touches_data(event) &&
            event->op != RB_OP_UNLOCK;
 }
 
@@ -122,22 +122,22 @@ static inline bool rb_is_routine(const struct rb_profile *profile, const struct 
 uint32_t rb_draw_place(const struct rb_profile *profile, uint64_t *generator);
 
 /* The record of one schedule, from which the profile learns. */
-struct rb_survey;
+struct rb_access_log;
 
 /* Returns NULL, which the other functions accept, if this schedule is not worth the time. */
-struct rb_survey *rb_survey_begin(const struct rb_profile *profile,
-                                  const struct rb_schedule *schedule);
-void rb_survey_point(struct rb_survey *survey, const struct rb_point *point, uint32_t chosen);
+struct rb_access_log *rb_access_log_begin(const struct rb_profile *profile,
+                                          const struct rb_schedule *schedule);
+void rb_access_log_point(struct rb_access_log *log, const struct rb_point *point, uint32_t chosen);
 
 /* The `learn` of a strategy whose memory starts with a profile, and whose state starts with the
- * pointer to its survey. */
+ * pointer to its log. */
 bool rb_learn_profile(void *memory, void *state, const struct rb_outcome *outcome);
 
-/* Shows the survey a point and the index that was chosen there. Returns that index. */
-static inline uint32_t rb_surveyed(struct rb_survey *survey, const struct rb_point *point,
-                                   uint32_t chosen) {
-    if (survey)
-        rb_survey_point(survey, point, chosen);
+/* Shows the log a point and the index that was chosen there. Returns that index. */
+static inline uint32_t rb_logged(struct rb_access_log *log, const struct rb_point *point,
+                                 uint32_t chosen) {
+    if (log)
+        rb_access_log_point(log, point, chosen);
     return chosen;
 }
 

@@ -33,8 +33,8 @@ static inline void rb_ranks_sink(struct rb_ranks *ranks, uint32_t thread) {
 /* Ranks new threads, and sinks one that spins, since it may be waiting for a lower one. */
 static inline void rb_ranks_update(struct rb_ranks *ranks, const struct rb_point *point,
                                    uint64_t *generator) {
-    ranks->of = rb_grow(ranks->allocate, ranks->of, &ranks->capacity, point->thread_count,
-                        sizeof *ranks->of);
+    ranks->of = rb_grow_array(ranks->allocate, ranks->of, &ranks->capacity, point->thread_count,
+                              sizeof *ranks->of);
     while (ranks->count < point->thread_count)
         rb_ranks_set(ranks, ranks->count++, rb_draw_rank(generator));
     if (point->yielder != RB_NONE)

@@ -21,7 +21,7 @@ struct progress {
 };
 
 struct state {
-    struct rb_survey *survey; /* first, for rb_learn_profile */
+    struct rb_access_log *log; /* first, for rb_learn_profile */
     struct rb_sampling sampling;
     const struct rb_profile *profile;
     struct rb_wish_list list;
@@ -71,7 +71,7 @@ static void *begin(const void *block, const struct rb_schedule *schedule) {
     uint64_t *generator = &state->sampling.generator;
     state->sampling = rb_sampling_for(schedule);
     state->profile = &memory->profile;
-    state->survey = rb_survey_begin(state->profile, schedule);
+    state->log = rb_access_log_begin(state->profile, schedule);
     if (!memory->profile.place_count)
         return state;
 
@@ -156,7 +156,7 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
                           : rb_sample(&state->sampling, point, state->open ? urgency : NULL, state);
     if (state->open)
         advance(state, point->offered[chosen]);
-    return rb_surveyed(state->survey, point, chosen);
+    return rb_logged(state->log, point, chosen);
 }
 
 static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {

@@ -2,7 +2,7 @@
 #ifndef RB_SAMPLING_H
 #define RB_SAMPLING_H
 
-#include "scheduler/strategy/thrift.h"
+#include "scheduler/strategy/scan_budget.h"
 #include "scheduler/strategy/vector.h"
 
 struct rb_sampling {
@@ -10,7 +10,7 @@ struct rb_sampling {
     rb_allocator *allocate;
     uint32_t *priorities; /* of each thread's pending event; 0 until it is drawn */
     uint32_t capacity;
-    uint64_t looks;
+    uint64_t scans;
 };
 
 static inline struct rb_sampling rb_sampling_for(const struct rb_schedule *schedule) {
@@ -34,10 +34,11 @@ static inline bool rb_is_formality(const struct rb_event *event) {
  * theirs again. `urgency` may be NULL. */
 static inline uint32_t rb_sample(struct rb_sampling *sampling, const struct rb_point *point,
                                  rb_urgency *urgency, void *context) {
-    if (!rb_may_look(&sampling->looks, point))
+    if (!rb_may_scan(&sampling->scans, point))
         return point->current;
-    sampling->priorities = rb_grow(sampling->allocate, sampling->priorities, &sampling->capacity,
-                                   point->thread_count, sizeof *sampling->priorities);
+    sampling->priorities =
+        rb_grow_array(sampling->allocate, sampling->priorities, &sampling->capacity,
+                      point->thread_count, sizeof *sampling->priorities);
     uint32_t best = 0;
     uint32_t highest = 0;
     for (uint32_t i = 0; i < point->offered_count; i++) {

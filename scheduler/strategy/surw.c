@@ -16,14 +16,14 @@ struct thread {
 };
 
 struct state {
-    struct rb_survey *survey; /* first, for rb_learn_profile */
+    struct rb_access_log *log; /* first, for rb_learn_profile */
     struct rb_sampling sampling;
     const struct rb_profile *profile;
     uint64_t object;
     struct thread *plan; /* by number in the census; NULL if no object is contested */
     struct thread *threads;
     uint32_t thread_count, capacity;
-    uint64_t looks;
+    uint64_t scans;
     uint32_t turn; /* who touches the object next, or RB_NONE if that has yet to be drawn */
 };
 
@@ -50,7 +50,7 @@ static void *begin(const void *memory, const struct rb_schedule *schedule) {
     struct state *state = schedule->allocate(sizeof *state);
     state->sampling = rb_sampling_for(schedule);
     state->profile = memory;
-    state->survey = rb_survey_begin(memory, schedule);
+    state->log = rb_access_log_begin(memory, schedule);
     state->turn = RB_NONE;
     if (state->profile->census.tally_count)
         make_plan(state, &state->profile->census);
@@ -103,10 +103,10 @@ static uint32_t urgency(void *opaque, const struct rb_event *event) {
 }
 
 static uint32_t walk(struct state *state, const struct rb_point *point) {
-    if (!rb_may_look(&state->looks, point))
+    if (!rb_may_scan(&state->scans, point))
         return point->current;
-    state->threads = rb_grow(state->sampling.allocate, state->threads, &state->capacity,
-                             point->thread_count, sizeof *state->threads);
+    state->threads = rb_grow_array(state->sampling.allocate, state->threads, &state->capacity,
+                                   point->thread_count, sizeof *state->threads);
     while (state->thread_count < point->thread_count)
         admit(state, point->threads[state->thread_count++]);
     if (state->turn == RB_NONE)
@@ -132,7 +132,7 @@ static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
     uint32_t chosen =
         state->plan ? walk(state, point) : rb_sample(&state->sampling, point, NULL, NULL);
-    return rb_surveyed(state->survey, point, chosen);
+    return rb_logged(state->log, point, chosen);
 }
 
 const struct rb_strategy rb_strategy_surw = {

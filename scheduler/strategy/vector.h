@@ -8,8 +8,8 @@ typedef void *rb_allocator(size_t size);
 
 /* Returns `items`, or a copy of it with room for `count` items of `size` bytes, and updates
  * `capacity`. New items are zero. */
-static inline void *rb_grow(rb_allocator *allocate, void *items, uint32_t *capacity, uint32_t count,
-                            size_t size) {
+static inline void *rb_grow_array(rb_allocator *allocate, void *items, uint32_t *capacity,
+                                  uint32_t count, size_t size) {
     if (count <= *capacity)
         return items;
     uint32_t larger = count < 4 ? 8 : 2 * count;

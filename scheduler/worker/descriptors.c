@@ -1,6 +1,6 @@
 #include "scheduler/worker/descriptors.h"
 
-#include "scheduler/core/system.h"
+#include "scheduler/base/system.h"
 
 #include <fcntl.h>
 #include <unistd.h>

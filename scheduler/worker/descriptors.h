@@ -3,7 +3,7 @@
 #ifndef RB_WORKER_DESCRIPTORS_H
 #define RB_WORKER_DESCRIPTORS_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
 /* Notes which are open, and where in their files they stand. */
 void rb_descriptors_note(void);

@@ -1,10 +1,11 @@
 #include "scheduler/worker/dirty.h"
 
-#include "scheduler/carrier/slot.h"
-#include "scheduler/core/layout.h"
-#include "scheduler/core/system.h"
+#include "scheduler/arch/thread_layout.h"
+#include "scheduler/base/addresses.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/system.h"
+#include "scheduler/base/upcalls.h"
 #include "scheduler/worker/proc.h"
-#include "scheduler/worker/restore.h"
 
 #include <sys/mman.h>
 
@@ -82,7 +83,7 @@ void rb_dirty_prepare(uintptr_t address, size_t size) {
 }
 
 void rb_dirty_watch(const struct rb_extent *extra, size_t extra_count) {
-    dirty = rb_reserve(sizeof *dirty, false);
+    dirty = rb_reserve_kept(sizeof *dirty);
     if (!rb_visit_mappings(add_mapping))
         rb_restore_give_up("/proc/self/maps cannot be read");
     for (size_t i = 0; i < extra_count; i++)

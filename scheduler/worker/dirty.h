@@ -3,9 +3,10 @@
 #ifndef RB_WORKER_DIRTY_H
 #define RB_WORKER_DIRTY_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
-/* Watches the process's private, writable memory outside layout.h, and the `extra` extents. */
+/* Watches the process's private, writable memory outside base/addresses.h, and the `extra` extents.
+ */
 void rb_dirty_watch(const struct rb_extent *extra, size_t extra_count);
 
 /* Returns true if a write to `address` faulted only because its page was watched. */

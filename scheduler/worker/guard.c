@@ -1,18 +1,19 @@
 #include "scheduler/worker/guard.h"
 
-#include "scheduler/core/system.h"
+#include "scheduler/arch/registers.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/intercept/kernel/rule.h"
+#include "scheduler/intercept/process/signal.h"
 #include "scheduler/worker/descriptors.h"
 #include "scheduler/worker/dirty.h"
-#include "scheduler/worker/restore.h"
-#include "scheduler/worker/signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/futex.h>
 #include <linux/seccomp.h>
-#include <poll.h>
-#include <sys/epoll.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -31,64 +32,6 @@ static const char *name_of(long number) {
     return (size_t)number < RB_COUNT(names) && names[number] ? names[number] : "of a newer kernel";
 }
 
-enum effect {
-    UNKNOWN,
-    HARMLESS,
-    OPENS,      /* returns a new descriptor */
-    OPENS_PAIR, /* stores two at its output */
-};
-
-/* Arguments are counted from 1, so that 0 is none. Without a size, an output is small. */
-static const struct call {
-    uint8_t effect;
-    uint8_t output;
-    uint8_t size;
-    uint8_t unit;
-} calls[] = {
-    [SYS_read] = {HARMLESS, 2, 3, 1},
-    [SYS_pread64] = {HARMLESS, 2, 3, 1},
-    [SYS_readv] = {.effect = HARMLESS},
-    [SYS_recvmsg] = {.effect = HARMLESS},
-    [SYS_recvfrom] = {HARMLESS, 2, 3, 1},
-    [SYS_getdents64] = {HARMLESS, 2, 3, 1},
-    [SYS_readlink] = {HARMLESS, 2, 3, 1},
-    [SYS_getcwd] = {HARMLESS, 1, 2, 1},
-    [SYS_getrandom] = {HARMLESS, 1, 2, 1},
-    [SYS_sched_getaffinity] = {HARMLESS, 3, 2, 1},
-    [SYS_poll] = {HARMLESS, 1, 2, sizeof(struct pollfd)},
-    [SYS_epoll_wait] = {HARMLESS, 2, 3, sizeof(struct epoll_event)},
-    [SYS_fstat] = {HARMLESS, 2, 0, 0},
-    [SYS_newfstatat] = {HARMLESS, 3, 0, 0},
-    [SYS_statx] = {HARMLESS, 5, 0, 0},
-    [SYS_uname] = {HARMLESS, 1, 0, 0},
-    [SYS_sysinfo] = {HARMLESS, 1, 0, 0},
-    [SYS_getrusage] = {HARMLESS, 2, 0, 0},
-    [SYS_clock_gettime] = {HARMLESS, 2, 0, 0},
-    [SYS_clock_getres] = {HARMLESS, 2, 0, 0},
-    [SYS_prlimit64] = {HARMLESS, 4, 0, 0},
-    [SYS_getsockname] = {HARMLESS, 2, 0, 0},
-    [SYS_getsockopt] = {HARMLESS, 4, 0, 0},
-    [SYS_open] = {.effect = OPENS},
-    [SYS_openat] = {.effect = OPENS},
-    [SYS_dup] = {.effect = OPENS},
-    [SYS_eventfd2] = {.effect = OPENS},
-    [SYS_epoll_create] = {.effect = OPENS},
-    [SYS_epoll_create1] = {.effect = OPENS},
-    [SYS_memfd_create] = {.effect = OPENS},
-    [SYS_pipe] = {OPENS_PAIR, 1, 0, 0},
-    [SYS_pipe2] = {OPENS_PAIR, 1, 0, 0},
-    [SYS_socketpair] = {OPENS_PAIR, 4, 0, 0},
-};
-
-/* These neither change the process nor write its memory, so the filter lets them through. */
-static const uint16_t trusted[] = {
-    SYS_write,        SYS_writev,   SYS_pwrite64,  SYS_sendto,      SYS_lseek,
-    SYS_rt_sigreturn, SYS_getpid,   SYS_getppid,   SYS_gettid,      SYS_getuid,
-    SYS_geteuid,      SYS_getgid,   SYS_getegid,   SYS_access,      SYS_unlink,
-    SYS_unlinkat,     SYS_rename,   SYS_mkdir,     SYS_rmdir,       SYS_ftruncate,
-    SYS_fsync,        SYS_shutdown, SYS_epoll_ctl, SYS_sched_yield, SYS_sendmsg,
-};
-
 struct kernel_action {
     uintptr_t words[4];
 };
@@ -103,27 +46,30 @@ static struct marks {
 } * marks;
 
 void rb_guard_prepare(void) {
-    marks = rb_reserve(sizeof *marks, false);
+    marks = rb_reserve_kept(sizeof *marks);
 }
 
 void rb_guard_begin(void) {
-    enum { HEAD = 5, COUNT = RB_COUNT(trusted) };
 #define LOAD(field, half)                                                                          \
     BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + 4 * (half))
+#define ALLOW_IF(value)                                                                            \
+    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, 1),                                  \
+        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
     /* The executable lies in the low 4 GiB. */
-    struct sock_filter filter[HEAD + COUNT + 2] = {
+    const struct sock_filter head[] = {
         LOAD(instruction_pointer, 1),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 2),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 3),
         LOAD(instruction_pointer, 0),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(uintptr_t)rb_syscall_return, COUNT + 2, 0),
+        ALLOW_IF((uintptr_t)rb_syscall_return),
         LOAD(nr, 0),
-        [HEAD + COUNT] = BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP),
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
     };
-    for (size_t i = 0; i < COUNT; i++)
-        filter[HEAD + i] = (struct sock_filter)BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, trusted[i],
-                                                        (uint8_t)(COUNT - i), 0);
-    struct sock_fprog program = {RB_COUNT(filter), filter};
+    struct sock_filter filter[RB_COUNT(head) + 2UL * RB_SYSTEM_CALLS + 1];
+    struct sock_filter *end = mempcpy(filter, head, sizeof head);
+    for (long number = 0; number < RB_SYSTEM_CALLS; number++)
+        if (rb_call_rules[number].effect == RB_TRUSTED)
+            end = mempcpy(end, (struct sock_filter[]){ALLOW_IF(number)}, 2 * sizeof *end);
+    *end++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP);
+    struct sock_fprog program = {(unsigned short)(end - filter), filter};
     if (rb_syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1) < 0 ||
         rb_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) <
             0)
@@ -173,37 +119,43 @@ static long change_action(const long *arguments) {
     return perform(SYS_rt_sigaction, arguments);
 }
 
-/* For calls whose effect depends on their arguments. Returns whether this one may be made. */
 static bool is_harmless(long number, const long *arguments) {
     int command = (int)arguments[1];
-    switch (number) {
-    case SYS_munmap:
-    case SYS_mprotect:
-    case SYS_madvise:
-        return is_own_mapping(arguments);
-    case SYS_futex:
+    if (number == SYS_futex)
         return (command & FUTEX_CMD_MASK) == FUTEX_WAKE;
-    case SYS_ioctl:
+    if (number == SYS_ioctl)
         return command == TCGETS || command == GET_TERMIOS2 || command == TIOCGWINSZ ||
                command == FIONREAD || command == FIONBIO || command == FIOCLEX;
-    case SYS_fcntl:
-        return command == F_GETFD || command == F_GETFL || command == F_GETPIPE_SZ ||
-               command == F_SETFL ||
-               ((command == F_SETFD || command == F_SETPIPE_SZ) &&
-                !rb_descriptor_is_inherited((int)arguments[0]));
-    case SYS_setsockopt:
-    case SYS_close:
-        return !rb_descriptor_is_inherited((int)arguments[0]);
-    default:
-        return false;
-    }
+    if (number == SYS_prlimit64)
+        return !arguments[2];
+    return command == F_GETFD || command == F_GETFL || command == F_GETPIPE_SZ ||
+           command == F_SETFL ||
+           ((command == F_SETFD || command == F_SETPIPE_SZ) &&
+            !rb_descriptor_is_inherited((int)arguments[0]));
 }
 
-static bool copies_descriptor(long number, const long *arguments) {
-    int second = (int)arguments[1];
-    if (number == SYS_dup2 || number == SYS_dup3)
-        return !rb_descriptor_is_inherited(second);
-    return number == SYS_fcntl && (second == F_DUPFD || second == F_DUPFD_CLOEXEC);
+/* Only what the schedule itself has opened or mapped may be changed. */
+static enum rb_effect effect_of(long number, const long *arguments) {
+    enum rb_effect effect = rb_rule_of(number)->effect;
+    int first = (int)arguments[0], second = (int)arguments[1];
+    switch (effect) {
+    case RB_CHANGES_DESCRIPTOR:
+        return rb_descriptor_is_inherited(first) ? RB_LASTING : RB_HARMLESS;
+    case RB_REPLACES_DESCRIPTOR:
+        return rb_descriptor_is_inherited(second) ? RB_LASTING : RB_OPENS;
+    case RB_MAPS:
+        return !(arguments[3] & MAP_FIXED) || is_own_mapping(arguments) ? effect : RB_LASTING;
+    case RB_CHANGES_MAPPING:
+        return is_own_mapping(arguments) ? RB_HARMLESS : RB_LASTING;
+    case RB_SETS_ACTION:
+        return rb_owns_signal(first) ? RB_LASTING : effect;
+    case RB_BY_COMMAND:
+        if (number == SYS_fcntl && (second == F_DUPFD || second == F_DUPFD_CLOEXEC))
+            return RB_OPENS;
+        return is_harmless(number, arguments) ? RB_HARMLESS : RB_LASTING;
+    default:
+        return effect;
+    }
 }
 
 static void prepare_pieces(const struct iovec *pieces, size_t count) {
@@ -220,45 +172,39 @@ static void prepare_message(const struct msghdr *message) {
 }
 
 static long guard(long number, const long *arguments) {
-    if (number == SYS_mmap && (!(arguments[3] & MAP_FIXED) || is_own_mapping(arguments)))
+    enum rb_effect effect = effect_of(number, arguments);
+    if (effect == RB_LASTING)
+        rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
+    if (effect == RB_MAPS)
         return map(arguments);
-    if (number == SYS_rt_sigaction && !rb_owns_signal((int)arguments[0]))
+    if (effect == RB_SETS_ACTION)
         return change_action(arguments);
-    if (copies_descriptor(number, arguments))
-        return opened(perform(number, arguments));
-    if (number == SYS_readv)
-        prepare_pieces((const struct iovec *)arguments[1], (unsigned)arguments[2]);
-    if (number == SYS_recvmsg)
-        prepare_message((const struct msghdr *)arguments[1]);
     /* Masks are emulated, so this is sigsetjmp or swapcontext keeping one that means nothing. */
-    if (number == SYS_rt_sigprocmask) {
+    if (effect == RB_SETS_MASK) {
         if (arguments[2])
             *(uint64_t *)arguments[2] = 0;
         return 0;
     }
-    if (is_harmless(number, arguments))
-        return perform(number, arguments);
-    for (size_t i = 0; i < RB_COUNT(trusted); i++)
-        if (number == trusted[i])
-            return perform(number, arguments);
-
-    struct call call = (size_t)number < RB_COUNT(calls) ? calls[number] : (struct call){0};
-    if (call.effect == UNKNOWN || (number == SYS_prlimit64 && arguments[2]))
-        rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
-    uintptr_t output = call.output ? (uintptr_t)arguments[call.output - 1] : 0;
+    if (effect == RB_FILLS_PIECES)
+        prepare_pieces((const struct iovec *)arguments[1], (unsigned)arguments[2]);
+    if (effect == RB_FILLS_MESSAGE)
+        prepare_message((const struct msghdr *)arguments[1]);
+    const struct rb_call_rule *rule = rb_rule_of(number);
+    uintptr_t output = rule->output.argument ? (uintptr_t)arguments[rule->output.argument - 1] : 0;
+    size_t count = rule->output.count ? (uint32_t)arguments[rule->output.count - 1] : 0;
     if (output)
-        rb_dirty_prepare(output, call.size ? (uint32_t)arguments[call.size - 1] * (size_t)call.unit
-                                           : SMALL_OUTPUT);
+        rb_dirty_prepare(output, rule->output.count ? count * rule->output.unit : SMALL_OUTPUT);
+
     long result = perform(number, arguments);
-    if (call.effect == OPENS_PAIR && result == 0) {
+    if (effect == RB_OPENS_PAIR && result == 0) {
         opened(((const int *)output)[0]);
         opened(((const int *)output)[1]);
     }
-    return call.effect == OPENS ? opened(result) : result;
+    return effect == RB_OPENS ? opened(result) : result;
 }
 
 long rb_guarded_call(long number, const long arguments[6]) {
-    if (!rb_restoring())
+    if (!rb_process.restores)
         return perform(number, arguments);
     long result = guard(number, arguments);
     if (result == -EFAULT)
@@ -268,10 +214,9 @@ long rb_guarded_call(long number, const long arguments[6]) {
 }
 
 void rb_guard_system_call(int number, ucontext_t *context) {
-    greg_t *registers = context->uc_mcontext.gregs;
-    const long arguments[] = {registers[REG_RDI], registers[REG_RSI], registers[REG_RDX],
-                              registers[REG_R10], registers[REG_R8],  registers[REG_R9]};
-    registers[REG_RAX] = rb_guarded_call(number, arguments);
+    long arguments[6];
+    rb_get_system_call_arguments(context, arguments);
+    rb_set_system_call_result(context, rb_guarded_call(number, arguments));
 }
 
 void rb_guard_undo(void) {

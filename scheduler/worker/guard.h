@@ -4,6 +4,8 @@
 #ifndef RB_WORKER_GUARD_H
 #define RB_WORKER_GUARD_H
 
+#include "scheduler/base/base.h"
+
 #include <ucontext.h>
 
 /* Before memory is watched, and after. */
@@ -11,9 +13,6 @@ void rb_guard_prepare(void);
 void rb_guard_begin(void);
 
 void rb_guard_system_call(int number, ucontext_t *context);
-
-/* A call that an interceptor makes for the program, without the cost of the trap. */
-long rb_guarded_call(long number, const long arguments[6]);
 
 /* Closes what the schedule opened, unmaps what it mapped, and resets its signal handling. */
 void rb_guard_undo(void);

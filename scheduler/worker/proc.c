@@ -1,6 +1,6 @@
 #include "scheduler/worker/proc.h"
 
-#include "scheduler/core/system.h"
+#include "scheduler/base/system.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -22,7 +22,7 @@ bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping)) {
     enum { MOST = 16 * 1024 * 1024 };
     long text = rb_syscall(SYS_mmap, 0, MOST, PROT_READ | PROT_WRITE,
                            MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1);
-    long fd = text < 0 ? text : rb_syscall(SYS_open, "/proc/self/maps", O_RDONLY);
+    long fd = text < 0 ? text : rb_syscall(SYS_openat, AT_FDCWD, "/proc/self/maps", O_RDONLY);
     if (fd >= 0) {
         for (long got = 1, size = 0; got > 0; size += got)
             got = rb_syscall(SYS_read, fd, text + size, MOST - 1 - size);
@@ -51,7 +51,7 @@ static bool task_can_be_interrupted(long tasks, const char *id) {
 bool rb_can_be_interrupted(pid_t process) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", process);
-    long tasks = rb_syscall(SYS_open, path, O_RDONLY | O_DIRECTORY);
+    long tasks = rb_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
     bool can = tasks >= 0;
     _Alignas(struct dirent64) char entries[RB_PAGE];
     for (long got; can && (got = rb_syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0;) {

@@ -2,7 +2,7 @@
 #ifndef RB_WORKER_PROC_H
 #define RB_WORKER_PROC_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
 #include <sys/types.h>
 

@@ -1,10 +1,14 @@
 #include "scheduler/worker/restore.h"
 
+#include "scheduler/arch/context.h"
+#include "scheduler/arch/thread_layout.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/base/upcalls.h"
 #include "scheduler/carrier/slot.h"
-#include "scheduler/core/system.h"
-#include "scheduler/detect/heap.h"
-#include "scheduler/detect/shadow.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/detect/detector.h"
 #include "scheduler/worker/descriptors.h"
 #include "scheduler/worker/dirty.h"
 #include "scheduler/worker/guard.h"
@@ -33,17 +37,13 @@ static struct host {
     void *main_context;
     struct image main_stack;
     struct image main_data;
-    struct rb_extent heap[RB_HEAP_EXTENTS];
+    struct rb_extent heap[RB_DETECTOR_EXTENTS];
     _Alignas(16) char stack[HOST_STACK_SIZE];
 } * host;
 
-bool rb_restoring(void) {
-    return host != NULL;
-}
-
 static struct image take_image(struct rb_extent memory) {
     size_t size = memory.end - memory.start;
-    return (struct image){memory, memcpy(rb_reserve(size, false), (void *)memory.start, size)};
+    return (struct image){memory, memcpy(rb_reserve_kept(size), (void *)memory.start, size)};
 }
 
 static void put_back(const struct image *image) {
@@ -51,9 +51,9 @@ static void put_back(const struct image *image) {
 }
 
 static void zero_new_heap(void) {
-    struct rb_extent now[RB_HEAP_EXTENTS];
-    rb_heap_extents(now);
-    for (size_t i = 0; i < RB_HEAP_EXTENTS; i++) {
+    struct rb_extent now[RB_DETECTOR_EXTENTS];
+    rb_detector_extents(now);
+    for (size_t i = 0; i < RB_DETECTOR_EXTENTS; i++) {
         size_t size = now[i].end - host->heap[i].end;
         if (size > MOST_TO_ZERO)
             rb_syscall(SYS_madvise, host->heap[i].end, size + PAST_THE_TOP, MADV_DONTNEED);
@@ -67,10 +67,10 @@ static void run_schedules(void *unused) {
     /* Other threads' slots are furnished anew as they are created. */
     host->main_stack =
         take_image((struct rb_extent){(uintptr_t)host->main_context, rb_slot_stack_top(0)});
-    host->main_data = take_image(rb_slot_thread_data(0));
-    rb_heap_extents(host->heap);
+    host->main_data = take_image(rb_thread_data(rb_slot_handle(0)));
+    rb_detector_extents(host->heap);
     rb_guard_prepare();
-    rb_dirty_watch(host->heap, RB_HEAP_EXTENTS);
+    rb_dirty_watch(host->heap, RB_DETECTOR_EXTENTS);
     rb_guard_begin();
     for (;;) {
         rb_context_switch(&host->context, host->main_context);
@@ -82,7 +82,7 @@ static void run_schedules(void *unused) {
             rb_exit_process(0);
         rb_guard_undo();
         rb_descriptors_rewind();
-        rb_shadow_forget();
+        rb_detector_rewind();
         zero_new_heap();
         rb_dirty_restore();
         put_back(&host->main_stack);
@@ -91,7 +91,8 @@ static void run_schedules(void *unused) {
 }
 
 void rb_restore_begin(void) {
-    host = rb_reserve(sizeof *host, false);
+    rb_process.restores = true;
+    host = rb_reserve_kept(sizeof *host);
     rb_context_switch(&host->main_context, rb_context_make((uintptr_t)host->stack + HOST_STACK_SIZE,
                                                            run_schedules, NULL));
 }

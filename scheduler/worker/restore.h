@@ -3,20 +3,17 @@
 #ifndef RB_WORKER_RESTORE_H
 #define RB_WORKER_RESTORE_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
 /* Called by main, on a fiber. Returns once for each schedule, with that schedule in hand. */
 void rb_restore_begin(void);
-
-bool rb_restoring(void);
 
 /* Abandons the calling thread, and makes rb_restore_begin return again. */
 __attribute__((noreturn)) void rb_restore_snapshot(void);
 
 void rb_warn_of_fork(const char *reason);
 
-/* The schedule does something that cannot be undone, so it runs again in a process of its own. */
-__attribute__((noreturn)) RB_PRINTF(1) void rb_restore_give_up(const char *format, ...);
-enum { RB_RESTORE_GAVE_UP = 2 }; /* the exit status of its process */
+/* The exit status of rb_restore_give_up. */
+enum { RB_RESTORE_GAVE_UP = 2 };
 
 #endif

@@ -1,31 +1,30 @@
 #include "scheduler/worker/schedule.h"
 
-#include "scheduler/core/arena.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/base/upcalls.h"
 #include "scheduler/core/clock.h"
-#include "scheduler/core/coverage.h"
-#include "scheduler/core/record.h"
 #include "scheduler/core/runnable.h"
-#include "scheduler/core/system.h"
-#include "scheduler/detect/heap_check.h"
-#include "scheduler/detect/shadow.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/decide/coverage.h"
+#include "scheduler/decide/fairness.h"
+#include "scheduler/decide/record.h"
+#include "scheduler/detect/detector.h"
 #include "scheduler/report/finding.h"
+#include "scheduler/report/names.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/output.h"
+#include "scheduler/step/step.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/supervisor.h"
 #include "scheduler/worker/work.h"
 
-uint64_t rb_seed;
-_Atomic uint32_t rb_native_threads;
-
 static struct {
-    bool after_snapshot;
     bool distrusted;
     const struct rb_strategy *strategy;
     void *strategy_state;
     struct rb_schedule terms;
-    const void *_Atomic ender; /* the thread-local storage of the thread that ends it */
 } schedule;
 
 static void use_strategy(const struct rb_strategy *strategy) {
@@ -44,10 +43,6 @@ void rb_prologue_begin(void) {
     use_strategy(&rb_calm_strategy);
 }
 
-bool rb_after_snapshot(void) {
-    return schedule.after_snapshot;
-}
-
 /* Every thread but main has finished, so nothing of the past can race with what comes. */
 static void forget_prologue(struct rb_thread *self) {
     if (rb_threads.live > 1)
@@ -63,43 +58,24 @@ static void forget_prologue(struct rb_thread *self) {
     rb_set_state(self, RB_THREAD_BLOCKED);
     rb_threads_forget(self);
     rb_objects_forget();
-    rb_lore_discard();
-    rb_shadow_forget();
+    rb_block_memory_discard();
+    rb_detector_snapshot();
     rb_arena_forget();
-    rb_heap_snapshot();
     rb_clock.skipped += rb_now.events;
     rb_now = (struct rb_now){.thread = self};
 }
 
-void rb_take_snapshot(void) {
-    if (schedule.after_snapshot)
-        rb_refuse("rb_snapshot was called twice; call it once");
-    struct rb_thread *self = rb_hide();
-    if (self)
-        forget_prologue(self);
-    schedule.after_snapshot = true;
-    rb_native_threads = 0;
-    rb_modules_scan();
-    rb_output_snapshot();
-    rb_reply(RB_REPLY_READY, NULL, 0);
-    rb_flush();
-
-    rb_supervise();
-    rb_schedule_begin();
-    rb_self = self;
-}
-
-void rb_schedule_begin(void) {
-    rb_seed = rb_work->first_seed + rb_work->index;
+static void begin(void) {
+    rb_now.seed = rb_work->first_seed + rb_work->index;
     rb_output_begin();
-    if (rb_strategy) {
+    if (rb_is_controlled()) {
         rb_set_state(rb_now.thread, RB_THREAD_RUNNABLE);
-        schedule.terms =
-            (struct rb_schedule){rb_seed, rb_work->index, rb_config.preemptions, rb_allocate};
+        schedule.terms = (struct rb_schedule){rb_now.seed, rb_work->index, rb_config.preemptions,
+                                              rb_arena_allocate};
         if (rb_work->is_replay)
             rb_follow_begin(&rb_work->plan, !(rb_work->flags & RB_LENIENT));
-        else if (rb_work->has_guide)
-            rb_follow_near(&rb_work->guide, &schedule.terms);
+        else if (rb_work->has_near_plan)
+            rb_follow_near(&rb_work->near_plan, &schedule.terms);
         rb_observe_begin(rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(), rb_work->stack_events,
                          rb_work->stack_count);
         use_strategy(rb_work->is_replay ? &rb_calm_strategy : rb_strategy);
@@ -107,19 +83,22 @@ void rb_schedule_begin(void) {
     atomic_store_explicit(&rb_work->phase, (rb_work->phase + 1) | 1, memory_order_release);
 }
 
-void rb_claim_ending(void) {
-    for (const void *ender = NULL;
-         !atomic_compare_exchange_strong(&schedule.ender, &ender, &rb_self) && ender != &rb_self;
-         ender = NULL)
-        rb_syscall(SYS_nanosleep, &(struct timespec){.tv_nsec = 100000});
-}
+void rb_take_snapshot(void) {
+    if (rb_process.after_snapshot)
+        rb_refuse("rb_snapshot was called twice; call it once");
+    struct rb_thread *self = rb_hide();
+    if (self)
+        forget_prologue(self);
+    rb_process.after_snapshot = true;
+    rb_threads.native = 0;
+    rb_modules_scan();
+    rb_output_snapshot();
+    rb_reply(RB_REPLY_READY, NULL, 0);
+    rb_flush();
 
-void rb_release_ending(void) {
-    schedule.ender = NULL;
-}
-
-bool rb_is_ending(void) {
-    return schedule.ender != NULL;
+    rb_supervise();
+    begin();
+    rb_show(self);
 }
 
 void rb_schedule_distrust(void) {
@@ -141,14 +120,14 @@ static void warn(const char *text) {
 static bool learn(bool failed) {
     struct rb_outcome outcome = {
         .failed = failed,
-        .new_points = rb_lore_commit(),
+        .new_points = rb_block_memory_commit(),
         .new_pairs = !rb_work->is_replay && rb_coverage_commit(),
         .order = rb_order_hash(),
         .threads = (const struct rb_event *const *)rb_threads.all,
         .thread_count = rb_threads.count,
         .warn = warn,
     };
-    rb_pick_learn(failed);
+    rb_fairness_learn(failed);
     return schedule.strategy->learn &&
            !schedule.strategy->learn(rb_strategy_memory, schedule.strategy_state, &outcome);
 }
@@ -157,24 +136,25 @@ static void report(uint64_t decisions, uint32_t thread_count) {
     struct rb_findings findings = rb_findings_send();
     if (findings.any_new || rb_work->is_replay ||
         (rb_work->flags & RB_SEND_PLAN && rb_work_is_last())) {
-        if (rb_strategy)
+        if (rb_is_controlled())
             rb_send_plan();
         rb_output_send();
         rb_work->flush_due = true;
     }
-    bool exhausted = rb_strategy && !schedule.distrusted && learn(findings.failed);
+    bool exhausted = rb_is_controlled() && !schedule.distrusted && learn(findings.failed);
 
     uint64_t outcome = 0;
     for (uint32_t i = 0; i < findings.count; i++)
         outcome += findings.keys[i];
     struct rb_schedule_reply reply = {
-        .seed = rb_seed,
-        .digest = rb_strategy ? rb_mix(rb_hash(rb_hash(decisions, rb_seed), outcome)) : 0,
+        .seed = rb_now.seed,
+        .digest =
+            rb_is_controlled() ? rb_mix(rb_hash(rb_hash(decisions, rb_now.seed), outcome)) : 0,
         .order = rb_order_hash(),
         .events = rb_now.events,
         .threads = thread_count,
         .finding_count = findings.count,
-        .restored = rb_restoring(),
+        .restored = rb_process.restores,
     };
     rb_reply_with(RB_REPLY_SCHEDULE, &reply, sizeof reply, findings.keys,
                   findings.count * sizeof *findings.keys);
@@ -187,28 +167,28 @@ static void stop_the_clock(void) {
 
 void rb_schedule_end(void) {
     rb_claim_ending();
-    rb_self = NULL;
-    if (!schedule.after_snapshot)
+    rb_hide();
+    if (!rb_process.after_snapshot)
         end_prologue();
     stop_the_clock();
     rb_observe_end();
-    if (rb_strategy && !schedule.distrusted) {
-        rb_check_live_blocks();
+    if (rb_is_controlled() && !schedule.distrusted) {
+        rb_detector_finish();
         rb_follow_end();
     }
-    if (rb_strategy)
+    if (rb_is_controlled())
         report(rb_record_end(), rb_threads.count);
     else
-        report(0, rb_native_threads + 1);
+        report(0, rb_threads.native + 1);
     /* An interruption may have caught the isolation's own records half written. */
-    if (rb_restoring() && !schedule.distrusted)
+    if (rb_process.restores && !schedule.distrusted)
         rb_restore_snapshot();
     rb_exit_process(0);
 }
 
 void rb_schedule_report_lost(enum rb_kind kind, const char *message) {
     stop_the_clock();
-    rb_seed = rb_work->first_seed + rb_work->index;
+    rb_now.seed = rb_work->first_seed + rb_work->index;
     schedule.distrusted = true;
     struct rb_finding *finding = message ? rb_finding_open(kind, rb_hash_text(message)) : NULL;
     if (finding)

@@ -1,36 +1,33 @@
 #include "scheduler/worker/signals.h"
 
-#include "scheduler/core/layout.h"
-#include "scheduler/core/step.h"
-#include "scheduler/core/system.h"
-#include "scheduler/detect/hang.h"
-#include "scheduler/detect/probe.h"
-#include "scheduler/intercept/signal.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/arch/registers.h"
+#include "scheduler/base/addresses.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/real.h"
+#include "scheduler/base/system.h"
+#include "scheduler/carrier/slot.h"
+#include "scheduler/core/now.h"
+#include "scheduler/intercept/process/signal.h"
 #include "scheduler/report/finding.h"
+#include "scheduler/report/stack.h"
 #include "scheduler/worker/dirty.h"
 #include "scheduler/worker/guard.h"
-#include "scheduler/worker/restore.h"
-#include "scheduler/worker/schedule.h"
+#include "scheduler/worker/hang.h"
+#include "scheduler/worker/probe.h"
 #include "scheduler/worker/work.h"
 
-#include <ucontext.h>
-
-enum { SIGNAL_STACK_SIZE = 256 * 1024, QUESTION_SIGNAL = 62 };
-
-static const int crashes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGABRT, SIGTRAP};
-
-/* One serves every thread, since one runs at a time. */
-static void *signal_stack;
-
-static void on_crash(int signal, siginfo_t *info, void *context) {
-    const greg_t *registers = ((ucontext_t *)context)->uc_mcontext.gregs;
+static void on_fault(int signal, siginfo_t *info, void *context) {
+    if (signal == SIGSYS && rb_process.restores) {
+        rb_guard_system_call(info->si_syscall, context);
+        return;
+    }
     uintptr_t address = (uintptr_t)info->si_addr;
     if (rb_probe_takes(signal, address, context))
         return;
-    if (signal == SIGSEGV && rb_restoring() && rb_dirty_fault(address))
+    if (signal == SIGSEGV && rb_process.restores && rb_dirty_fault(address))
         return;
-    if (rb_is_ending() && rb_strategy) {
+    if (rb_is_ending() && rb_is_controlled()) {
         /* Reporting has crashed, as when it unwinds a smashed stack: the supervisor reports. */
         RB_REAL(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
         rb_syscall(SYS_kill, rb_syscall(SYS_getpid), signal);
@@ -39,13 +36,10 @@ static void on_crash(int signal, siginfo_t *info, void *context) {
 
     /* A call through a bad pointer is the caller's fault. */
     bool is_fault = (signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0;
-    uintptr_t stack = (uintptr_t)registers[REG_RSP];
-    if (is_fault && address == (uintptr_t)registers[REG_RIP]) {
-        greg_t *changed = ((ucontext_t *)context)->uc_mcontext.gregs;
-        changed[REG_RIP] = *(const greg_t *)stack - 1;
-        changed[REG_RSP] += (greg_t)sizeof(greg_t);
-    }
-    rb_site site = rb_interrupted_site((uintptr_t)registers[REG_RIP]);
+    uintptr_t stack = rb_interrupted_stack(context);
+    if (is_fault && address == rb_interrupted_address(context))
+        rb_undo_call(context);
+    rb_site site = rb_interrupted_site(rb_interrupted_address(context));
     const char *name = sigabbrev_np(signal);
     if (rb_has_handler(signal))
         rb_warn(
@@ -65,7 +59,7 @@ static void on_question(int signal, siginfo_t *info, void *context) {
     uint64_t question = (uintptr_t)info->si_value.sival_ptr;
     if ((unsigned)question != rb_work->phase || rb_is_ending() || rb_channel_busy())
         return;
-    int running = rb_now.thread ? rb_now.thread->seat.kernel_id : 0;
+    int running = rb_now.thread ? rb_now.thread->carrier.kernel_id : 0;
     if (running && running != rb_syscall(SYS_gettid))
         rb_syscall(SYS_rt_tgsigqueueinfo, rb_syscall(SYS_getpid), running, signal, info);
     else if (question >> 32 == RB_TIME_IS_UP)
@@ -75,30 +69,16 @@ static void on_question(int signal, siginfo_t *info, void *context) {
 }
 
 void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question) {
-    siginfo_t info = {.si_signo = QUESTION_SIGNAL, .si_code = SI_QUEUE};
+    siginfo_t info = {.si_signo = RB_QUESTION_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = (void *)((uintptr_t)question << 32 | phase);
-    rb_syscall(SYS_rt_sigqueueinfo, process, QUESTION_SIGNAL, &info);
+    rb_syscall(SYS_rt_sigqueueinfo, process, RB_QUESTION_SIGNAL, &info);
 }
 
 /* The write that has just failed is the running thread's, so the program's handler may run here. */
 static void on_broken_pipe(int signal, siginfo_t *info, void *context) {
     (void)info;
     if (rb_self && !rb_channel_busy())
-        rb_raise(
-            rb_self, signal,
-            rb_interrupted_site((uintptr_t)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP]));
-}
-
-static void on_system_call(int signal, siginfo_t *info, void *context) {
-    if (rb_restoring())
-        rb_guard_system_call(info->si_syscall, context);
-    else
-        on_crash(signal, info, context);
-}
-
-void rb_use_signal_stack(void) {
-    stack_t stack = {.ss_sp = signal_stack, .ss_size = SIGNAL_STACK_SIZE};
-    rb_syscall(SYS_sigaltstack, &stack);
+        rb_raise(rb_self, signal, rb_interrupted_site(rb_interrupted_address(context)));
 }
 
 /* A handler may end the schedule and never return, so it must leave the signal mask as it is. */
@@ -110,25 +90,16 @@ static void handle(int signal, void (*handler)(int, siginfo_t *, void *)) {
     /* By its other name, since ThreadSanitizer would hold a signal back from a thread that hangs.
      */
     RB_REAL_AS("__sigaction", sigaction)(signal, &action, NULL);
-    uint64_t bit = UINT64_C(1) << (signal - 1);
+    uint64_t bit = rb_signal_bit(signal);
     rb_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, NULL, sizeof bit);
 }
 
 void rb_signals_init(void) {
-    signal_stack = rb_reserve(SIGNAL_STACK_SIZE, false);
     rb_use_signal_stack();
-    for (size_t i = 0; i < RB_COUNT(crashes); i++)
-        handle(crashes[i], on_crash);
-    handle(QUESTION_SIGNAL, on_question);
-    handle(SIGSYS, on_system_call);
-    if (strcmp(rb_config.strategy, "threads") != 0)
+    for (int signal = 1; signal < NSIG; signal++)
+        if (rb_owns_signal(signal))
+            handle(signal, signal == RB_QUESTION_SIGNAL ? on_question : on_fault);
+    if (rb_is_controlled())
         handle(SIGPIPE, on_broken_pipe);
     rb_hang_init();
-}
-
-bool rb_owns_signal(int signal) {
-    for (size_t i = 0; i < RB_COUNT(crashes); i++)
-        if (signal == crashes[i])
-            return true;
-    return signal == QUESTION_SIGNAL || signal == SIGSYS;
 }

@@ -3,17 +3,11 @@
 #ifndef RB_WORKER_SIGNALS_H
 #define RB_WORKER_SIGNALS_H
 
-#include "scheduler/core/base.h"
+#include "scheduler/base/base.h"
 
 #include <signal.h>
 
 void rb_signals_init(void);
-
-/* Lets the calling real thread report the overflow of its stack. */
-void rb_use_signal_stack(void);
-
-/* Whether the program must not change how this signal is handled, or block it. */
-bool rb_owns_signal(int signal);
 
 enum rb_question {
     RB_TIME_IS_UP,  /* end with a timeout */

@@ -1,10 +1,12 @@
 #include "scheduler/worker/supervisor.h"
 
-#include "scheduler/core/step.h"
-#include "scheduler/core/system.h"
-#include "scheduler/detect/pause.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/arch/context.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/core/now.h"
 #include "scheduler/worker/descriptors.h"
+#include "scheduler/worker/pause.h"
 #include "scheduler/worker/proc.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"
@@ -49,8 +51,8 @@ static pid_t fork_child(void) {
         rb_syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
         if (rb_syscall(SYS_getppid) != parent)
             rb_exit_process(0);
-        if (rb_now.thread && rb_now.thread->seat.kernel_id)
-            rb_now.thread->seat.kernel_id = (int)rb_syscall(SYS_gettid);
+        if (rb_now.thread && rb_now.thread->carrier.kernel_id)
+            rb_now.thread->carrier.kernel_id = (int)rb_syscall(SYS_gettid);
     }
     return child;
 }
@@ -83,7 +85,8 @@ static struct fate watch(pid_t child) {
         fate.timed_out = rb_config.timeout_ns && running_for >= rb_config.timeout_ns;
         if (fate.timed_out)
             rb_ask_schedule(child, phase, RB_TIME_IS_UP);
-        else if (rb_strategy && phase % 2 && is_time_to_ask(now) && rb_can_be_interrupted(child))
+        else if (rb_is_controlled() && phase % 2 && is_time_to_ask(now) &&
+                 rb_can_be_interrupted(child))
             rb_ask_schedule(child, phase, RB_DOES_IT_HANG);
         if (fate.timed_out && running_for >= rb_config.timeout_ns + GRACE_NS)
             rb_syscall(SYS_kill, child, SIGKILL);
@@ -113,10 +116,10 @@ static void report_lost(struct fate fate) {
 }
 
 static bool restore_is_allowed(void) {
-    bool possible = rb_strategy && rb_carrier == &rb_fiber_carrier;
+    bool possible = rb_is_controlled() && rb_carrier == &rb_fiber_carrier;
     if (!possible && rb_config.isolation == RB_ISOLATION_RESTORE)
         rb_warn("restore isolation needs the fiber carrier, so each schedule is forked");
-    else if (rb_strategy && rb_config.isolation == RB_ISOLATION_AUTO &&
+    else if (rb_is_controlled() && rb_config.isolation == RB_ISOLATION_AUTO &&
              rb_config.carrier == RB_CARRIER_AUTO && !rb_fibers_work())
         rb_warn_of_fork("fibers need Linux 5.9 and a CPU with FSGSBASE");
     return possible && rb_config.isolation != RB_ISOLATION_FORK;
@@ -178,7 +181,7 @@ void rb_supervise(void) {
     rb_descriptors_note();
     rb_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &mask, sizeof mask);
     serve_in_children();
-    if (!rb_restoring())
+    if (!rb_process.restores)
         rb_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     errno = saved_errno;
 }

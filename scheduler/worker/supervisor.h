@@ -3,6 +3,8 @@
 #ifndef RB_WORKER_SUPERVISOR_H
 #define RB_WORKER_SUPERVISOR_H
 
+#include "scheduler/base/base.h"
+
 /* Returns once for each schedule, with that schedule in hand and memory as it was at the call. */
 void rb_supervise(void);
 

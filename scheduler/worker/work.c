@@ -1,10 +1,13 @@
 #include "scheduler/worker/work.h"
 
-#include "scheduler/core/coverage.h"
-#include "scheduler/core/layout.h"
-#include "scheduler/core/lore.h"
-#include "scheduler/core/system.h"
-#include "scheduler/report/channel.h"
+#include "scheduler/base/addresses.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/decide/block_memory.h"
+#include "scheduler/decide/choice.h"
+#include "scheduler/decide/coverage.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/strategy/strategies.h"
 
@@ -34,23 +37,23 @@ static const struct rb_strategy *load_plugin(const char *path) {
 }
 
 static void reserve_plan(struct rb_given_plan *plan) {
-    plan->runs = rb_reserve(RB_MAX_RUNS * sizeof *plan->runs, true);
-    plan->choices = rb_reserve(RB_MAX_CHOICES * sizeof *plan->choices, true);
+    plan->runs = rb_reserve_shared(RB_MAX_RUNS * sizeof *plan->runs);
+    plan->choices = rb_reserve_shared(RB_MAX_CHOICES * sizeof *plan->choices);
 }
 
 void rb_work_init(void) {
-    rb_work = rb_reserve(sizeof *rb_work, true);
+    rb_work = rb_reserve_shared(sizeof *rb_work);
     reserve_plan(&rb_work->plan);
-    reserve_plan(&rb_work->guide);
-    rb_work->stack_events = rb_reserve(MAX_STACK_EVENTS * sizeof(uint32_t), true);
+    reserve_plan(&rb_work->near_plan);
+    rb_work->stack_events = rb_reserve_shared(MAX_STACK_EVENTS * sizeof(uint32_t));
 
     const char *name = rb_config.strategy;
-    if (strcmp(name, "threads") == 0)
+    if (!rb_is_controlled())
         return;
     rb_strategy = strchr(name, '/') ? load_plugin(name) : rb_strategy_named(*name ? name : "auto");
     if (!rb_strategy)
         rb_refuse("there is no scheduler '%s'; 'racebench list' names them", name);
-    rb_strategy_memory = rb_reserve(rb_strategy->memory_size + 1, true);
+    rb_strategy_memory = rb_reserve_shared(rb_strategy->memory_size + 1);
 }
 
 static void receive_plan(struct rb_given_plan *plan, struct rb_plan counts) {
@@ -77,7 +80,7 @@ static void take(bool is_replay, uint64_t first_seed, uint32_t count, uint32_t f
     rb_work->index = 0;
     rb_work->count = count;
     rb_work->flags = flags;
-    rb_lore_forget(is_replay);
+    rb_block_memory_forget(is_replay);
     rb_coverage_forget();
     rb_findings_forget();
 }
@@ -95,8 +98,8 @@ static void receive_request(void) {
     if (header.type == RB_REQUEST_GUIDE) {
         struct rb_plan counts;
         rb_receive(&counts, sizeof counts);
-        receive_plan(&rb_work->guide, counts);
-        rb_work->has_guide = true;
+        receive_plan(&rb_work->near_plan, counts);
+        rb_work->has_near_plan = true;
     } else if (header.type == RB_REQUEST_BLOCK) {
         struct rb_block_request block;
         rb_receive(&block, sizeof block);
@@ -105,7 +108,7 @@ static void receive_request(void) {
         take(false, block.first_seed, block.count, block.flags);
         if (block.count == 0)
             finish_request(false);
-    } else if (header.type == RB_REQUEST_REPLAY && rb_strategy) {
+    } else if (header.type == RB_REQUEST_REPLAY && rb_is_controlled()) {
         struct rb_replay_request replay;
         rb_receive(&replay, sizeof replay);
         receive_plan(&rb_work->plan, replay.plan);

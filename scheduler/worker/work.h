@@ -2,17 +2,18 @@
 #ifndef RB_WORKER_WORK_H
 #define RB_WORKER_WORK_H
 
-#include "scheduler/core/follow.h"
+#include "scheduler/decide/follow.h"
 
 #include <stdatomic.h>
 
+/* The supervisor and the schedule in hand also write the first three. */
 extern struct rb_work {
     /* Counts beginnings and ends of schedules, so it is odd while one runs. */
     atomic_uint phase;
     atomic_bool flush_due;
     bool fork_next; /* the schedule in hand did something that a restore cannot undo */
     bool is_replay;
-    bool has_guide;
+    bool has_near_plan;
     uint32_t flags;
     uint32_t index; /* of the schedule in hand */
     uint32_t count;
@@ -20,7 +21,7 @@ extern struct rb_work {
     uint32_t stack_count;
     uint32_t *stack_events;
     struct rb_given_plan plan;
-    struct rb_given_plan guide;
+    struct rb_given_plan near_plan;
 } * rb_work;
 
 /* The strategy of blocks, and what it has learned. NULL under '--scheduler threads'. */

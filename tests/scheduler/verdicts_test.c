@@ -36,7 +36,7 @@ static const char *build(const char *path, const char *source, const char *varia
 static void check_isolation(const json_t *report, const char *source) {
     g_auto(GStrv) words = header(source, "forks");
     g_autofree char *reason = g_strjoinv(" ", words);
-    g_autofree char *warnings = json_dumps(rb_test_at(report, "warnings"), 0);
+    const char *warnings = rb_test_warnings(report);
     if (*reason)
         rb_test_contains(warnings, reason);
     cr_assert_eq(rb_test_number(report, "restored") < rb_test_number(report, "schedules"),

@@ -183,6 +183,14 @@ const json_t *rb_test_finding(const json_t *report, const char *kind) {
     return NULL;
 }
 
+const char *rb_test_warnings(const json_t *report) {
+    const char *text = "";
+    for (size_t i = 0; i < rb_test_length(report, "warnings"); i++)
+        text =
+            rb_test_format("%s%s\n", text, rb_test_text(report, rb_test_format("warnings.%zu", i)));
+    return text;
+}
+
 void rb_test_contains(const char *text, const char *part) {
     cr_assert_not_null(strstr(text, part), "no \"%s\" in:\n%.4000s", part, text);
 }

@@ -73,6 +73,9 @@ size_t rb_test_length(const json_t *json, const char *path);
 /* The report's first finding of that kind, or NULL. */
 const json_t *rb_test_finding(const json_t *report, const char *kind);
 
+/* All the report's warnings, as one text. */
+const char *rb_test_warnings(const json_t *report);
+
 void rb_test_contains(const char *text, const char *part);
 
 #endif

@@ -103,7 +103,7 @@ Test(faults, a_killed_workers_seeds_are_run_again) {
     kill((pid_t)strtol(rb_test_read("worker"), NULL, 10), SIGKILL);
     const json_t *report = rb_test_parse(rb_test_expect(1, run)->out);
     assert_no_process_is_left();
-    rb_test_contains(rb_test_text(report, "warnings.0"), "a worker was killed");
+    rb_test_contains(rb_test_warnings(report), "a worker was killed");
     assert_same_result(report, REPORT(1, "run", "--seeds", "4000", "./wrapper", SUBJECT, "lost"));
 }
 

@@ -4,17 +4,14 @@
 #include "replay/base/text.h"
 #include "replay/trace/kind.h"
 #include "replay/trace/program.h"
+#include "scheduler/strategy/list.h"
 
 #include <string.h>
 
+#define ROW(identifier, name, summary) {name, summary},
+
 const struct rb_scheduler rb_schedulers[] = {
-    {"auto", "a weighted mix of the random strategies; the default"},
-    {"random", "any runnable thread, at every point"},
-    {"pct", "thread priorities, changed at a few random points"},
-    {"pos", "event priorities, drawn again after a conflict"},
-    {"surw", "the orders of the events on one object, each equally likely"},
-    {"reads-from", "steers reads towards writes that they have not yet seen"},
-    {"exhaustive", "every order that differs, within --preemptions"},
+    RB_FOR_EACH_STRATEGY(ROW) /* and then what is no strategy: */
     {"threads", "no control: real threads in the system's own order, as a baseline"},
     {NULL, NULL},
 };

@@ -18,7 +18,7 @@ Test(rebuilt, the_failure_is_followed_through_an_edit) {
     const char *edited = BUILD(source, "-O0");
     const json_t *report = REPORT(1, "replay", trace, "--program", edited);
     cr_assert_not_null(rb_test_finding(report, "assertion"));
-    rb_test_contains(rb_test_text(report, "warnings.0"), "another build");
+    rb_test_contains(rb_test_warnings(report), "another build");
     RACEBENCH(1, "run", "--near", trace, "--seeds=1", edited);
 }
 

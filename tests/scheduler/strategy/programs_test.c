@@ -52,13 +52,13 @@ Test(exhaustive, searches_again_between_accesses_that_raced) {
 
 Test(exhaustive, says_what_it_left_out) {
     const json_t *report = EXHAUST(0, BUILD(PROGRAM("every_order.c"), "-O1"), "spinning", "ba");
-    rb_test_contains(rb_test_text(report, "warnings.0"), "a thread spins");
+    rb_test_contains(rb_test_warnings(report), "a thread spins");
 
     const char *program = BUILD(PROGRAM("buried_window.c"), "-O1", "-DNOISE=1", "-DCOPIES=63");
     report = REPORT(0, "run", "--scheduler", "exhaustive", "--seeds", "5", "--ignore", "assertion",
                     program);
     cr_assert_not(rb_test_flag(report, "complete"));
-    rb_test_contains(rb_test_text(report, "warnings.0"), "64 threads");
+    rb_test_contains(rb_test_warnings(report), "64 threads");
 }
 
 /* These take 16 to 36 schedules on average, so 1,000 miss less than once in 10^10. */
@@ -69,7 +69,7 @@ Test(portfolio, finds_a_deep_window_among_thousands_of_atomics) {
                   BUILD(PROGRAM("buried_window.c"), "-O1", "-DDEPTH=4", noises[i]));
 }
 
-/* About half the blocks meet the race. Without an echo, one in 27 also meets the assertion. */
+/* About half the blocks meet the race. Without a rerun, one in 27 also meets the assertion. */
 Test(portfolio, shows_the_damage_of_a_race_that_a_block_meets_once) {
     const json_t *report =
         REPORT(1, "run", "--seeds", "20000", BUILD(PROGRAM("rare_race.c"), "-O1"));

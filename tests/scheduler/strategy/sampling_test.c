@@ -7,7 +7,7 @@
 static const struct rb_strategy *const samplers[] = {
     &rb_strategy_auto,  &rb_strategy_random, &rb_strategy_pct,
     &rb_strategy_pos,   &rb_strategy_surw,   &rb_strategy_reads_from,
-    &rb_strategy_delay, &rb_strategy_focus,  &rb_strategy_stale};
+    &rb_strategy_delay, &rb_strategy_focus,  &rb_strategy_late_writes};
 enum { SAMPLERS = sizeof samplers / sizeof *samplers, BLOCK = 250 };
 
 static uint32_t failures(const struct rb_strategy *strategy, const struct toy *toy,

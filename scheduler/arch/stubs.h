@@ -1,0 +1,19 @@
+/* Functions that must leave the stack and the registers as their caller set them. */
+#ifndef RB_ARCH_STUBS_H
+#define RB_ARCH_STUBS_H
+
+#include "scheduler/base/base.h"
+
+/* `binding` is "weak" or "globl". */
+#define RB_STUB(binding, symbol, code)                                                             \
+    __asm__(".pushsection .text\n." binding " " #symbol "\n"                                       \
+            ".type " #symbol ", @function\n" #symbol ": " code "\n"                                \
+            ".size " #symbol ", . - " #symbol "\n.popsection")
+
+#define RB_JUMP_TO(function) "jmp " #function
+
+/* Calls `chooser(first_argument, return_address)`, and jumps to the function that it returns. */
+#define RB_JUMP_BY(chooser) "mov $" #chooser ", %r11d; jmp rb_detour"
+void rb_detour(void);
+
+#endif

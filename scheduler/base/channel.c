@@ -1,0 +1,148 @@
+#include "scheduler/base/channel.h"
+
+#include "scheduler/base/key_set.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/system.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <unistd.h>
+
+enum { BUFFER_SIZE = 60 * 1024, MAX_WARNINGS = 128, CANNOT_RUN = 3 };
+
+/* Shared, so that replies gather over many forked schedules. */
+struct channel {
+    size_t owed; /* bytes of the reply that has begun */
+    size_t buffered;
+    size_t warning_count;
+    bool refused;
+    char buffer[BUFFER_SIZE];
+    uint64_t warnings[2 * MAX_WARNINGS];
+};
+
+struct rb_config rb_config;
+static struct channel *channel;
+static int request_fd;
+static int reply_fd;
+
+int rb_private_fd(long fd) {
+    long moved = rb_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, RB_FIRST_PRIVATE_FD);
+    if (moved < 0)
+        return (int)fd;
+    rb_syscall(SYS_close, fd);
+    return (int)moved;
+}
+
+static int open_end(const char *path, int flags) {
+    long fd = rb_syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
+    if (fd < 0)
+        rb_refuse("cannot open %s: %s", path, strerrordesc_np((int)-fd));
+    return rb_private_fd(fd);
+}
+
+void rb_channel_open(const char *requests, const char *replies, const struct rb_hello *hello) {
+    reply_fd = open_end(replies, O_WRONLY | O_CREAT | O_TRUNC);
+    channel = rb_reserve_shared(sizeof *channel);
+    rb_reply(RB_REPLY_HELLO, hello, sizeof *hello);
+    rb_flush();
+
+    request_fd = open_end(requests, O_RDONLY);
+    struct rb_header header;
+    rb_receive(&header, sizeof header);
+    if (header.type == RB_REQUEST_CONFIG && header.size == sizeof rb_config)
+        rb_receive(&rb_config, sizeof rb_config);
+    if (rb_config.version != RB_PROTOCOL_VERSION)
+        rb_refuse("the program was linked by another version of racebench; link it again");
+}
+
+void rb_receive(void *buffer, size_t size) {
+    for (size_t done = 0; done < size;) {
+        long got = rb_syscall(SYS_read, request_fd, (char *)buffer + done, size - done);
+        if (got > 0)
+            done += (size_t)got;
+        else if (got != -EINTR)
+            rb_exit_process(0);
+    }
+}
+
+void rb_flush(void) {
+    channel->owed++;
+    for (size_t done = 0; done < channel->buffered;) {
+        long put =
+            rb_syscall(SYS_write, reply_fd, channel->buffer + done, channel->buffered - done);
+        if (put > 0)
+            done += (size_t)put;
+        else if (put != -EINTR)
+            rb_exit_process(CANNOT_RUN);
+    }
+    channel->buffered = 0;
+    channel->owed--;
+}
+
+void rb_send(const void *bytes, size_t size) {
+    for (size_t done = 0; done < size;) {
+        if (channel->buffered == BUFFER_SIZE)
+            rb_flush();
+        size_t part = RB_MIN(size - done, BUFFER_SIZE - channel->buffered);
+        memcpy(channel->buffer + channel->buffered, (const char *)bytes + done, part);
+        channel->buffered += part;
+        done += part;
+    }
+    channel->owed -= size;
+}
+
+void rb_reply_begin(enum rb_reply_type type, size_t size) {
+    struct rb_header header = {type, (uint32_t)size};
+    channel->owed = sizeof header + size;
+    rb_send(&header, sizeof header);
+}
+
+void rb_reply_with(enum rb_reply_type type, const void *head, size_t head_size, const void *tail,
+                   size_t tail_size) {
+    rb_reply_begin(type, head_size + tail_size);
+    rb_send(head, head_size);
+    rb_send(tail, tail_size);
+}
+
+bool rb_channel_busy(void) {
+    return channel->owed != 0;
+}
+
+void rb_warn(const char *format, ...) {
+    char text[RB_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    uint64_t key = rb_hash_text(text) | 1;
+    uint64_t *slot = rb_key_slot(channel->warnings, RB_COUNT(channel->warnings), key);
+    if (*slot || channel->warning_count == MAX_WARNINGS)
+        return;
+    *slot = key;
+    channel->warning_count++;
+    rb_reply(RB_REPLY_WARNING, text, strlen(text) + 1);
+}
+
+void rb_refuse(const char *format, ...) {
+    char text[RB_TEXT_SIZE];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+
+    if (channel) {
+        channel->refused = true;
+        rb_reply(RB_REPLY_REFUSAL, text, strlen(text) + 1);
+        rb_flush();
+    } else {
+        dprintf(STDERR_FILENO, "racebench: %s\n", text);
+    }
+    rb_exit_process(CANNOT_RUN);
+}
+
+bool rb_refused(void) {
+    return channel->refused;
+}

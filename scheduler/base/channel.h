@@ -1,0 +1,40 @@
+/* The library's end of the protocol. Any of the worker's processes may use it, one at a time. */
+#ifndef RB_BASE_CHANNEL_H
+#define RB_BASE_CHANNEL_H
+
+#include "scheduler/base/base.h"
+
+/* What the command asked for, if the process is connected. */
+extern struct rb_config rb_config;
+
+/* Opens both ends, reads rb_config and says hello. */
+void rb_channel_open(const char *requests, const char *replies, const struct rb_hello *hello);
+
+/* Reads exactly `size` bytes of a request. When the requests have ended, so does the process. */
+void rb_receive(void *buffer, size_t size);
+
+/* Replies are buffered until rb_flush. rb_reply_begin is followed by `size` bytes of rb_send. */
+void rb_reply_begin(enum rb_reply_type type, size_t size);
+void rb_send(const void *bytes, size_t size);
+void rb_reply_with(enum rb_reply_type type, const void *head, size_t head_size, const void *tail,
+                   size_t tail_size);
+void rb_flush(void);
+
+static inline void rb_reply(enum rb_reply_type type, const void *body, size_t size) {
+    rb_reply_with(type, body, size, NULL, 0);
+}
+
+/* Whether a reply is half sent, so that a signal handler must not begin another. */
+bool rb_channel_busy(void);
+
+/* Says that something is not controlled, once a worker for each text. */
+RB_PRINTF(1) void rb_warn(const char *format, ...);
+
+/* Says why the program cannot be run, and ends the worker. */
+__attribute__((noreturn)) RB_PRINTF(1) void rb_refuse(const char *format, ...);
+bool rb_refused(void);
+
+/* A descriptor for `fd`'s file, out of the program's way; `fd` is closed. */
+int rb_private_fd(long fd);
+
+#endif

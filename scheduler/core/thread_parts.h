@@ -1,0 +1,121 @@
+/* The parts of a thread. Each has one owner, which alone changes it. */
+#ifndef RB_CORE_THREAD_PARTS_H
+#define RB_CORE_THREAD_PARTS_H
+
+#include "scheduler/core/object.h"
+
+#define RB_FOREVER UINT64_MAX
+
+struct rb_loop;
+struct rb_thread;
+
+/* A kind of wait: a mutex's, a semaphore's, a join's. */
+struct rb_wait {
+    const char *what; /* for reports: "to lock a mutex" */
+    /* Whether the thread's next event can run. It may change only where rb_recheck follows. */
+    bool (*ready)(const struct rb_thread *thread);
+    /* Optional: the one thread that could end the wait, or NULL. */
+    struct rb_thread *(*awaited)(const struct rb_thread *thread);
+};
+
+/* Of step/step.c, and of the clock while it has a deadline. */
+struct rb_waiting {
+    const struct rb_wait *kind; /* NULL if the event cannot block */
+    uint64_t deadline;          /* RB_FOREVER if none */
+    struct rb_thread *next;     /* on the same object */
+    uintptr_t data;             /* for the kind's own use */
+    uint32_t timer_position;    /* in the list of timed waits */
+    bool expired;
+};
+
+/* Of step/sleepers.c: its place among an object's sleepers. */
+struct rb_sleep {
+    struct rb_object *on; /* NULL once it is woken */
+    struct rb_thread *next;
+    uintptr_t address; /* on which it went to sleep */
+    uint32_t mask;
+};
+
+enum { RB_RECENT_POINTS = 32 };
+
+/* The one event that stands for a loop, wherever in it the thread is. */
+struct rb_anchor {
+    uint64_t rank; /* the lowest of the loop's */
+    uintptr_t address;
+    rb_site site;
+    uint32_t context;
+    uint32_t event; /* its first as a repeat */
+};
+
+/* Of decide/spin.c. */
+struct rb_spin {
+    uint32_t plain_writes;
+    uint32_t footprint;    /* a hash of the addresses accessed since its last point */
+    uint32_t repeats;      /* in a row */
+    uint32_t free_repeats; /* those to come that need no decision */
+    uint32_t watched;      /* plain accesses to come that are points, to see whether they repeat */
+    uint32_t fewest_held;  /* locks, at any of the repeats */
+    uint32_t quiet;        /* repeats since any thread last ran a point that was none */
+    uint32_t quiet_epoch;
+    bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
+    uint64_t addresses;   /* a Bloom filter of what the repeats touch */
+    struct rb_loop *loop; /* NULL until it has made enough repeats to be spinning */
+    struct rb_anchor anchor;
+    uint32_t changes; /* its events that changed something */
+    uint32_t recent_count;
+    uint32_t recent[RB_RECENT_POINTS];
+};
+
+static inline bool rb_is_spinning(const struct rb_spin *spin) {
+    return spin->loop != NULL;
+}
+
+/* Of detect/builtin/. */
+struct rb_race_state {
+    uint64_t identity; /* its number, placed as in rb_access */
+    struct rb_vclock clock;
+    uint32_t recent_after;           /* see rb_now */
+    struct rb_vclock fence_released; /* its clock at its last release fence */
+    struct rb_vclock fence_acquired; /* what its next acquire fence will learn */
+};
+
+/* Of intercept/builtin/annotations.c: nested requests that the detector overlook these. */
+struct rb_ignores {
+    uint32_t accesses;
+    uint32_t sync;
+};
+
+enum { RB_MAX_HELD = 8 };
+
+/* Of intercept/sync/sync.c. */
+struct rb_locks {
+    uint32_t count;
+    uint32_t unlisted; /* those for which the list had no room */
+    struct rb_held {
+        uintptr_t address;
+        rb_site site;
+        uint32_t event;
+    } held[RB_MAX_HELD];
+};
+
+/* Of intercept/process/signal*.c. */
+struct rb_signals {
+    uint64_t blocked;
+    uint64_t pending;
+    uint64_t awaited; /* those that would end its wait */
+};
+
+/* Of intercept/process/life.c and thread.c. */
+struct rb_life {
+    void *(*routine)(void *);
+    void *argument;
+    void *result;
+    bool detached;
+    bool retired; /* it has finished, and has been joined or detached */
+    rb_site create_site;
+    uint32_t create_event;
+    uintptr_t outermost_frame; /* frames from here up are the library's */
+    char name[RB_NAME_SIZE];   /* empty until the program gives one */
+};
+
+#endif

@@ -1,0 +1,49 @@
+/* What racebench itself learns within a block. Schedules read it as they run, and add to it only as
+ * they end, so one that is abandoned and run again leaves no mark. */
+#ifndef RB_DECIDE_BLOCK_MEMORY_H
+#define RB_DECIDE_BLOCK_MEMORY_H
+
+#include "scheduler/base/base.h"
+
+/* Racy sites are hashed into this many bytes. A false match only adds a point. */
+enum { RB_RACY_SLOTS = 65536, RB_MAX_LOOPS = 256 };
+
+/* A loop that has been seen spinning. */
+struct rb_loop {
+    uint32_t key;
+    uint32_t outlasted; /* the most repeats that it has made with nothing else running */
+    uint32_t bound;     /* the repeats after which it ended by itself, or 0 */
+    bool endless;
+};
+
+/* Shared. fairness.c adds the lengths of schedules. */
+extern struct rb_block_memory {
+    bool any_racy;
+    bool racy[RB_RACY_SLOTS];
+    /* In events: of the schedules in which no thread starved, and of those that passed. */
+    uint32_t longest_schedule;
+    uint32_t shortest_schedule;
+    struct rb_loop loops[RB_MAX_LOOPS];
+} * rb_block_memory;
+
+void rb_block_memory_init(void);
+
+/* Replays keep the loops, so that a shrink pays for an endless one once. */
+void rb_block_memory_forget(bool keep_loops);
+
+RB_INLINE bool rb_site_races(rb_site site) {
+    return rb_block_memory->racy[site % RB_RACY_SLOTS];
+}
+
+/* What is known of a loop, this schedule's news included. It may be changed. */
+struct rb_loop *rb_known_loop(uint32_t key);
+
+void rb_note_racy(rb_site site);
+
+/* Adds what this schedule has noted. Returns whether later ones will have new points. */
+bool rb_block_memory_commit(void);
+
+/* Drops what this schedule has noted. */
+void rb_block_memory_discard(void);
+
+#endif

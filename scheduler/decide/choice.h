@@ -1,0 +1,18 @@
+/* The decisions other than who runs next. A plan makes them, or else the strategy or the seed. */
+#ifndef RB_DECIDE_CHOICE_H
+#define RB_DECIDE_CHOICE_H
+
+#include "scheduler/core/thread.h"
+
+/* A schedule allows this many spurious wake-ups and compare-and-swap failures. */
+enum { RB_MAX_SURPRISES = 2 };
+
+void rb_choices_begin(const struct rb_strategy *strategy, void *state);
+
+/* A recorded choice below `bound`. */
+uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound);
+
+/* Whether something that may happen for no reason does so now. */
+bool rb_surprise(struct rb_thread *self, enum rb_choice_kind kind);
+
+#endif

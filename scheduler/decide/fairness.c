@@ -1,0 +1,109 @@
+#include "scheduler/decide/fairness.h"
+
+#include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/decide/block_memory.h"
+
+enum {
+    /* Some loops wait without looking like a spin, so no thread runs on for more than its
+     * *patience*, in events, while another could. But a bug may need a thread to be delayed for all
+     * of a schedule. So patience is at least twice what the program needs when nothing waits that
+     * way, judged by its shortest schedule and its longest fair one; and some schedules try more.
+     */
+    LEAST_PATIENCE = 1 << 10,
+    LONGER_PATIENCE = 1 << 15,
+    FIRST_PATIENCE = 1 << 19,
+    /* The points that a starved thread then gets to itself. */
+    BOOST = 64,
+    /* Threads that back off and retry can be kept in each other's way for ever, though none
+     * starves. So a schedule that outlasts its patience now and then runs this many points at
+     * random. */
+    JITTER = 256
+};
+
+uint32_t rb_fairness_due;
+
+static struct fairness {
+    uint32_t patience;
+    uint32_t next_audit; /* the event at which to look for a starved thread */
+    struct rb_thread *favoured;
+    uint32_t boost_left;
+    uint32_t jitter_left;
+    bool varied;
+} fairness;
+
+static uint32_t patience_of(const struct rb_schedule *schedule) {
+    if (schedule->index == 0)
+        return FIRST_PATIENCE;
+    uint32_t least = schedule->index % 8 == 0 ? LONGER_PATIENCE : LEAST_PATIENCE;
+    uint32_t needed = RB_MAX(rb_block_memory->longest_schedule, rb_block_memory->shortest_schedule);
+    return RB_MAX(least, 2 * RB_MIN(needed, UINT32_MAX / 2));
+}
+
+void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool systematic) {
+    uint32_t patience = varied       ? patience_of(schedule)
+                        : systematic ? FIRST_PATIENCE
+                                     : LONGER_PATIENCE;
+    fairness = (struct fairness){.patience = patience, .next_audit = patience, .varied = varied};
+    rb_fairness_due = patience;
+}
+
+void rb_fairness_learn(bool failed) {
+    if (!failed &&
+        (!rb_block_memory->shortest_schedule || rb_now.events < rb_block_memory->shortest_schedule))
+        rb_block_memory->shortest_schedule = rb_now.events;
+    if (!fairness.favoured)
+        rb_block_memory->longest_schedule =
+            RB_MAX(rb_block_memory->longest_schedule, rb_now.events);
+}
+
+/* A busy thread must not keep a sleeping one waiting for a billion events either. */
+static bool can_starve(const struct rb_thread *thread) {
+    return rb_can_run(thread) || (thread->next.state == RB_THREAD_BLOCKED &&
+                                  thread->next.op == RB_OP_SLEEP && rb_may_stall_for(thread));
+}
+
+/* Finds the thread that has waited longest, if it has waited too long. */
+static void audit(struct rb_thread *self, uint32_t *yielder) {
+    /* At uneven times, or a loop could hold the lock that another needs at every audit. */
+    uint32_t period =
+        fairness.patience / 8 + (uint32_t)(rb_mix(rb_now.events) % (fairness.patience / 4));
+    fairness.next_audit = rb_now.events + RB_MIN(period, UINT32_MAX - rb_now.events);
+    uint32_t longest = fairness.patience;
+    for (uint32_t i = 0; i < rb_threads.count; i++) {
+        struct rb_thread *thread = rb_threads.all[i];
+        uint32_t waited = rb_now.events - RB_MAX(thread->last_event, thread->life.create_event);
+        if (thread != self && waited >= longest && can_starve(thread)) {
+            longest = waited;
+            fairness.favoured = thread;
+            fairness.boost_left = BOOST;
+            *yielder = rb_number(self);
+        }
+    }
+    if (fairness.boost_left && fairness.favoured->next.state == RB_THREAD_GIVING_WAY)
+        rb_set_state(fairness.favoured, RB_THREAD_RUNNABLE);
+    fairness.jitter_left = fairness.varied && !fairness.boost_left ? JITTER : 0;
+}
+
+static struct rb_thread *favourite(void) {
+    if (fairness.boost_left) {
+        /* A sleeper is woken only at the start. Later, its blocking ends the boost. */
+        bool goes_on =
+            fairness.favoured->next.state == RB_THREAD_RUNNABLE || fairness.boost_left == BOOST;
+        fairness.boost_left = goes_on ? fairness.boost_left - 1 : 0;
+        if (goes_on)
+            return fairness.favoured;
+    }
+    if (!fairness.jitter_left)
+        return NULL;
+    fairness.jitter_left--;
+    return fairness.favoured = rb_runnable.threads[rb_mix(rb_now.events) % rb_runnable.count];
+}
+
+struct rb_thread *rb_fair_turn(struct rb_thread *self, uint32_t *yielder) {
+    if (rb_now.events >= fairness.next_audit)
+        audit(self, yielder);
+    struct rb_thread *thread = favourite();
+    rb_fairness_due = fairness.boost_left || fairness.jitter_left ? 0 : fairness.next_audit;
+    return thread;
+}

@@ -1,0 +1,18 @@
+/* No strategy may keep a thread waiting for ever, or threads in each other's way. */
+#ifndef RB_DECIDE_FAIRNESS_H
+#define RB_DECIDE_FAIRNESS_H
+
+#include "scheduler/core/thread.h"
+
+/* The event from which rb_fair_turn has to be asked. */
+extern uint32_t rb_fairness_due;
+
+/* A `varied` schedule takes its patience from the seed and from what its block has learned. */
+void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool systematic);
+void rb_fairness_learn(bool failed);
+
+/* The thread that must run next, which may be asleep, or NULL. Stores the number of `self` in
+ * `yielder` if that has kept it waiting. */
+struct rb_thread *rb_fair_turn(struct rb_thread *self, uint32_t *yielder);
+
+#endif

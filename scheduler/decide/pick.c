@@ -1,0 +1,169 @@
+#include "scheduler/decide/pick.h"
+
+#include "scheduler/base/channel.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/decide/choice.h"
+#include "scheduler/decide/fairness.h"
+#include "scheduler/decide/follow.h"
+#include "scheduler/decide/spin.h"
+#include "scheduler/report/deadlock.h"
+
+/* Spinners are offered again this often, in points, in case they watch what we cannot see. */
+enum { RECALL_PERIOD = 512 };
+
+static struct picker {
+    const struct rb_strategy *strategy;
+    void *state;
+    uint32_t steps;
+    uint32_t yielder;
+    bool offers_stalls;
+} picker;
+
+static void *begin_calmly(const void *memory, const struct rb_schedule *schedule) {
+    (void)memory, (void)schedule;
+    return NULL;
+}
+
+static uint32_t choose_calmly(void *state, const struct rb_point *point) {
+    (void)state;
+    uint32_t last = rb_number(rb_now.thread);
+    uint32_t best = 0;
+    for (uint32_t i = 1; i < point->offered_count; i++)
+        if (point->offered[i]->thread - last < point->offered[best]->thread - last)
+            best = i;
+    return best;
+}
+
+static uint32_t decide_calmly(void *state, enum rb_choice_kind kind, uint32_t bound) {
+    (void)state, (void)kind, (void)bound;
+    return 0;
+}
+
+const struct rb_strategy rb_calm_strategy = {
+    .version = RB_STRATEGY_VERSION,
+    .name = "calm",
+    .begin = begin_calmly,
+    .choose = choose_calmly,
+    .decide = decide_calmly,
+};
+
+void rb_pick_begin(const struct rb_strategy *strategy, void *state,
+                   const struct rb_schedule *schedule) {
+    bool varied = strategy != &rb_calm_strategy && !strategy->systematic;
+    picker = (struct picker){
+        .strategy = strategy,
+        .state = state,
+        .yielder = RB_NONE,
+        .offers_stalls = strategy->systematic || (varied && rb_mix(~schedule->seed) % 2),
+    };
+    rb_choices_begin(strategy, state);
+    rb_fairness_begin(schedule, varied, strategy->systematic);
+    rb_spin_begin(schedule->seed, varied);
+}
+
+/* Lists the timed waits that may end early after the runnable threads, and returns their number. */
+static uint32_t offer_stalls(void) {
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < rb_clock.timer_count; i++) {
+        struct rb_thread *thread = rb_clock.timers[i];
+        if (thread->next.state == RB_THREAD_BLOCKED && rb_may_stall_for(thread) &&
+            !rb_is_spinning(&thread->spin))
+            rb_runnable.threads[rb_runnable.count + count++] = thread;
+    }
+    return count;
+}
+
+static struct rb_turn ask(struct rb_thread *self, struct rb_thread **offered, uint32_t count,
+                          uint32_t stall_count) {
+    bool self_offered = self->next.state == RB_THREAD_RUNNABLE && offered == rb_runnable.threads;
+    struct rb_point point = {
+        .offered = (const struct rb_event *const *)offered,
+        .offered_count = count + stall_count,
+        .current = self_offered         ? self->position
+                   : offered[0] == self ? 0
+                                        : RB_NONE,
+        .threads = (const struct rb_event *const *)rb_threads.all,
+        .thread_count = rb_threads.count,
+        .step = picker.steps++,
+        .yielder = picker.yielder,
+        .last_wrote = rb_now.last_wrote,
+    };
+    picker.yielder = RB_NONE;
+    for (uint32_t i = count; i < point.offered_count; i++)
+        offered[i]->next.stalls = true;
+    uint32_t index = picker.strategy->choose(picker.state, &point);
+    for (uint32_t i = count; i < point.offered_count; i++)
+        offered[i]->next.stalls = false;
+
+    if (rb_unlikely(index >= point.offered_count))
+        rb_refuse("the strategy '%s' chose index %u among %u threads", picker.strategy->name, index,
+                  point.offered_count);
+    struct rb_turn turn = {offered[index], index >= count};
+    if (turn.stalls)
+        rb_jump_to_deadline(turn.thread, count > 0 || rb_runnable.count > 0);
+    return turn;
+}
+
+static bool all_timers_spun_out(void) {
+    for (uint32_t i = 0; i < rb_clock.timer_count; i++)
+        if (!rb_spun_out(rb_clock.timers[i]))
+            return false;
+    return true;
+}
+
+/* Every thread is spinning or blocked. */
+static struct rb_turn pick_when_idle(struct rb_thread *self) {
+    struct rb_thread *sleeper = rb_first_timer();
+    bool soon = sleeper && rb_may_stall_for(sleeper) &&
+                (picker.offers_stalls || sleeper->next.op == RB_OP_SLEEP);
+    struct rb_thread *spinner = rb_next_spinner(soon);
+    if (spinner) {
+        rb_set_state(spinner, RB_THREAD_RUNNABLE);
+        return (struct rb_turn){spinner, false};
+    }
+    if (!sleeper && !rb_giving_way.count)
+        rb_report_deadlock();
+    if (!sleeper)
+        rb_report_livelock();
+    if ((!soon || rb_is_spinning(&sleeper->spin)) && all_timers_spun_out() &&
+        !rb_next_spinner(false))
+        rb_report_livelock();
+    if (soon && rb_giving_way.count)
+        rb_clock.stall_left -= sleeper->wait.deadline - rb_time();
+    return ask(self, &sleeper, 0, 1);
+}
+
+void (*rb_before_idling)(void);
+
+struct rb_turn rb_pick(struct rb_thread *self) {
+    if (rb_unlikely(rb_runnable.count == 0) && rb_before_idling && rb_giving_way.count == 0)
+        rb_before_idling();
+    if (rb_unlikely(rb_time() >= rb_clock.next_deadline))
+        rb_expire_timers();
+    if (rb_unlikely(rb_following.run)) {
+        struct rb_turn turn = rb_follow_turn(self);
+        if (turn.thread)
+            return turn;
+    }
+
+    if (rb_unlikely(rb_giving_way.count) && picker.steps % RECALL_PERIOD == RECALL_PERIOD - 1)
+        while (rb_giving_way.count)
+            rb_set_state(rb_giving_way.threads[0], RB_THREAD_RUNNABLE);
+    if (rb_unlikely(rb_is_spinning(&self->spin)) && self->next.state == RB_THREAD_RUNNABLE &&
+        rb_spin_gives_way(self)) {
+        rb_set_state(self, RB_THREAD_GIVING_WAY);
+        picker.yielder = rb_number(self);
+    }
+    if (rb_unlikely(rb_runnable.count == 0))
+        return pick_when_idle(self);
+
+    struct rb_thread *owed =
+        rb_unlikely(rb_now.events >= rb_fairness_due) ? rb_fair_turn(self, &picker.yielder) : NULL;
+    if (owed) {
+        bool runnable = owed->next.state == RB_THREAD_RUNNABLE;
+        return ask(self, &owed, runnable, !runnable);
+    }
+    uint32_t stall_count = picker.offers_stalls && rb_clock.timer_count ? offer_stalls() : 0;
+    return ask(self, rb_runnable.threads, rb_runnable.count, stall_count);
+}

@@ -1,0 +1,213 @@
+#include "scheduler/decide/spin.h"
+
+#include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/decide/block_memory.h"
+
+enum {
+    /* A short retry loop is no spin. After FEW repeats a thread gives way in half the schedules,
+     * and after SOME in all, unless it is to outlast the others. */
+    FEW_REPEATS = 6,
+    SOME_REPEATS = 24,
+    /* Real pools spin up to a million rounds and then sleep, and the bugs are in going to sleep.
+     * A block tries each loop for this long once, and one seed in a thousand tries it for longer.
+     */
+    USUAL_TRIAL = 1 << 15,
+    LONG_TRIAL = 1 << 22,
+    /* What a spinner gets before the clock may jump, or at all once its loop has proved endless. */
+    SHORT_SPIN = 256,
+    /* Sixteen times the longest bounded spin that we know of. */
+    BUDGET = 1 << 24,
+    /* A round that sleeps costs about that many plain ones. */
+    SLEEP_WEIGHT = 16
+};
+
+#define OP(name) (1U << RB_OP_##name)
+/* These may be waiting for another thread whatever else the loop writes. */
+static const uint32_t polls = OP(LOAD) | OP(STORE) | OP(UPDATE) | OP(FENCE) | OP(YIELD) |
+                              OP(SLEEP) | OP(CLOCK) | OP(TRY_LOCK) | OP(JOIN);
+static const uint32_t changes = OP(FREE) | OP(OPAQUE) | OP(CREATE) | OP(START) | OP(END);
+/* After these, a thread that spins on their object may find something new. */
+static const uint32_t publishes = OP(WRITE) | OP(UNLOCK) | OP(SIGNAL);
+
+static struct {
+    uint64_t generator;
+    uint32_t epoch; /* counts the points that were no repeat */
+    uint32_t trial;
+    bool varied;
+    bool hasty;   /* give way after FEW_REPEATS */
+    bool outlast; /* run loops that are known to be bounded to their end */
+} spins;
+
+void rb_spin_begin(uint64_t seed, bool varied) {
+    spins.generator = ~seed;
+    uint64_t bits = rb_draw(&spins.generator);
+    spins.varied = varied;
+    spins.hasty = !varied || bits % 2 == 0;
+    spins.outlast = varied && bits % 8 < 5;
+    spins.trial = seed % 1024 == 512 ? LONG_TRIAL : USUAL_TRIAL;
+}
+
+static uint64_t filter_bit(uintptr_t address) {
+    return UINT64_C(1) << rb_hash(0, address / 8) % 64;
+}
+
+static bool is_repeat(struct rb_thread *self) {
+    struct rb_spin *spin = &self->spin;
+    uint64_t place = (uint64_t)self->next.context << 32 | self->next.site;
+    uint64_t writes = polls >> self->next.op & 1 ? 0 : self->spin.plain_writes;
+    uint32_t key = (uint32_t)rb_hash(rb_hash(place + self->next.op, self->address) + spin->changes,
+                                     writes << 32 | self->spin.footprint);
+    self->spin.footprint = 0;
+    uint32_t matches = 0;
+    for (size_t i = 0; i < RB_RECENT_POINTS; i++)
+        matches |= spin->recent[i] == key;
+    if (matches)
+        return true;
+    spin->recent[spin->recent_count++ % RB_RECENT_POINTS] = key;
+    return false;
+}
+
+static uint32_t quiet_repeats(const struct rb_spin *spin) {
+    return spin->quiet_epoch == spins.epoch ? spin->quiet : 0;
+}
+
+static void stop_spinning(struct rb_spin *spin) {
+    /* Nothing else ran between its last repeats and its end, so it ended by itself. */
+    if (spin->loop && spin->free_repeats && quiet_repeats(spin) >= SOME_REPEATS / 2)
+        spin->loop->bound = spin->repeats;
+    spin->repeats = spin->free_repeats = 0;
+    spin->addresses = 0;
+    spin->outlasting = false;
+    spin->loop = NULL;
+}
+
+static bool take_free_repeat(struct rb_spin *spin) {
+    if (!spin->free_repeats || rb_time() >= rb_clock.next_deadline ||
+        (!spin->outlasting && rb_runnable.count > 1))
+        return false;
+    spin->free_repeats--;
+    return true;
+}
+
+/* A load tells a reader more than the yield or sleep beside it, and comes earlier in rb_op. */
+static void note_anchor(struct rb_thread *self) {
+    const struct rb_event *event = &self->next;
+    uint64_t rank = (uint64_t)event->op << 56 | rb_hash_place(event->site, event->context) >> 8;
+    if (self->spin.repeats == 1 || rank < self->spin.anchor.rank)
+        self->spin.anchor = (struct rb_anchor){rank, self->address, event->site, event->context, 0};
+}
+
+bool rb_spin_continues(struct rb_thread *self) {
+    struct rb_spin *spin = &self->spin;
+    if (rb_likely(!is_repeat(self))) {
+        if (spin->repeats)
+            stop_spinning(spin);
+        spins.epoch++;
+        return false;
+    }
+
+    spin->fewest_held =
+        spin->repeats++ ? RB_MIN(spin->fewest_held, self->locks.count) : self->locks.count;
+    spin->quiet = quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
+    spin->quiet_epoch = spins.epoch;
+    spin->addresses |= filter_bit(self->next.object);
+    if (spin->watched)
+        spin->watched = RB_RECENT_POINTS;
+    if (spin->repeats <= RB_RECENT_POINTS)
+        note_anchor(self);
+    if (spin->repeats == FEW_REPEATS)
+        spin->loop = rb_known_loop((uint32_t)spin->anchor.rank | 1);
+    return take_free_repeat(spin);
+}
+
+bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
+    const struct rb_event *last = &self->next;
+    if (last->op != RB_OP_LOAD || self->address != address || last->site != rb_site_at(caller) ||
+        last->context != rb_calls.context || self->spin.footprint ||
+        rb_now.events >= rb_now.next_stop || !take_free_repeat(&self->spin))
+        return false;
+    self->spin.repeats++;
+    self->spin.quiet++;
+    rb_count_event(last->site);
+    return true;
+}
+
+static void alert_watchers(uintptr_t address) {
+    for (uint32_t i = rb_giving_way.count; i > 0; i--) {
+        struct rb_thread *watcher = rb_giving_way.threads[i - 1];
+        if (watcher->spin.addresses & filter_bit(address))
+            rb_set_state(watcher, RB_THREAD_RUNNABLE);
+    }
+}
+
+void rb_spin_ran(struct rb_thread *self) {
+    if (self->spin.repeats && !self->spin.anchor.event)
+        self->spin.anchor.event = rb_now.events;
+    if (changes >> self->next.op & 1)
+        self->spin.changes++;
+    else if (rb_giving_way.count && publishes >> self->next.op & 1 && !self->spin.repeats)
+        alert_watchers(self->next.object);
+}
+
+void rb_spin_changed(struct rb_thread *self) {
+    self->spin.changes++;
+    if (rb_giving_way.count)
+        alert_watchers(self->next.object);
+}
+
+/* How many more repeats to allow though others could run. */
+static uint32_t allowance(const struct rb_loop *loop) {
+    if (!loop->bound)
+        return spins.varied && !loop->endless && loop->outlasted < spins.trial ? spins.trial : 0;
+    /* The longer the loop, the rarer, so that it costs a schedule little on average. */
+    bool affordable = rb_draw_below(&spins.generator, loop->bound) < USUAL_TRIAL;
+    return spins.outlast && affordable ? 2 * loop->bound : 0;
+}
+
+bool rb_spin_gives_way(struct rb_thread *self) {
+    struct rb_spin *spin = &self->spin;
+    if (spin->outlasting && !spin->free_repeats) {
+        spin->outlasting = false;
+        spin->loop->outlasted = RB_MAX(spin->loop->outlasted, spin->repeats);
+        spin->loop->bound = 0;
+    } else if (spin->repeats == SOME_REPEATS) {
+        spin->free_repeats = allowance(spin->loop);
+        spin->outlasting = spin->free_repeats > 0;
+    }
+    bool soon = spins.hasty && !(spins.outlast && spin->loop->bound);
+    /* Giving way with a lock of the loop's in hand would let nobody in. */
+    if (spin->outlasting || self->locks.count > spin->fewest_held ||
+        (spin->repeats < SOME_REPEATS && !soon))
+        return false;
+    spin->free_repeats = 0;
+    return true;
+}
+
+bool rb_spun_out(struct rb_thread *thread) {
+    struct rb_spin *spin = &thread->spin;
+    if (spin->loop && quiet_repeats(spin) >= BUDGET)
+        spin->loop->endless = true;
+    return spin->loop && spin->loop->endless && quiet_repeats(spin) >= SHORT_SPIN;
+}
+
+struct rb_thread *rb_next_spinner(bool briefly) {
+    /* First each in turn, since one may be doing what another waits for. */
+    struct rb_thread *next = NULL;
+    uint32_t least = SHORT_SPIN;
+    for (uint32_t i = 0; i < rb_giving_way.count; i++) {
+        if (quiet_repeats(&rb_giving_way.threads[i]->spin) < least) {
+            next = rb_giving_way.threads[i];
+            least = quiet_repeats(&next->spin);
+        }
+    }
+    /* Then one to the end of its budget, which settles all that are in the same loop. */
+    for (uint32_t i = 0; !briefly && least == SHORT_SPIN && i < rb_giving_way.count; i++) {
+        struct rb_thread *thread = rb_giving_way.threads[i];
+        if (!rb_spun_out(thread) && (!next || rb_number(thread) < rb_number(next)))
+            next = thread;
+    }
+    if (next)
+        next->spin.free_repeats = SOME_REPEATS + quiet_repeats(&next->spin);
+    return next;
+}

@@ -1,0 +1,36 @@
+/* Threads that spin: telling them, making them give way, and telling when they never end.
+ *
+ * A point is a *repeat* if its thread has lately run one at the same site on the same memory, and
+ * has changed nothing since. All of this only steers who runs next, so a trace needs none of it. */
+#ifndef RB_DECIDE_SPIN_H
+#define RB_DECIDE_SPIN_H
+
+#include "scheduler/core/thread.h"
+
+/* `varied` schedules let some spinners outlast the others, by the seed. */
+void rb_spin_begin(uint64_t seed, bool varied);
+
+/* Looks at the announced event. Returns true if it is a repeat that needs no decision. */
+bool rb_spin_continues(struct rb_thread *self);
+
+/* Counts an atomic load that is the last event over again, and needs no decision, as one more
+ * repeat. It can have no other effect. Returns false, and does nothing, for any other. */
+bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller);
+
+/* The announced event has been counted. */
+void rb_spin_ran(struct rb_thread *self);
+
+/* The event that has just run changed what others can see, so it was no spin. */
+void rb_spin_changed(struct rb_thread *self);
+
+/* Whether the spinning thread should now let the others run. */
+bool rb_spin_gives_way(struct rb_thread *self);
+
+/* For when only spinners can run. Returns one that may yet end by itself, and lets it spin a while,
+ * or NULL. With `briefly` the others are not waited for beyond a short spin. */
+struct rb_thread *rb_next_spinner(bool briefly);
+
+/* Whether a thread has spun past the budget, in a loop that waits or sleeps. */
+bool rb_spun_out(struct rb_thread *thread);
+
+#endif

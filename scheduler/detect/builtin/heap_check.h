@@ -1,0 +1,44 @@
+/* Use-after-free, heap overflow and double free. */
+#ifndef RB_DETECT_BUILTIN_HEAP_CHECK_H
+#define RB_DETECT_BUILTIN_HEAP_CHECK_H
+
+#include "scheduler/detect/builtin/heap.h"
+#include "scheduler/detect/builtin/poison.h"
+#include "scheduler/detect/builtin/race.h"
+
+/* rb_detect_range for at most 8 bytes, with the commonest cases in line. */
+RB_INLINE void rb_detect(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
+                         rb_site site) {
+    uint8_t poison = rb_in_heap(address) ? *rb_poison_of(address) : RB_POISON_NONE;
+    size_t end = rb_in_heap(address) ? address % RB_GRANULE + size : 0;
+    if (rb_unlikely(end > RB_GRANULE || (poison && (poison >= RB_GRANULE || end > poison))))
+        rb_detect_range(self, address, size, flags, site);
+    else
+        rb_check_access(self, address, size, flags, site);
+}
+
+/* The live block at `address`, which is about to be freed; or a finding. */
+struct rb_block *rb_check_free(uintptr_t address, rb_site site);
+__attribute__((noreturn)) void rb_report_double_free(struct rb_thread *self, uintptr_t address,
+                                                     size_t size, rb_site site);
+
+/* Ends the schedule if unseen code has written on the canaries around bytes that are being freed.
+ */
+void rb_check_canaries(uintptr_t start, size_t size, rb_site site);
+
+/* A block, or a piece that a pool has cut from one. */
+struct rb_piece {
+    uintptr_t start;
+    size_t size;
+    const struct rb_block *block; /* NULL if none starts there */
+};
+
+/* The piece that holds `address`, or the nearest one if that is in a red zone. */
+struct rb_piece rb_piece_near(uintptr_t address);
+
+/* With a comma between thousands, whatever the program's locale. */
+struct rb_digits {
+    char text[32];
+} rb_grouped(size_t number);
+
+#endif

@@ -1,0 +1,91 @@
+/* The compiler's hooks for atomics and fences. */
+#include "scheduler/memory/atomic.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/detect/builtin/order.h"
+#include "scheduler/intercept/intercept.h"
+
+/* Natively every operation is a loop around this one, which is at least as strong as any order. */
+#define SWAP_NATIVELY(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
+
+#define UPDATE_HOOK(bits, name, op, result)                                                        \
+    RB_HOOK(atom##bits, atomic##bits##_##name, volatile atom##bits *pointer, atom##bits operand,   \
+            int order) {                                                                           \
+        struct rb_thread *self = rb_self;                                                          \
+        if (self)                                                                                  \
+            rb_await_atomic(self, op, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                \
+        atom##bits old = *pointer, new = (atom##bits)(result);                                     \
+        if (self) {                                                                                \
+            rb_settle_atomic(self, sizeof new, (struct rb_atomic){&new, .order = order});          \
+            *pointer = new;                                                                        \
+        } else {                                                                                   \
+            for (atom##bits seen;                                                                  \
+                 (seen = SWAP_NATIVELY(pointer, old, (atom##bits)(result))) != old;)               \
+                old = seen;                                                                        \
+        }                                                                                          \
+        return old;                                                                                \
+    }
+
+#define ATOMIC_HOOKS(bits)                                                                         \
+    RB_HOOK(atom##bits, atomic##bits##_load, volatile atom##bits *pointer, int order) {            \
+        struct rb_thread *self = rb_self;                                                          \
+        if (!self)                                                                                 \
+            return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
+        if (self->spin.free_repeats && rb_spin_again(self, (uintptr_t)pointer, RB_CALLER_ADDRESS)) \
+            return *pointer;                                                                       \
+        rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, RB_CALLER_ADDRESS);            \
+        rb_settle_atomic(self, sizeof *pointer, (struct rb_atomic){.order = order});               \
+        return *pointer;                                                                           \
+    }                                                                                              \
+    RB_FOR_EACH_UPDATE(UPDATE_HOOK, bits)                                                          \
+                                                                                                   \
+    static bool swap##bits(volatile atom##bits *pointer, atom##bits *expected, atom##bits desired, \
+                           int order, int failure_order, bool weak, uintptr_t caller) {            \
+        struct rb_thread *self = rb_self;                                                          \
+        atom##bits wanted = *expected;                                                             \
+        if (!self)                                                                                 \
+            return (*expected = SWAP_NATIVELY(pointer, wanted, desired)) == wanted;                \
+        rb_await_atomic(self, RB_OP_UPDATE, pointer, sizeof *pointer, caller);                     \
+        struct rb_atomic swap = {&desired, &wanted, order, failure_order, .is_weak = weak};        \
+        bool succeeds = rb_settle_atomic(self, sizeof wanted, swap);                               \
+        if (succeeds)                                                                              \
+            *pointer = desired;                                                                    \
+        else                                                                                       \
+            *expected = *pointer;                                                                  \
+        return succeeds;                                                                           \
+    }                                                                                              \
+    RB_HOOK(int, atomic##bits##_compare_exchange_strong, volatile atom##bits *pointer,             \
+            atom##bits *expected, atom##bits desired, int order, int failure_order) {              \
+        return swap##bits(pointer, expected, desired, order, failure_order, false,                 \
+                          RB_CALLER_ADDRESS);                                                      \
+    }                                                                                              \
+    RB_HOOK(int, atomic##bits##_compare_exchange_weak, volatile atom##bits *pointer,               \
+            atom##bits *expected, atom##bits desired, int order, int failure_order) {              \
+        return swap##bits(pointer, expected, desired, order, failure_order, true,                  \
+                          RB_CALLER_ADDRESS);                                                      \
+    }                                                                                              \
+    RB_HOOK(atom##bits, atomic##bits##_compare_exchange_val, volatile atom##bits *pointer,         \
+            atom##bits expected, atom##bits desired, int order, int failure_order) {               \
+        swap##bits(pointer, &expected, desired, order, failure_order, false, RB_CALLER_ADDRESS);   \
+        return expected;                                                                           \
+    }
+
+ATOMIC_HOOKS(8)
+ATOMIC_HOOKS(16)
+ATOMIC_HOOKS(32)
+ATOMIC_HOOKS(64)
+ATOMIC_HOOKS(128)
+
+RB_HOOK(void, atomic_thread_fence, int order) {
+    struct rb_thread *self = rb_self;
+    if (!self) {
+        __sync_synchronize();
+        return;
+    }
+    rb_step(self, RB_OP_FENCE, 0, RB_CALLER);
+    rb_order_fence(self, order);
+}
+
+/* It orders nothing between threads. */
+RB_HOOK(void, atomic_signal_fence, int order) {
+    (void)order;
+}

@@ -1,0 +1,27 @@
+/* C library functions whose use of memory counts as their caller's. The linker sends instrumented
+ * code's calls of RB_WRAPPED_FUNCTIONS to the wraps, and this library's own to the C library. */
+#ifndef RB_INTERCEPT_HOOKS_WRAP_H
+#define RB_INTERCEPT_HOOKS_WRAP_H
+
+#include "scheduler/base/mode.h"
+#include "scheduler/detect/detector.h"
+#include "scheduler/intercept/intercept.h"
+#include "scheduler/memory/access.h"
+
+#define RB_WRAP(type, name, ...) RB_DEFINE_AS("__wrap_" #name, type, wrap_##name, __VA_ARGS__)
+
+/* Reads `read` bytes at `from` and writes `written` at `to`: an event for each that is not 0. */
+static inline void rb_access_buffers(const void *from, size_t read, const void *to, size_t written,
+                                     uintptr_t caller) {
+    struct rb_thread *self = rb_self;
+    if (!self) {
+        rb_hidden_access(from, read, 0, caller);
+        rb_hidden_access(to, written, RB_WRITES, caller);
+        return;
+    }
+    rb_site site = rb_site_at(caller);
+    rb_plain_access(self, from, read, 0, site);
+    rb_plain_access(self, to, written, RB_WRITES, site);
+}
+
+#endif

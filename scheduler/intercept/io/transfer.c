@@ -1,0 +1,236 @@
+/* Reading and writing. Every form is one message, which a socket sends and anything else writes. */
+#include "scheduler/base/system.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/intercept/io/io.h"
+#include "scheduler/intercept/process/entropy.h"
+#include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sync/time.h"
+#include "scheduler/step/step.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <unistd.h>
+
+struct transfer {
+    int fd;
+    bool writes;
+    bool on_socket;
+    int flags;
+    struct msghdr *message;
+    long status; /* from F_GETFL */
+    rb_site site;
+};
+
+static size_t size_of(const struct msghdr *message) {
+    size_t size = 0;
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        size += message->msg_iov[i].iov_len;
+    return size;
+}
+
+/* What is left of the piece in which the first `done` bytes end. */
+static struct iovec rest_of(const struct msghdr *message, size_t done) {
+    const struct iovec *piece = message->msg_iov;
+    for (; done >= piece->iov_len; piece++)
+        done -= piece->iov_len;
+    return (struct iovec){(char *)piece->iov_base + done, piece->iov_len - done};
+}
+
+static bool may_block(const struct transfer *transfer) {
+    long wrong_mode = transfer->writes ? O_RDONLY : O_WRONLY;
+    return transfer->status >= 0 && (transfer->status & O_ACCMODE) != wrong_mode &&
+           !(transfer->status & O_NONBLOCK) && !(transfer->flags & (MSG_DONTWAIT | MSG_ERRQUEUE));
+}
+
+static int socket_option(int fd, int name, void *value, socklen_t size) {
+    return (int)rb_syscall(SYS_getsockopt, fd, SOL_SOCKET, name, value, &size);
+}
+
+static uint64_t deadline_of(const struct transfer *transfer) {
+    struct timeval limit = {0};
+    if (transfer->on_socket)
+        socket_option(transfer->fd, transfer->writes ? SO_SNDTIMEO : SO_RCVTIMEO, &limit,
+                      sizeof limit);
+    uint64_t duration = rb_nanoseconds(&(struct timespec){limit.tv_sec, limit.tv_usec * 1000});
+    return duration ? rb_after(duration) : RB_FOREVER;
+}
+
+static bool wants_all(const struct transfer *transfer) {
+    int type = 0;
+    return transfer->writes ||
+           ((transfer->flags & (MSG_WAITALL | MSG_PEEK)) == MSG_WAITALL &&
+            socket_option(transfer->fd, SO_TYPE, &type, sizeof type) == 0 && type == SOCK_STREAM);
+}
+
+static long move_without_blocking(const struct transfer *transfer, struct msghdr *message) {
+    int fd = transfer->fd;
+    if (transfer->on_socket)
+        return transfer->writes
+                   ? RB_KERNEL(SYS_sendmsg, fd, message,
+                               transfer->flags | MSG_DONTWAIT | MSG_NOSIGNAL)
+                   : RB_KERNEL(SYS_recvmsg, fd, message, transfer->flags | MSG_DONTWAIT);
+    if (!transfer->writes)
+        return RB_KERNEL(SYS_readv, fd, message->msg_iov, message->msg_iovlen);
+    /* poll tells that a pipe has room, but not how much. */
+    if (may_block(transfer))
+        rb_syscall(SYS_fcntl, fd, F_SETFL, transfer->status | O_NONBLOCK);
+    long count = RB_KERNEL(SYS_writev, fd, message->msg_iov, message->msg_iovlen);
+    if (may_block(transfer))
+        rb_syscall(SYS_fcntl, fd, F_SETFL, transfer->status);
+    return count;
+}
+
+/* The work of one event. */
+static long move(struct rb_thread *self, const struct transfer *transfer, struct msghdr *message) {
+    struct rb_end end = rb_end_of(transfer->fd);
+    long count = move_without_blocking(transfer, message);
+    if (transfer->writes ? count == -EPIPE : count >= 0 || count == -ECONNRESET)
+        rb_acquire_through(self, end);
+    if (count < 0) {
+        rb_event_failed(self);
+        return count;
+    }
+    size_t left = (size_t)count;
+    for (size_t i = 0; left && i < message->msg_iovlen; i++) {
+        size_t size = RB_MIN(left, message->msg_iov[i].iov_len);
+        rb_kernel_accessed(self, message->msg_iov[i].iov_base, size, !transfer->writes,
+                           transfer->site);
+        left -= size;
+    }
+    if (transfer->writes)
+        rb_release_through(self, end);
+    else if (end.kind == RB_TIMERFD)
+        rb_timer_was_read(end.conduit);
+    /* A loop that reads the end of its input again and again is a spin. */
+    if (count > 0 || transfer->writes)
+        rb_conduit_changed(self, end);
+    return count;
+}
+
+static long await(struct rb_thread *self, const struct transfer *transfer, uint64_t deadline) {
+    struct pollfd entry = {transfer->fd, transfer->writes ? POLLOUT : POLLIN, 0};
+    struct rb_watch watch = {
+        .fds = &entry, .count = 1, .purpose = transfer->writes ? RB_TO_WRITE : RB_TO_READ};
+    long count = rb_await_descriptors(self, &watch, deadline, transfer->site);
+    return count == 0 ? -EAGAIN : count;
+}
+
+static long carry_out(struct rb_thread *self, const struct transfer *transfer) {
+    size_t size = size_of(transfer->message), done = 0;
+    bool blocks = size > 0 && may_block(transfer);
+    uint64_t deadline = blocks ? deadline_of(transfer) : 0;
+    /* A write is tried first, since one that fits succeeds before poll would call it possible. */
+    bool waits = blocks && !transfer->writes;
+    long count;
+    for (;; waits = true) {
+        if (!waits)
+            rb_descriptor_step(self, transfer->writes ? RB_OP_SIGNAL : RB_OP_WAKE,
+                               rb_end_of(transfer->fd), transfer->site);
+        else if ((count = await(self, transfer, deadline)) < 0)
+            break;
+        struct iovec piece = done ? rest_of(transfer->message, done) : (struct iovec){0};
+        struct msghdr rest = {.msg_iov = &piece, .msg_iovlen = 1};
+        count = move(self, transfer, done ? &rest : transfer->message);
+        done += count > 0 ? (size_t)count : 0;
+        bool goes_on = count == -EAGAIN || (count > 0 && done < size && wants_all(transfer));
+        if (!blocks || !goes_on)
+            break;
+    }
+    if (count == -EPIPE && !(transfer->flags & MSG_NOSIGNAL))
+        rb_raise(self, SIGPIPE, transfer->site);
+    return done ? (long)done : count;
+}
+
+static long fill_with_entropy(const struct msghdr *message) {
+    for (size_t i = 0; i < message->msg_iovlen; i++)
+        rb_fill_with_entropy(message->msg_iov[i].iov_base, message->msg_iov[i].iov_len);
+    return (long)size_of(message);
+}
+
+/* Returns false if the descriptor is nothing to wait for, such as a file or the standard output. */
+static bool perform(struct rb_thread *self, struct transfer *transfer, long *result) {
+    struct rb_end end = rb_end_of(transfer->fd);
+    if (end.kind == RB_FOREIGN) {
+        struct stat status;
+        if (transfer->fd == STDOUT_FILENO || transfer->fd == STDERR_FILENO ||
+            rb_syscall(SYS_fstat, transfer->fd, &status) < 0)
+            return false;
+        if (!transfer->writes && rb_is_random_device(&status)) {
+            *result = fill_with_entropy(transfer->message);
+            return true;
+        }
+        /* An inotify descriptor and its like have no type. */
+        if (status.st_mode & S_IFMT && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
+            return false;
+        transfer->on_socket |= S_ISSOCK(status.st_mode);
+        if (!transfer->writes)
+            rb_warn_of_foreign(transfer->fd, transfer->site);
+    }
+    transfer->on_socket |= end.kind == RB_SOCKET_PAIR;
+    transfer->status = rb_syscall(SYS_fcntl, transfer->fd, F_GETFL);
+    *result = carry_out(self, transfer);
+    return true;
+}
+
+long rb_transfer(const struct rb_system_call *call) {
+    long number = call->number;
+    struct iovec piece = {(void *)call->a[1], (size_t)call->a[2]};
+    struct msghdr message = {.msg_iov = &piece, .msg_iovlen = 1};
+    struct transfer transfer = {
+        .fd = (int)call->a[0],
+        .writes = number == SYS_write || number == SYS_writev || number == SYS_sendto ||
+                  number == SYS_sendmsg,
+        .message = &message,
+        .site = call->site,
+    };
+    socklen_t *name_size = number == SYS_recvfrom && call->a[4] ? (void *)call->a[5] : NULL;
+    if (number == SYS_readv || number == SYS_writev) {
+        if ((unsigned)call->a[2] > IOV_MAX)
+            return -EINVAL;
+        message = (struct msghdr){.msg_iov = piece.iov_base, .msg_iovlen = (unsigned)call->a[2]};
+    } else if (number == SYS_recvfrom || number == SYS_sendto) {
+        transfer.on_socket = true;
+        transfer.flags = (int)call->a[3];
+        message.msg_name = (void *)call->a[4];
+        message.msg_namelen = transfer.writes ? (socklen_t)call->a[5] : name_size ? *name_size : 0;
+    } else if (number == SYS_recvmsg || number == SYS_sendmsg) {
+        transfer.on_socket = true;
+        transfer.flags = (int)call->a[2];
+        transfer.message = piece.iov_base;
+    }
+    long result;
+    if (!perform(call->self, &transfer, &result))
+        return rb_pass_on(call);
+    if (name_size && result >= 0)
+        *name_size = message.msg_namelen;
+    return result;
+}
+
+long rb_transfer_several(const struct rb_system_call *call) {
+    struct mmsghdr *messages = (struct mmsghdr *)call->a[1];
+    struct rb_system_call one = *call;
+    one.number = call->number == SYS_recvmmsg ? SYS_recvmsg : SYS_sendmsg;
+    one.a[2] = (int)call->a[3] & ~MSG_WAITFORONE;
+    for (unsigned i = 0; i < (unsigned)call->a[2]; i++) {
+        one.a[1] = (long)&messages[i].msg_hdr;
+        long size = rb_transfer(&one);
+        if (size < 0)
+            return i ? (long)i : size;
+        messages[i].msg_len = (unsigned)size;
+        one.a[2] |= call->a[3] & MSG_WAITFORONE ? MSG_DONTWAIT : 0;
+    }
+    return (unsigned)call->a[2];
+}
+
+long rb_accept(const struct rb_system_call *call) {
+    struct rb_thread *self = call->self;
+    struct transfer transfer = {.fd = (int)call->a[0], .on_socket = true, .site = call->site};
+    transfer.status = rb_syscall(SYS_fcntl, transfer.fd, F_GETFL);
+    long ready = await(self, &transfer, may_block(&transfer) ? deadline_of(&transfer) : 0);
+    if (ready < 0)
+        return ready;
+    rb_acquire_through(self, rb_end_of(transfer.fd));
+    long fd = rb_pass_on(call);
+    rb_conduit_changed(self, rb_end_of(transfer.fd));
+    return fd;
+}

@@ -1,0 +1,17 @@
+#include "scheduler/intercept/kernel/rule.h"
+
+#include "scheduler/base/system.h"
+#include "scheduler/intercept/io/io.h"
+#include "scheduler/intercept/process/entropy.h"
+#include "scheduler/intercept/process/identity.h"
+#include "scheduler/intercept/process/life.h"
+#include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sync/sync.h"
+#include "scheduler/intercept/sync/time.h"
+
+#define NUMBER(name, ...) [SYS_##name] = {.effect = __VA_ARGS__},
+#define FUNCTION NUMBER
+
+const struct rb_call_rule rb_call_rules[RB_SYSTEM_CALLS] = {
+#include "scheduler/intercept/kernel/calls.def"
+};

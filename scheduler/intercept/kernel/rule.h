@@ -1,0 +1,44 @@
+/* What racebench does about a system call. calls.def has a rule for each that it knows. */
+#ifndef RB_INTERCEPT_KERNEL_RULE_H
+#define RB_INTERCEPT_KERNEL_RULE_H
+
+#include "scheduler/intercept/intercept.h"
+
+/* What a call leaves in its process, which restore isolation would have to undo. */
+enum rb_effect {
+    RB_LASTING,  /* what nothing undoes */
+    RB_TRUSTED,  /* nothing, and it writes no memory, so it need not even trap */
+    RB_HARMLESS, /* only its output */
+    RB_FILLS_PIECES,
+    RB_FILLS_MESSAGE,
+    RB_OPENS,      /* the descriptor that it returns */
+    RB_OPENS_PAIR, /* two, at its output */
+    RB_CHANGES_DESCRIPTOR,
+    RB_REPLACES_DESCRIPTOR,
+    RB_MAPS,
+    RB_CHANGES_MAPPING,
+    RB_SETS_ACTION,
+    RB_SETS_MASK,
+    RB_BY_COMMAND /* one of those, as its arguments say */
+};
+
+struct rb_call_rule {
+    enum rb_effect effect;
+    /* Arguments are counted from 1, so that 0 is none. Without a count, an output is small. */
+    struct {
+        uint8_t argument, count, unit;
+    } output;
+    /* At most one of these. Without a handler the kernel gets the call. */
+    rb_handler *scheduled;
+    rb_handler *controlled; /* it serves hidden callers too */
+};
+
+enum { RB_SYSTEM_CALLS = 512 };
+extern const struct rb_call_rule rb_call_rules[RB_SYSTEM_CALLS];
+
+static inline const struct rb_call_rule *rb_rule_of(long number) {
+    static const struct rb_call_rule unknown;
+    return (size_t)number < RB_SYSTEM_CALLS ? &rb_call_rules[number] : &unknown;
+}
+
+#endif

@@ -1,8 +1,0 @@
-/* Libraries that the program loads as it runs. */
-#ifndef RB_INTERCEPT_LOADER_H
-#define RB_INTERCEPT_LOADER_H
-
-/* Keeps dlclose from unloading the library that holds `address`. */
-void rb_pin_library(const void *address);
-
-#endif

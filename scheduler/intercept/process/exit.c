@@ -1,0 +1,77 @@
+/* The ways in which a program ends, well or badly. */
+#include "scheduler/base/mode.h"
+#include "scheduler/base/real.h"
+#include "scheduler/intercept/intercept.h"
+#include "scheduler/intercept/process/cleanup.h"
+#include "scheduler/intercept/process/loader.h"
+#include "scheduler/modules/module.h"
+#include "scheduler/report/finding.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+/* Whether to keep a handler. A prebuilt library's is dropped: nothing would see what it does, and
+ * oneDNN's would unmap its kernels in every schedule. */
+static bool is_watched(const void *module) {
+    return !module || !rb_is_prebuilt(rb_site_at((uintptr_t)module));
+}
+
+RB_DEFINE_AS("__cxa_atexit", int, at_exit, void (*function)(void *), void *argument, void *module) {
+    if (!rb_is_controlled())
+        return RB_REAL_AS("__cxa_atexit", at_exit)(function, argument, module);
+    if (is_watched(module))
+        rb_at_exit(function, argument, module);
+    return 0;
+}
+
+RB_DEFINE_AS("__cxa_finalize", void, finalize, void *module) {
+    if (rb_is_controlled())
+        rb_run_exit_handlers(module);
+    else
+        RB_REAL_AS("__cxa_finalize", finalize)(module);
+}
+
+RB_DEFINE_AS("__cxa_thread_atexit_impl", int, at_thread_exit, void (*function)(void *),
+             void *argument, void *module) {
+    if (!rb_is_controlled())
+        return RB_REAL_AS("__cxa_thread_atexit_impl", at_thread_exit)(function, argument, module);
+    rb_pin_library(module);
+    rb_at_thread_exit(function, argument);
+    return 0;
+}
+
+RB_INTERCEPTOR void exit(int status) {
+    if (rb_self)
+        rb_exit_program(status, RB_CALLER);
+    RB_REAL(exit)(status);
+    __builtin_unreachable();
+}
+
+static __attribute__((noreturn)) void exit_at_once(int status, uintptr_t caller) {
+    if (rb_in_schedule_process())
+        rb_end_program(status, rb_site_at(caller));
+    RB_REAL(_exit)(status);
+    __builtin_unreachable();
+}
+
+RB_INTERCEPTOR void _exit(int status) {
+    exit_at_once(status, RB_CALLER_ADDRESS);
+}
+
+RB_INTERCEPTOR void _Exit(int status) {
+    exit_at_once(status, RB_CALLER_ADDRESS);
+}
+
+RB_INTERCEPTOR void abort(void) {
+    if (rb_in_schedule_process())
+        rb_fail(RB_CRASH, RB_CALLER, "aborts", "abort was called");
+    RB_REAL(abort)();
+    __builtin_unreachable();
+}
+
+RB_DEFINE_AS("__assert_fail", void, assert_fail, const char *condition, const char *file,
+             unsigned line, const char *function) {
+    if (rb_in_schedule_process())
+        rb_fail(RB_ASSERTION, RB_CALLER, "fails the assertion", "assertion failed: %s", condition);
+    RB_REAL_AS("__assert_fail", assert_fail)(condition, file, line, function);
+}

@@ -1,0 +1,179 @@
+/* What the program does with signals: actions, masks and alarms. */
+#include "scheduler/base/channel.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/real.h"
+#include "scheduler/base/system.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sync/time.h"
+
+#include <errno.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+static struct sigaction actions[NSIG];
+
+struct sigaction *rb_signal_action(int signal) {
+    return &actions[signal];
+}
+
+bool rb_has_handler(int signal) {
+    return actions[signal].sa_handler != SIG_DFL && actions[signal].sa_handler != SIG_IGN;
+}
+
+static bool is_emulated(int signal) {
+    if (signal < 1 || signal >= NSIG || signal == SIGKILL || signal == SIGSTOP)
+        return false;
+    return rb_is_controlled() || (rb_is_connected() && rb_owns_signal(signal));
+}
+
+RB_INTERCEPTOR int sigaction(int signal, const struct sigaction *action, struct sigaction *old) {
+    if (!is_emulated(signal))
+        return RB_REAL(sigaction)(signal, action, old);
+    struct sigaction previous = actions[signal];
+    if (action)
+        actions[signal] = *action;
+    if (old)
+        *old = previous;
+    return 0;
+}
+
+static sighandler_t set_handler(int signal, sighandler_t handler, int flags) {
+    struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    sigaction(signal, &action, &action);
+    return action.sa_handler;
+}
+
+RB_INTERCEPTOR sighandler_t signal(int number, sighandler_t handler) {
+    return is_emulated(number) ? set_handler(number, handler, SA_RESTART)
+                               : RB_REAL(signal)(number, handler);
+}
+
+/* What `signal` means under a strict C standard. */
+RB_DEFINE_AS("__sysv_signal", sighandler_t, strict_signal, int number, sighandler_t handler) {
+    return is_emulated(number) ? set_handler(number, handler, (int)(SA_RESETHAND | SA_NODEFER))
+                               : RB_REAL_AS("__sysv_signal", strict_signal)(number, handler);
+}
+
+/* A library's constructor runs before there is any thread. */
+static uint64_t *current_mask(void) {
+    static uint64_t early_mask;
+    return rb_is_scheduling() ? &rb_now.thread->signals.blocked : &early_mask;
+}
+
+void rb_set_signal_mask(uint64_t mask, rb_site site) {
+    *current_mask() = mask;
+    if (rb_self)
+        rb_take_signals(rb_self, site);
+}
+
+static int change_real_mask(int how, const sigset_t *set, sigset_t *old) {
+    if (!set || !rb_is_connected())
+        return RB_REAL(pthread_sigmask)(how, set, old);
+    sigset_t allowed = *set;
+    for (int signal = 1; signal < NSIG; signal++)
+        if (rb_owns_signal(signal))
+            sigdelset(&allowed, signal);
+    return RB_REAL(pthread_sigmask)(how, &allowed, old);
+}
+
+static int change_mask(int how, const sigset_t *set, sigset_t *old, uintptr_t caller) {
+    if (!rb_is_controlled())
+        return change_real_mask(how, set, old);
+    if (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
+        return EINVAL;
+    uint64_t mask = *current_mask();
+    uint64_t given = set ? rb_signal_word(set) : 0;
+    if (old)
+        *old = (sigset_t){{mask}};
+    if (set)
+        rb_set_signal_mask(how == SIG_BLOCK     ? mask | given
+                           : how == SIG_UNBLOCK ? mask & ~given
+                                                : given,
+                           rb_site_at(caller));
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) {
+    return change_mask(how, set, old, RB_CALLER_ADDRESS);
+}
+
+RB_INTERCEPTOR int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
+    int error = change_mask(how, set, old, RB_CALLER_ADDRESS);
+    return error ? rb_failure(error) : 0;
+}
+
+/* The real one is racebench's, and emulated handlers run on their thread's own stack. */
+RB_INTERCEPTOR int sigaltstack(const stack_t *stack, stack_t *old) {
+    static _Thread_local stack_t apparent = {.ss_flags = SS_DISABLE};
+    if (!rb_is_connected())
+        return RB_REAL(sigaltstack)(stack, old);
+    stack_t previous = apparent;
+    if (stack)
+        apparent = *stack;
+    if (old)
+        *old = previous;
+    return 0;
+}
+
+void rb_signals_become_real(uint64_t mask) {
+    for (int signal = 1; signal < NSIG; signal++)
+        if (is_emulated(signal))
+            RB_REAL(sigaction)(signal, &actions[signal], NULL);
+    if (rb_is_controlled())
+        rb_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
+}
+
+static struct timeval as_timeval(uint64_t nanoseconds) {
+    uint64_t microseconds = (nanoseconds + 999) / 1000;
+    return (struct timeval){(time_t)(microseconds / 1000000), (long)(microseconds % 1000000)};
+}
+
+static uint64_t as_nanoseconds(struct timeval time) {
+    return rb_nanoseconds(&(struct timespec){time.tv_sec, time.tv_usec * 1000});
+}
+
+static struct itimerval swap_alarm(const struct itimerval *timer, uintptr_t caller) {
+    struct itimerval old = {.it_interval = as_timeval(rb_alarm.period)};
+    if (rb_alarm.deadline != RB_FOREVER && rb_alarm.deadline > rb_time())
+        old.it_value = as_timeval(rb_alarm.deadline - rb_time());
+    if (!timer || !rb_self)
+        return old;
+    uint64_t delay = as_nanoseconds(timer->it_value);
+    if (delay && rb_has_handler(SIGALRM))
+        rb_warn("the program handles SIGALRM, which is sent only to a thread that waits for it in "
+                "pause, sigsuspend or sigwait; that does a watchdog no harm");
+    rb_set_alarm(
+        rb_self,
+        (struct rb_alarm){delay ? rb_after(delay) : RB_FOREVER, as_nanoseconds(timer->it_interval)},
+        rb_site_at(caller));
+    return old;
+}
+
+RB_INTERCEPTOR unsigned alarm(unsigned seconds) {
+    if (!rb_is_controlled())
+        return RB_REAL(alarm)(seconds);
+    struct itimerval timer = {.it_value.tv_sec = seconds};
+    struct timeval left = swap_alarm(&timer, RB_CALLER_ADDRESS).it_value;
+    return (unsigned)left.tv_sec + (left.tv_usec > 0);
+}
+
+RB_INTERCEPTOR int setitimer(__itimer_which_t which, const struct itimerval *timer,
+                             struct itimerval *old) {
+    if (!rb_is_controlled())
+        return RB_REAL(setitimer)(which, timer, old);
+    if (which != ITIMER_REAL)
+        rb_warn("the program calls setitimer for CPU time, and that timer never fires");
+    struct itimerval previous =
+        which == ITIMER_REAL ? swap_alarm(timer, RB_CALLER_ADDRESS) : (struct itimerval){0};
+    if (old)
+        *old = previous;
+    return 0;
+}
+
+RB_INTERCEPTOR int getitimer(__itimer_which_t which, struct itimerval *timer) {
+    if (!rb_is_controlled())
+        return RB_REAL(getitimer)(which, timer);
+    *timer = which == ITIMER_REAL ? swap_alarm(NULL, 0) : (struct itimerval){0};
+    return 0;
+}

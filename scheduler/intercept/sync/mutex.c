@@ -1,0 +1,174 @@
+/* Mutexes of every type. */
+#include "scheduler/arch/sync_layout.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/real.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/detect/detector.h"
+#include "scheduler/intercept/sync/sync.h"
+#include "scheduler/intercept/sync/time.h"
+#include "scheduler/report/finding.h"
+#include "scheduler/report/names.h"
+#include "scheduler/step/step.h"
+
+#include <errno.h>
+
+static struct rb_mutex *state_of(const pthread_mutex_t *mutex) {
+    return (struct rb_mutex *)mutex;
+}
+
+static int type_of(const pthread_mutex_t *mutex) {
+    return state_of(mutex)->kind & RB_MUTEX_TYPE_MASK;
+}
+
+static struct rb_thread *owner_of(const pthread_mutex_t *mutex) {
+    uint32_t number = state_of(mutex)->owner - 1;
+    return number < rb_threads.count ? rb_threads.all[number] : NULL;
+}
+
+static bool holds(const struct rb_thread *self, const pthread_mutex_t *mutex) {
+    return state_of(mutex)->owner == rb_number(self) + 1;
+}
+
+static bool owner_died(const pthread_mutex_t *mutex) {
+    const struct rb_thread *owner = owner_of(mutex);
+    return state_of(mutex)->kind & RB_MUTEX_ROBUST && owner &&
+           owner->next.state == RB_THREAD_FINISHED;
+}
+
+static bool can_lock(const struct rb_thread *thread) {
+    const pthread_mutex_t *mutex = (const pthread_mutex_t *)thread->address;
+    if (rb_likely(!state_of(mutex)->owner))
+        return true;
+    int type = type_of(mutex);
+    bool answers_owner = type == PTHREAD_MUTEX_RECURSIVE || type == PTHREAD_MUTEX_ERRORCHECK;
+    return (answers_owner && holds(thread, mutex)) || owner_died(mutex);
+}
+
+static struct rb_thread *holder(const struct rb_thread *thread) {
+    return owner_of((const pthread_mutex_t *)thread->address);
+}
+
+static const struct rb_wait mutex_wait = {"to lock a mutex", can_lock, holder};
+
+static void use(struct rb_thread *self, const pthread_mutex_t *mutex, const char *verb) {
+    rb_detect_use(self, sizeof(pthread_mutex_t), verb);
+    if (rb_unlikely(state_of(mutex)->kind == RB_MUTEX_DESTROYED))
+        rb_fail(RB_MISUSE, self->next.site, "uses it", "a mutex is used after it was destroyed");
+}
+
+/* The mutex is free, or the thread's own, or its owner has died. */
+static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
+    struct rb_mutex *state = state_of(mutex);
+    rb_acquire(self, self->object);
+    int result = rb_unlikely(owner_died(mutex)) ? EOWNERDEAD : 0;
+    if (result)
+        rb_acquire(self, rb_object_at(RB_THREAD_OBJECT(state->owner - 1)));
+    use(self, mutex, "locks a mutex of");
+    if (holds(self, mutex)) {
+        if (type_of(mutex) != PTHREAD_MUTEX_RECURSIVE)
+            return if_own;
+        state->depth++;
+        return 0;
+    }
+    state->owner = rb_number(self) + 1;
+    state->depth = 1;
+    rb_note_locked(self, mutex);
+    rb_recheck(self->object);
+    return result;
+}
+
+int rb_mutex_lock(struct rb_thread *self, pthread_mutex_t *mutex, uint64_t deadline, rb_site site) {
+    rb_announce(self, RB_OP_LOCK, (uintptr_t)mutex, site);
+    /* Freed memory may look like a mutex that is held for ever. */
+    if (rb_unlikely(state_of(mutex)->owner))
+        rb_check_heap_range(self, self->address, sizeof(pthread_mutex_t), "locks a mutex of");
+    return rb_point_when(self, &mutex_wait, deadline) ? take(self, mutex, EDEADLK) : ETIMEDOUT;
+}
+
+int rb_mutex_try_lock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site) {
+    rb_step(self, RB_OP_TRY_LOCK, (uintptr_t)mutex, site);
+    if (can_lock(self))
+        return take(self, mutex, EBUSY);
+    use(self, mutex, "tries a mutex of");
+    rb_event_failed(self);
+    return EBUSY;
+}
+
+int rb_mutex_unlock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site) {
+    struct rb_mutex *state = state_of(mutex);
+    rb_step(self, RB_OP_UNLOCK, (uintptr_t)mutex, site);
+    use(self, mutex, "unlocks a mutex of");
+    if (rb_unlikely(!holds(self, mutex))) {
+        /* A constructor of a library locked it for real. */
+        if (!state->owner && state->really_locked)
+            return RB_REAL(pthread_mutex_unlock)(mutex);
+        if (type_of(mutex) == PTHREAD_MUTEX_RECURSIVE ||
+            type_of(mutex) == PTHREAD_MUTEX_ERRORCHECK || state_of(mutex)->kind & RB_MUTEX_ROBUST)
+            return EPERM;
+        rb_fail(RB_MISUSE, site, "unlocks it", "%s unlocks a mutex that %s holds",
+                rb_thread_name(self).text,
+                state->owner ? rb_thread_name(owner_of(mutex)).text : "no thread");
+    }
+    if (--state->depth == 0) {
+        state->owner = 0;
+        rb_note_unlocked(self, mutex);
+        rb_release(self, self->object);
+        rb_recheck(self->object);
+    }
+    return 0;
+}
+
+int rb_mutex_destroy(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site) {
+    rb_sync_destroy(self, mutex, sizeof(pthread_mutex_t), site);
+    if (state_of(mutex)->owner && !owner_died(mutex))
+        rb_fail(RB_MISUSE, site, "destroys it", "%s destroys a mutex that %s holds",
+                rb_thread_name(self).text, rb_thread_name(owner_of(mutex)).text);
+    state_of(mutex)->kind = RB_MUTEX_DESTROYED;
+    return 0;
+}
+
+RB_INTERCEPTOR int pthread_mutex_init(pthread_mutex_t *mutex,
+                                      const pthread_mutexattr_t *attributes) {
+    if (rb_self)
+        rb_sync_init(rb_self, mutex, sizeof(pthread_mutex_t), RB_CALLER);
+    return RB_REAL(pthread_mutex_init)(mutex, attributes);
+}
+
+RB_INTERCEPTOR int pthread_mutex_destroy(pthread_mutex_t *mutex) {
+    return rb_self ? rb_mutex_destroy(rb_self, mutex, RB_CALLER)
+                   : RB_REAL(pthread_mutex_destroy)(mutex);
+}
+
+RB_INTERCEPTOR int pthread_mutex_lock(pthread_mutex_t *mutex) {
+    return rb_self ? rb_mutex_lock(rb_self, mutex, RB_FOREVER, RB_CALLER)
+                   : RB_REAL(pthread_mutex_lock)(mutex);
+}
+
+RB_INTERCEPTOR int pthread_mutex_trylock(pthread_mutex_t *mutex) {
+    return rb_self ? rb_mutex_try_lock(rb_self, mutex, RB_CALLER)
+                   : RB_REAL(pthread_mutex_trylock)(mutex);
+}
+
+RB_INTERCEPTOR int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *until) {
+    if (!rb_self)
+        return RB_REAL(pthread_mutex_timedlock)(mutex, until);
+    return rb_mutex_lock(rb_self, mutex, rb_deadline_at(CLOCK_REALTIME, until), RB_CALLER);
+}
+
+RB_INTERCEPTOR int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
+                                           const struct timespec *until) {
+    if (!rb_self)
+        return RB_REAL(pthread_mutex_clocklock)(mutex, clock, until);
+    return rb_mutex_lock(rb_self, mutex, rb_deadline_at(clock, until), RB_CALLER);
+}
+
+RB_INTERCEPTOR int pthread_mutex_unlock(pthread_mutex_t *mutex) {
+    return rb_self ? rb_mutex_unlock(rb_self, mutex, RB_CALLER)
+                   : RB_REAL(pthread_mutex_unlock)(mutex);
+}
+
+RB_INTERCEPTOR int pthread_mutex_consistent(pthread_mutex_t *mutex) {
+    if (!rb_self)
+        return RB_REAL(pthread_mutex_consistent)(mutex);
+    return holds(rb_self, mutex) ? 0 : EINVAL;
+}

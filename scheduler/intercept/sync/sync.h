@@ -1,0 +1,36 @@
+/* The controlled forms of the basic primitives, for the interceptors that are built on them. Each
+ * returns 0 or an error number, and takes a deadline in virtual time. */
+#ifndef RB_INTERCEPT_SYNC_SYNC_H
+#define RB_INTERCEPT_SYNC_SYNC_H
+
+#include "scheduler/intercept/intercept.h"
+
+int rb_mutex_lock(struct rb_thread *self, pthread_mutex_t *mutex, uint64_t deadline, rb_site site);
+int rb_mutex_try_lock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site);
+int rb_mutex_unlock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site);
+int rb_mutex_destroy(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site);
+
+int rb_cond_wait(struct rb_thread *self, pthread_cond_t *cond, pthread_mutex_t *mutex,
+                 uint64_t deadline, rb_site site);
+/* `most` is 1 or RB_ALL. */
+int rb_cond_wake(struct rb_thread *self, pthread_cond_t *cond, uint32_t most, rb_site site);
+int rb_cond_destroy(struct rb_thread *self, pthread_cond_t *cond, rb_site site);
+
+int rb_once(struct rb_thread *self, pthread_once_t *once, void (*function)(void), rb_site site);
+
+/* The events that begin and end the life of a synchronisation object; both write it. Destroying
+ * one on which a thread waits is a misuse. */
+void rb_sync_init(struct rb_thread *self, void *object, size_t size, rb_site site);
+void rb_sync_destroy(struct rb_thread *self, void *object, size_t size, rb_site site);
+
+void rb_note_locked(struct rb_thread *self, const void *lock);
+/* Returns false if the thread is known not to hold the lock. */
+bool rb_note_unlocked(struct rb_thread *self, const void *lock);
+
+/* For a call that would block for good where no thread is controlled. Under a schedule nothing
+ * could end that wait, so the program is refused; in a native run this returns. */
+void rb_refuse_hidden_wait(const char *function, uintptr_t caller);
+
+rb_handler rb_futex;
+
+#endif

@@ -1,0 +1,167 @@
+#include "scheduler/intercept/sync/time.h"
+
+#include "scheduler/base/mode.h"
+#include "scheduler/base/real.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/step/step.h"
+
+#include <errno.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+#define SECOND UINT64_C(1000000000)
+
+/* Every schedule begins on 2030-01-01 at 00:00 UTC, a day after boot. */
+static uint64_t origin_of(clockid_t clock) {
+    switch (clock) {
+    case CLOCK_REALTIME:
+    case CLOCK_REALTIME_COARSE:
+    case CLOCK_REALTIME_ALARM:
+    case CLOCK_TAI:
+        return 1893456000 * SECOND;
+    case CLOCK_PROCESS_CPUTIME_ID:
+    case CLOCK_THREAD_CPUTIME_ID:
+        return 0;
+    default:
+        return 86400 * SECOND;
+    }
+}
+
+uint64_t rb_nanoseconds(const struct timespec *duration) {
+    if (duration->tv_sec < 0)
+        return 0;
+    /* Half the range, so that a sum of two cannot overflow: 292 years. */
+    if ((uint64_t)duration->tv_sec >= INT64_MAX / SECOND)
+        return RB_FOREVER;
+    return (uint64_t)duration->tv_sec * SECOND + (uint64_t)duration->tv_nsec;
+}
+
+uint64_t rb_after_timeout(const struct timespec *timeout) {
+    return timeout ? rb_after(rb_nanoseconds(timeout)) : RB_FOREVER;
+}
+
+struct timespec rb_clock_reading(clockid_t clock, uint64_t time) {
+    time += origin_of(clock);
+    return (struct timespec){(time_t)(time / SECOND), (long)(time % SECOND)};
+}
+
+uint64_t rb_deadline_at(clockid_t clock, const struct timespec *moment) {
+    uint64_t time = rb_nanoseconds(moment);
+    return time == RB_FOREVER ? time : time - RB_MIN(time, origin_of(clock));
+}
+
+/* A read takes a microsecond. In a loop that does little but read, each takes twice as long after
+ * every 64, up to 128 microseconds, so a busy wait of one second is 8,000 rounds. */
+enum { READ_COST = 1000, READS_A_DOUBLING = 64, MAX_DOUBLINGS = 7, POLL_EVENTS = 16 };
+
+static struct {
+    uint32_t last_event;
+    uint32_t in_a_row;
+} reads;
+
+/* Reading takes time, so that a loop that polls a clock ends. */
+static uint64_t read_clock(struct rb_thread *self, rb_site site) {
+    rb_step(self, RB_OP_CLOCK, RB_CLOCK_OBJECT, site);
+    reads.in_a_row = rb_now.events - reads.last_event <= POLL_EVENTS ? reads.in_a_row + 1 : 0;
+    reads.last_event = rb_now.events;
+    rb_clock.skipped += READ_COST << RB_MIN(reads.in_a_row / READS_A_DOUBLING, MAX_DOUBLINGS);
+    return rb_time();
+}
+
+/* Hidden code, such as a library's constructor, sees the same clock but makes no event. */
+static struct timespec now(clockid_t clock, uintptr_t caller) {
+    static uint64_t hidden_reads;
+    uint64_t time = rb_self ? read_clock(rb_self, rb_site_at(caller)) : rb_time() + ++hidden_reads;
+    return rb_clock_reading(clock, time);
+}
+
+long rb_clock_gettime(const struct rb_system_call *call) {
+    *(struct timespec *)call->a[1] = now((clockid_t)call->a[0], call->caller);
+    return 0;
+}
+
+RB_INTERCEPTOR int timespec_get(struct timespec *result, int base) {
+    if (!rb_is_controlled() || base != TIME_UTC)
+        return RB_REAL(timespec_get)(result, base);
+    *result = now(CLOCK_REALTIME, RB_CALLER_ADDRESS);
+    return base;
+}
+
+long rb_gettimeofday(const struct rb_system_call *call) {
+    struct timespec time = now(CLOCK_REALTIME, call->caller);
+    if (call->a[0])
+        TIMESPEC_TO_TIMEVAL((struct timeval *)call->a[0], &time);
+    if (call->a[1])
+        *(struct timezone *)call->a[1] = (struct timezone){0};
+    return 0;
+}
+
+long rb_time_in_seconds(const struct rb_system_call *call) {
+    time_t seconds = now(CLOCK_REALTIME, call->caller).tv_sec;
+    if (call->a[0])
+        *(time_t *)call->a[0] = seconds;
+    return seconds;
+}
+
+RB_INTERCEPTOR clock_t clock(void) {
+    if (!rb_is_controlled())
+        return RB_REAL(clock)();
+    struct timespec time = now(CLOCK_PROCESS_CPUTIME_ID, RB_CALLER_ADDRESS);
+    return (clock_t)(rb_nanoseconds(&time) / (SECOND / CLOCKS_PER_SEC));
+}
+
+static bool never(const struct rb_thread *thread) {
+    (void)thread;
+    return false;
+}
+
+void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site) {
+    static const struct rb_wait sleep_wait = {"in a sleep", never, NULL};
+    rb_announce(self, RB_OP_SLEEP, 0, site);
+    rb_point_when(self, &sleep_wait, deadline);
+}
+
+static void sleep_for(uint64_t duration, uintptr_t caller) {
+    rb_sleep_until(rb_self, rb_after(duration), rb_site_at(caller));
+}
+
+static int sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
+                          const struct timespec *time, rb_site site) {
+    if (!rb_is_valid_time(time))
+        return EINVAL;
+    uint64_t deadline =
+        flags & TIMER_ABSTIME ? rb_deadline_at(clock, time) : rb_after(rb_nanoseconds(time));
+    rb_sleep_until(self, deadline, site);
+    return 0;
+}
+
+RB_INTERCEPTOR int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
+                                   struct timespec *left) {
+    return rb_self ? sleep_by_clock(rb_self, clock, flags, time, RB_CALLER)
+                   : RB_REAL(clock_nanosleep)(clock, flags, time, left);
+}
+
+long rb_clock_nanosleep(const struct rb_system_call *call) {
+    return -sleep_by_clock(call->self, (clockid_t)call->a[0], (int)call->a[1], (void *)call->a[2],
+                           call->site);
+}
+
+long rb_nanosleep(const struct rb_system_call *call) {
+    if (!rb_is_valid_timeout((void *)call->a[0]))
+        return -EINVAL;
+    return -sleep_by_clock(call->self, CLOCK_MONOTONIC, 0, (void *)call->a[0], call->site);
+}
+
+RB_INTERCEPTOR int usleep(useconds_t microseconds) {
+    if (!rb_self)
+        return RB_REAL(usleep)(microseconds);
+    sleep_for(microseconds * UINT64_C(1000), RB_CALLER_ADDRESS);
+    return 0;
+}
+
+RB_INTERCEPTOR unsigned sleep(unsigned seconds) {
+    if (!rb_self)
+        return RB_REAL(sleep)(seconds);
+    sleep_for(seconds * SECOND, RB_CALLER_ADDRESS);
+    return 0;
+}

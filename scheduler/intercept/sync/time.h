@@ -1,0 +1,29 @@
+/* Clocks and sleeps, on virtual time. */
+#ifndef RB_INTERCEPT_SYNC_TIME_H
+#define RB_INTERCEPT_SYNC_TIME_H
+
+#include "scheduler/intercept/intercept.h"
+
+#include <time.h>
+
+void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site);
+
+/* What `clock` reads at a virtual time, and the virtual time at which it reads `moment`. */
+struct timespec rb_clock_reading(clockid_t clock, uint64_t time);
+uint64_t rb_deadline_at(clockid_t clock, const struct timespec *moment);
+/* A negative duration is 0, and one too long to count is RB_FOREVER. */
+uint64_t rb_nanoseconds(const struct timespec *duration);
+
+static inline bool rb_is_valid_time(const struct timespec *time) {
+    return time->tv_nsec >= 0 && time->tv_nsec < 1000000000;
+}
+
+/* Both take NULL for no timeout. */
+static inline bool rb_is_valid_timeout(const struct timespec *timeout) {
+    return !timeout || (timeout->tv_sec >= 0 && rb_is_valid_time(timeout));
+}
+uint64_t rb_after_timeout(const struct timespec *timeout);
+
+rb_handler rb_clock_gettime, rb_gettimeofday, rb_time_in_seconds, rb_nanosleep, rb_clock_nanosleep;
+
+#endif

@@ -1,0 +1,25 @@
+/* A loaded ELF file, read where the loader has put it. */
+#ifndef RB_MODULES_ELF_H
+#define RB_MODULES_ELF_H
+
+#include "scheduler/base/base.h"
+
+#include <link.h>
+
+struct rb_elf {
+    uintptr_t bias;
+    uintptr_t size; /* from the bias to the end of the last segment */
+    const ElfW(Dyn) * dynamic;
+    bool has_static_tls;
+    bool initialises_tls; /* some thread-local variable does not start as zero */
+};
+
+struct rb_elf rb_read_elf(const struct dl_phdr_info *file);
+
+/* Whether it needs a symbol that begins with `name`. */
+bool rb_imports(const struct rb_elf *elf, const char *name);
+
+/* Calls its destructor functions. */
+void rb_elf_finish(const struct rb_elf *elf);
+
+#endif

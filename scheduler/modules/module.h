@@ -1,0 +1,64 @@
+/* The loaded files of the program, and sites: code addresses that do not move from run to run. */
+#ifndef RB_MODULES_MODULE_H
+#define RB_MODULES_MODULE_H
+
+#include "scheduler/modules/elf.h"
+
+/* The executable's sites are its addresses. Instrumented libraries follow, then prebuilt ones. */
+#define RB_FIRST_LIBRARY_SITE 0x40000000U
+#define RB_FIRST_PREBUILT_SITE 0x80000000U
+/* Code in no file, such as a generated kernel. */
+#define RB_UNKNOWN_SITE UINT32_MAX
+
+struct rb_module {
+    struct rb_elf elf;
+    rb_site first_site;  /* 0 for the executable */
+    uint32_t last_scan;  /* that found it loaded */
+    bool loaded;         /* an unloaded one keeps its sites, for reports and in case it returns */
+    bool is_hidden_pool; /* rb_module_loaded decides that */
+    char name[64];
+};
+
+/* Calls rb_module_loaded and rb_module_unloaded for each change since the last time. */
+void rb_modules_scan(void);
+
+rb_site rb_library_site(uintptr_t address);
+
+RB_INLINE rb_site rb_site_at(uintptr_t address) {
+    return rb_likely(address < RB_FIRST_LIBRARY_SITE) ? (rb_site)address : rb_library_site(address);
+}
+
+/* An address inside the call to the current function, and its site. */
+#define RB_CALLER_ADDRESS ((uintptr_t)__builtin_return_address(0) - 1)
+#define RB_CALLER rb_site_at(RB_CALLER_ADDRESS)
+
+/* The address that a site has in this process. */
+uintptr_t rb_code_address(rb_site site);
+
+static inline bool rb_is_prebuilt(rb_site site) {
+    return site >= RB_FIRST_PREBUILT_SITE;
+}
+
+/* A site as hashes take it: another machine has other prebuilt libraries. */
+static inline rb_site rb_portable_site(rb_site site) {
+    return rb_is_prebuilt(site) ? 0 : site;
+}
+
+/* Identifies a site as reached through certain calls. */
+static inline uint64_t rb_hash_place(rb_site site, uint32_t context) {
+    return rb_mix((uint64_t)context << 32 | rb_portable_site(site));
+}
+
+/* A number for the data at `address` that address randomisation leaves alone. */
+uint64_t rb_stable_address(uintptr_t address);
+
+/* NULL for code in no file. */
+const struct rb_module *rb_module_of(rb_site site);
+
+/* The file name, without folders, of the module that holds `site`. */
+const char *rb_module_name(rb_site site);
+
+/* Calls the destructor functions of the instrumented modules, as exit does. */
+void rb_modules_finish(void);
+
+#endif

@@ -1,0 +1,162 @@
+#include "scheduler/step/step.h"
+
+#include "scheduler/arch/context.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/decide/coverage.h"
+#include "scheduler/decide/follow.h"
+#include "scheduler/decide/record.h"
+#include "scheduler/decide/spin.h"
+#include "scheduler/report/deadlock.h"
+#include "scheduler/report/observe.h"
+
+/* After a long run without a point, this many accesses are points, to see whether they repeat.
+ * Long runs get longer as a schedule goes on, so that they cost a computation little. */
+enum { WATCHED_ACCESSES = 40, LONGEST_LONG_RUN = 1 << 20 };
+
+#define OP(name) (1U << RB_OP_##name)
+static const uint32_t only_read =
+    OP(READ) | OP(LOAD) | OP(FENCE) | OP(OPAQUE) | OP(LOCK_SHARED) | OP(YIELD) | OP(SLEEP);
+
+void rb_set_next_stop(void) {
+    uint32_t stop = RB_MIN(rb_now.next_point, rb_config.max_events);
+    if (rb_unlikely(rb_following.run))
+        stop = RB_MIN(stop, rb_following.run_end);
+    rb_now.next_stop = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
+}
+
+void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site) {
+    struct rb_event *event = &self->next;
+    event->op = (uint8_t)op;
+    event->site = site;
+    event->context = rb_calls.context;
+    event->writes = !(only_read >> op & 1);
+    event->object = rb_likely(address >> 46 == 0) ? address : rb_stable_address(address);
+    event->size = address != 0;
+    event->range_count = 0;
+    event->timed = false;
+    self->address = address;
+}
+
+static void run_event(struct rb_thread *self) {
+    if (rb_unlikely(rb_now.events >= rb_config.max_events))
+        rb_report_too_many_events(self);
+    if (rb_unlikely(rb_now.observed))
+        rb_observe_event(self);
+    rb_count_event(self->next.site);
+}
+
+void rb_resume(struct rb_thread *self) {
+    run_event(self);
+    rb_now.last_wrote = self->next.writes;
+    rb_now.next_point = self->spin.watched ? 0 : rb_now.events + rb_now.long_run;
+    rb_set_next_stop();
+    if (rb_unlikely(rb_is_prebuilt(self->next.site)))
+        rb_order_library_event(self);
+    rb_cover(self);
+    rb_spin_ran(self);
+}
+
+static void take_turns(struct rb_thread *self) {
+    rb_tick_for_rr();
+    struct rb_turn turn = rb_pick(self);
+    if (turn.thread == self && !turn.stalls)
+        return;
+    rb_record_turn(self, turn);
+    if (turn.thread == self)
+        return;
+    self->last_event = rb_now.events;
+    if (rb_unlikely(rb_now.observed))
+        rb_observe_switch(self);
+    rb_now.thread = turn.thread;
+    rb_now.recent_after = RB_MAX(turn.thread->races.recent_after, rb_now.last_poisoning);
+    rb_carrier->switch_to(&self->carrier, &turn.thread->carrier);
+}
+
+void rb_point(struct rb_thread *self) {
+    if (!self->object || self->object->address != self->address)
+        self->object = self->address ? rb_object_at(self->address) : NULL;
+    if (!rb_spin_continues(self) && rb_likely(!self->unswitchable))
+        take_turns(self);
+    rb_resume(self);
+}
+
+struct rb_object *rb_step(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site) {
+    rb_announce(self, op, address, site);
+    rb_point(self);
+    return self->object;
+}
+
+static struct rb_thread **link_to(struct rb_object *object, const struct rb_thread *waiter) {
+    struct rb_thread **link = &object->waiters;
+    while (*link != waiter)
+        link = &(*link)->wait.next;
+    return link;
+}
+
+bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline) {
+    struct rb_object *object = self->object = rb_object_at(self->address);
+    self->wait.kind = wait;
+    self->wait.deadline = deadline;
+    self->next.timed = deadline != RB_FOREVER;
+    self->wait.expired = deadline <= rb_time();
+    bool ready = self->wait.expired || wait->ready(self);
+    bool goes_on = rb_spin_continues(self) || self->unswitchable;
+
+    if (!ready || !goes_on) {
+        self->wait.next = object->waiters;
+        object->waiters = self;
+        if (deadline != RB_FOREVER && !self->wait.expired)
+            rb_timer_add(self);
+        if (!ready) {
+            rb_set_state(self, RB_THREAD_BLOCKED);
+            if (wait->awaited)
+                rb_check_for_cycle(self);
+        }
+        take_turns(self);
+        if (deadline != RB_FOREVER && !self->wait.expired)
+            rb_timer_remove(self);
+        *link_to(object, self) = self->wait.next;
+    }
+
+    rb_resume(self);
+    ready = !self->wait.expired || wait->ready(self);
+    self->wait.kind = NULL;
+    self->wait.deadline = RB_FOREVER;
+    if (!ready)
+        rb_event_failed(self);
+    return ready;
+}
+
+void rb_event_failed(struct rb_thread *self) {
+    rb_now.last_wrote = false;
+    if (rb_unlikely(rb_now.observed))
+        rb_observe_failure(self);
+}
+
+void rb_leave(struct rb_thread *self) {
+    take_turns(self);
+    __builtin_unreachable();
+}
+
+void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t address, size_t size,
+                            rb_site site) {
+    rb_announce(self, op, address, site);
+    self->next.size = size;
+    if (self->spin.watched) {
+        self->spin.watched--;
+    } else if (rb_now.events >= rb_now.next_point) {
+        self->spin.watched = WATCHED_ACCESSES;
+        rb_now.long_run = RB_MIN(rb_now.long_run + rb_now.long_run / 4, LONGEST_LONG_RUN);
+    }
+
+    if (rb_now.events >= rb_now.next_point || rb_site_races(site) ||
+        (rb_following.run && rb_now.events >= rb_following.run_end)) {
+        rb_point(self);
+    } else {
+        run_event(self);
+        rb_set_next_stop();
+    }
+}

@@ -1,0 +1,127 @@
+#include "scheduler/worker/hang.h"
+
+#include "scheduler/arch/registers.h"
+#include "scheduler/base/addresses.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/now.h"
+#include "scheduler/report/deadlock.h"
+#include "scheduler/report/finding.h"
+#include "scheduler/report/names.h"
+#include "scheduler/report/stack.h"
+#include "scheduler/worker/pause.h"
+#include "scheduler/worker/probe.h"
+#include "scheduler/worker/schedule.h"
+
+#include <dlfcn.h>
+#include <linux/futex.h>
+#include <stdio.h>
+
+/* Where the schedule stood at the last check, and how many have found it there since. */
+static struct standstill {
+    unsigned phase;
+    uint32_t events;
+    uint32_t checks;
+} * standstill;
+
+void rb_hang_init(void) {
+    standstill = rb_reserve_kept(sizeof *standstill);
+    rb_probe_init();
+    rb_pauses_init();
+}
+
+/* "libfoo.so.1, in a call of foo_wait". Only the function that the program called is sure to have a
+ * name. */
+static void name_place(rb_site site, char *text, size_t size) {
+    rb_site frames[RB_MAX_FRAMES] = {site};
+    uint32_t count = rb_unwind(site, frames), called = 0;
+    while (called + 1 < count && rb_is_prebuilt(frames[called + 1]))
+        called++;
+    Dl_info symbol;
+    if (dladdr((void *)rb_code_address(frames[called]), &symbol) && symbol.dli_sname)
+        snprintf(text, size, "%s, in a call of %s", rb_module_name(site), symbol.dli_sname);
+    else
+        snprintf(text, size, "%s", rb_module_name(site));
+}
+
+struct hang {
+    const char *role;
+    const char *cause;
+};
+
+static const struct hang late = {"is still running", NULL};
+static const struct hang endless_loop = {
+    "spins unseen", "it loops without an event, so no other thread gets a turn; if it waits on "
+                    "atomics, build that code with 'racebench cc' and without inline assembly"};
+static const struct hang endless_wait = {
+    "waits unseen", "it waits in a futex call that racebench cannot intercept, so no other thread "
+                    "gets a turn to wake it; wait with syscall() or a pthread function"};
+
+static __attribute__((noreturn)) void report(const ucontext_t *context, const struct hang *hang) {
+    rb_schedule_distrust();
+    rb_hide();
+    struct rb_thread *thread = rb_now.thread;
+    struct rb_finding *finding = rb_finding_open(RB_TIMEOUT, 1);
+    if (finding) {
+        rb_site site = rb_interrupted_site(rb_interrupted_address(context));
+        char place[RB_TEXT_SIZE / 2];
+        name_place(site, place, sizeof place);
+        if (hang->cause)
+            rb_finding_say(finding, "%s is stuck in %s: %s", rb_thread_name(thread).text, place,
+                           hang->cause);
+        else
+            rb_finding_say(finding, "the schedule did not end within %.3g s; %s is in %s",
+                           (double)rb_config.timeout_ns / 1e9, rb_thread_name(thread).text, place);
+        rb_finding_blame(finding, thread, rb_now.events, site, "%s", hang->role);
+        if (thread)
+            rb_mention_other_threads(finding, thread);
+    }
+    rb_schedule_end();
+}
+
+void rb_report_timeout(const ucontext_t *context) {
+    report(context, &late);
+}
+
+/* The kernel has set the thread back to its system call, which it will make again. */
+static bool waits_for_ever(const ucontext_t *context) {
+    long a[6];
+    rb_get_system_call_arguments(context, a);
+    int command = (int)a[1] & FUTEX_CMD_MASK;
+    uintptr_t word = (uintptr_t)a[0];
+    if (!rb_is_at_system_call(context, SYS_futex) || a[3] ||
+        (command != FUTEX_WAIT && command != FUTEX_WAIT_BITSET) ||
+        *(const uint32_t *)word != (uint32_t)a[2])
+        return false;
+    /* Another process could end a wait that is not private, but none shares these places. */
+    return a[1] & FUTEX_PRIVATE_FLAG || rb_in_heap(word) || rb_thread_owning(word) ||
+           rb_site_at(word) != RB_UNKNOWN_SITE;
+}
+
+/* Probes grow rarer as a standstill lasts, so that they cost a long computation next to nothing. */
+static bool is_suspect(unsigned phase) {
+    if (standstill->phase != phase || standstill->events != rb_now.events) {
+        *standstill = (struct standstill){phase, rb_now.events, 0};
+        return false;
+    }
+    uint32_t checks = ++standstill->checks;
+    return (checks & (checks - 1)) == 0;
+}
+
+void rb_check_for_hang(ucontext_t *context, unsigned phase) {
+    uintptr_t address = rb_interrupted_address(context);
+    /* A wait of the library's own is the carrier's, in the middle of a switch. */
+    if (!(is_suspect(phase) || rb_is_near_pause(address)) ||
+        address + RB_SYSTEM_CALL_SIZE == (uintptr_t)rb_syscall_return)
+        return;
+    if (waits_for_ever(context))
+        report(context, &endless_wait);
+    enum rb_probe_result result = rb_probe(context);
+    if (result == RB_PROBE_ENDLESS)
+        report(context, &endless_loop);
+    if (result == RB_PROBE_UNPROVED)
+        rb_remove_pauses();
+}

@@ -1,0 +1,59 @@
+/* What a loaded file means for a schedule: what the command is told, and what is warned of. */
+#include "scheduler/base/channel.h"
+#include "scheduler/base/mode.h"
+#include "scheduler/base/system.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/detect/detector.h"
+
+#include <fcntl.h>
+
+static void announce(const struct rb_module *module, const char *path) {
+    const struct rb_elf *elf = &module->elf;
+    char executable[RB_PATH_SIZE] = "";
+    if (module->first_site == 0) {
+        rb_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
+        path = executable;
+    }
+    struct rb_module_reply reply = {
+        .load_bias = elf->bias,
+        .first_site = module->first_site,
+        .size = (uint32_t)elf->size,
+        .instrumented = !rb_is_prebuilt(module->first_site),
+        /* One that has locks of its own, such as Abseil, calls the futex through syscall(). */
+        .uses_threads = rb_imports(elf, "pthread_create") || rb_imports(elf, "thrd_create") ||
+                        rb_imports(elf, "syscall"),
+    };
+    rb_reply_with(RB_REPLY_MODULE, &reply, sizeof reply, path, strlen(path) + 1);
+}
+
+/* The loader fills in a new library's static thread-local storage only for threads it knows. */
+static void check_storage(const struct rb_module *module) {
+    if (!rb_is_scheduling() || rb_carrier != &rb_fiber_carrier || !module->elf.has_static_tls)
+        return;
+    if (module->elf.initialises_tls)
+        rb_refuse("%s is loaded with dlopen and has initial-exec thread-local variables, which "
+                  "fibers cannot have; use --carrier baton, or link the program with it",
+                  module->name);
+    if (rb_process.restores)
+        rb_restore_give_up("they load %s, which has static thread-local storage", module->name);
+}
+
+void rb_module_loaded(struct rb_module *module, const char *path) {
+    const struct rb_elf *elf = &module->elf;
+    /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
+    module->is_hidden_pool = rb_is_prebuilt(module->first_site) && !strstr(module->name, "c++") &&
+                             rb_imports(elf, "pthread_create") && rb_imports(elf, "syscall");
+    announce(module, path);
+    check_storage(module);
+    rb_detector_check_module(module);
+    if (!rb_is_prebuilt(module->first_site) && rb_is_controlled() &&
+        (rb_imports(elf, "GOMP_parallel") || rb_imports(elf, "__kmpc_fork")))
+        rb_warn("%s has OpenMP parallel regions; each runs on one thread, so no race inside one is "
+                "found",
+                module->name);
+}
+
+void rb_module_unloaded(const struct rb_module *module) {
+    if (rb_is_scheduling())
+        rb_forget_accesses(module->elf.bias, module->elf.size);
+}

@@ -1,0 +1,120 @@
+/* The race detector against the definition of a race, on seeded random executions. The definition
+ * keeps every access and, for each event, the set of all that happen before it. */
+#include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
+#include "scheduler/detect/builtin/order.h"
+#include "scheduler/detect/builtin/race.h"
+
+#include <criterion/criterion.h>
+#include <stdlib.h>
+
+enum { THREADS = 5, LOCKS = 3, EVENTS = 63, EXECUTIONS = 30000, SITES = 3 };
+/* Accesses cluster around the edges of two chunks, and some ranges span them. */
+enum { MEMORY = 0x10000000, SPAN = 3 * RB_CHUNK };
+
+struct event {
+    uint64_t before; /* a bit for each event */
+    uintptr_t start, end;
+    unsigned flags;
+};
+
+/* What the detector needs of the rest of the library. */
+struct rb_now rb_now;
+_Thread_local struct rb_calls rb_calls;
+static bool reported;
+
+void rb_report_race(struct rb_thread *self, const struct rb_access *old,
+                    const struct rb_access *access, uintptr_t address, size_t size) {
+    (void)self, (void)old, (void)access, (void)address, (void)size;
+    reported = true;
+}
+
+void rb_refuse(const char *format, ...) {
+    cr_assert_fail("%s", format);
+    abort();
+}
+
+static bool races_by_definition(const struct event *events, uint32_t last) {
+    const struct event *b = &events[last];
+    for (uint32_t i = 1; i < last; i++) {
+        const struct event *a = &events[i];
+        if (a->start < b->end && b->start < a->end && (a->flags | b->flags) & RB_WRITES &&
+            !(a->flags & b->flags & RB_ATOMIC) && !(b->before >> i & 1))
+            return true;
+    }
+    return false;
+}
+
+static void access_at_random(struct rb_thread *self, struct event *event, uint64_t *generator) {
+    bool is_range = rb_draw_below(generator, 8) == 0;
+    size_t size = is_range ? 1 + rb_draw_below(generator, SPAN) : 1U << rb_draw_below(generator, 4);
+    event->start =
+        MEMORY + RB_CHUNK * rb_draw_below(generator, 3) + rb_draw_below(generator, 24) - 12;
+    event->end = event->start + size;
+    event->flags = rb_draw_below(generator, 4) == 0 ? RB_WRITES : 0;
+    event->flags |= !is_range && rb_draw_below(generator, 4) == 0 ? RB_ATOMIC : 0;
+    /* As in a program, a site has one kind and size of access. */
+    size_t step = is_range ? 1 : size;
+    rb_site site = (rb_site)(step * 4 + event->flags) * SITES + rb_draw_below(generator, SITES);
+    if (is_range && rb_draw_below(generator, 2)) {
+        rb_check_range(self, event->start, size, event->flags, site);
+        return;
+    }
+    /* A loop, all in one event since the definition has few. */
+    for (uintptr_t at = event->start; at < event->end; at += step)
+        if (!rb_is_checked(self, at, step, event->flags, site))
+            rb_check_access(self, at, step, event->flags, site);
+}
+
+/* Runs up to the first race, and returns whether there was one. */
+static bool execute(uint64_t seed) {
+    struct rb_thread threads[THREADS] = {0};
+    struct rb_object locks[LOCKS] = {0};
+    uint64_t thread_past[THREADS] = {0}, lock_past[LOCKS] = {0};
+    struct event events[EVENTS + 1] = {0};
+    for (uint32_t i = 0; i < THREADS; i++)
+        threads[i] = (struct rb_thread){.next.thread = i, .races.identity = (uint64_t)i << 32};
+    rb_now = (struct rb_now){.thread = threads};
+    rb_detector_rewind();
+    rb_arena_forget();
+    reported = false;
+
+    uint64_t generator = seed;
+    uint32_t number = 0, lock_count = 1 + seed % LOCKS;
+    for (uint32_t now = rb_now.events = 1; now <= EVENTS; now = ++rb_now.events) {
+        /* Most switches hand a lock over, or nearly every execution would race at once. */
+        uint32_t action = rb_draw_below(&generator, 16),
+                 lock = rb_draw_below(&generator, lock_count);
+        events[now].before = thread_past[number] |= UINT64_C(1) << now;
+        if (action >= 5) {
+            access_at_random(&threads[number], &events[now], &generator);
+            cr_assert_eq(reported, races_by_definition(events, now), "seed %lu, event %u", seed,
+                         now);
+            if (reported)
+                return true;
+            continue;
+        }
+        if (action > 0) {
+            rb_release(&threads[number], &locks[lock]);
+            lock_past[lock] |= thread_past[number];
+        }
+        number = rb_draw_below(&generator, THREADS);
+        rb_now.thread = &threads[number];
+        rb_now.recent_after = threads[number].races.recent_after;
+        if (action != 1) {
+            rb_acquire(&threads[number], &locks[lock]);
+            thread_past[number] |= lock_past[lock];
+        }
+    }
+    return false;
+}
+
+Test(race, the_first_race_is_reported_at_once_and_nothing_before_it) {
+    rb_arena_init();
+    rb_shadow_init();
+    unsigned racy = 0;
+    for (uint64_t seed = 1; seed <= EXECUTIONS; seed++)
+        racy += execute(seed);
+    cr_assert(racy > EXECUTIONS / 20 && racy < EXECUTIONS * 19 / 20,
+              "%u racy executions are too lopsided to test much", racy);
+}

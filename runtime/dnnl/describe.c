@@ -63,9 +63,33 @@ dnnl_status_t rt_describe_plain_weights(rt_md **md, const struct rt_kernel *kern
     return describe_tensor(md, &weights);
 }
 
+bool rt_binary_layouts_suit(const struct rt_kernel *kernel) {
+    const struct rt_tensor *output = &kernel->output;
+    bool blocked = rt_channel_block(output->layout) > 1;
+    for (int i = 0; i < kernel->input_count; i++) {
+        const struct rt_tensor *input = &kernel->inputs[i];
+        bool in_order =
+            input->layout == output->layout && rt_shape_equal(&input->shape, &output->shape);
+        bool one_number = input->layout == RT_PLAIN && rt_shape_elements(&input->shape) == 1;
+        if ((blocked || rt_channel_block(input->layout) > 1) && !in_order && !one_number)
+            return false;
+    }
+    return rt_layout_unless_padded(output->layout, &output->shape) == output->layout;
+}
+
+/* oneDNN's binary primitive never learns of a blocked layout: 2.6 can take a block to be as wide as
+ * the CPU's vectors, and then runs past its buffers. Where every operand is in the output's order
+ * or is one number, the order does not matter, so the blocks pass for plain data. */
+static dnnl_status_t describe_operand(rt_md **md, const struct rt_kernel *kernel,
+                                      struct rt_tensor tensor) {
+    if (kernel->kind == RT_KERNEL_BINARY && rt_channel_block(tensor.layout) > 1)
+        tensor.layout = RT_PLAIN;
+    return describe_tensor(md, &tensor);
+}
+
 static dnnl_status_t describe_input(rt_md **md, const struct rt_kernel *kernel, int input) {
     if (input != RT_WEIGHTS_INPUT || !rt_kernel_packs_weights(kernel))
-        return describe_tensor(md, &kernel->inputs[input]);
+        return describe_operand(md, kernel, kernel->inputs[input]);
     struct rt_tensor weights = weights_of(kernel);
     return describe_as(md, &weights, dnnl_format_tag_any);
 }
@@ -110,9 +134,11 @@ dnnl_status_t rt_request_open(struct rt_request *request, const struct rt_kernel
         request->padding[axis] = window->padding[axis];
         request->dilation[axis] = window->dilation[axis] - 1; /* oneDNN counts the gaps */
     }
+    if (kernel->kind == RT_KERNEL_BINARY && !rt_binary_layouts_suit(kernel))
+        return dnnl_unimplemented;
     for (int i = 0; i < kernel->input_count; i++)
         RT_DNNL_TRY(describe_input(&request->inputs[i], kernel, i));
-    RT_DNNL_TRY(describe_tensor(&request->output, &kernel->output));
+    RT_DNNL_TRY(describe_operand(&request->output, kernel, kernel->output));
     return create_attributes(request);
 }
 

@@ -107,6 +107,10 @@ struct rt_weights_key {
     uint64_t owner, offset, version;
 };
 
+/* Whether a binary kernel can run in its layouts. If any is blocked, the output must be free of
+ * padding, and each input must have the output's shape and layout, or be one plain number. */
+bool rt_binary_layouts_suit(const struct rt_kernel *kernel);
+
 /* Runs the kernel. `output` overlaps no input. */
 bool rt_kernel_run(const struct rt_kernel *kernel, const struct rt_weights_key *weights,
                    const void *const inputs[], void *output, struct rt_error *error);

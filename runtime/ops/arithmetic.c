@@ -37,6 +37,10 @@ void rt_kernel_broadcast(struct rt_kernel *kernel) {
             input->shape = widen(&input->shape, output->shape.rank);
         }
     }
+    if (!rt_binary_layouts_suit(kernel)) {
+        output->layout = RT_PLAIN;
+        rt_kernel_want_plain(kernel, 0);
+    }
 }
 
 static bool forward(const struct rt_call *call, struct rt_error *error) {

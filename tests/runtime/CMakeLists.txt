@@ -1,11 +1,11 @@
 rb_test(runtime
-  SOURCES array.c cache.c engine.c errors.c graph.c layers.c pointwise.c pool.c reference.c
-          support.c tsan.c
-  LIBRARIES rt_runtime m
+  SOURCES array.c cache.c engine.c errors.c graph.c kernel.c layers.c pointwise.c pool.c
+          reference.c support.c tsan.c
+  LIBRARIES rt_runtime rt_dnnl m
   LABELS runtime)
 # Criterion only warns of a test that dies in its teardown, and a leak is reported later still.
-set_tests_properties(runtime PROPERTIES
-  FAIL_REGULAR_EXPRESSION "Sanitizer;runtime error:;setup or teardown")
+set(unreported_failures "Sanitizer;runtime error:;setup or teardown")
+set_tests_properties(runtime PROPERTIES FAIL_REGULAR_EXPRESSION "${unreported_failures}")
 
 # The listing in the docs, exactly as a reader would copy it.
 set(page ${PROJECT_SOURCE_DIR}/docs/runtime.md)

@@ -151,6 +151,83 @@ Test(graph, random_graphs_match_the_reference) {
     }
 }
 
+/* Compiles clip((x + first) * second), one fused operator, and holds it to the reference. */
+static struct rt_array *check_fused_chain(struct rt_shape shape, enum rt_layout layout,
+                                          struct rt_shape first, struct rt_shape second) {
+    static const struct rt_function clip = {RT_CLIP, -5, 7};
+    struct values x = draw_values(shape, -3, 3);
+    struct values addend = draw_values(first, -3, 3);
+    struct values factor = draw_values(second, -3, 3);
+    rt_node node = rt_graph_input(&graph);
+    node = ADD(rt_arithmetic(RT_ADD), node, rt_graph_constant(&graph, upload(addend)));
+    node = ADD(rt_arithmetic(RT_MULTIPLY), node, rt_graph_constant(&graph, upload(factor)));
+    rt_graph_output(&graph, ADD(rt_activation(clip.algorithm, clip.alpha, clip.beta), node));
+    must(compile());
+    struct rt_array *output = call(RT_INPUTS(upload_as(x, RT_F32, layout)));
+    x = reference_arithmetic(reference_arithmetic(x, addend, RT_ADD), factor, RT_MULTIPLY);
+    expect_values(output, reference_activation(x, clip), 0);
+    return output;
+}
+
+/* The whole image, one number, one for each channel, or any other broadcast. */
+enum { OPERAND_KINDS = 4 };
+static struct rt_shape operand_shape(int kind, struct rt_shape image) {
+    const struct rt_shape shapes[OPERAND_KINDS] = {
+        image, RT_SHAPE(1), RT_SHAPE(image.dims[1], 1, 1), draw_broadcastable(image)};
+    return shapes[kind];
+}
+
+Test(graph, a_fused_chain_matches_the_reference_in_every_layout_with_every_kind_of_operand) {
+    static const int channels[] = {5, 8, 16, 20, 24, 48};
+    for (size_t i = 0; i < RT_COUNT(channels); i++)
+        for (int layout = RT_PLAIN; layout <= RT_NCHW16C; layout++)
+            for (int kinds = 0; kinds < OPERAND_KINDS * OPERAND_KINDS; kinds++) {
+                struct rt_shape image = {.rank = 4};
+                for (int axis = 0; axis < 4; axis++)
+                    image.dims[axis] = axis == 1 ? channels[i] : draw(1, 4);
+                struct rt_shape first = operand_shape(kinds / OPERAND_KINDS, image);
+                check_fused_chain(image, (enum rt_layout)layout, first,
+                                  operand_shape(kinds % OPERAND_KINDS, image));
+            }
+}
+
+Test(graph, a_fused_chain_stays_blocked_unless_it_broadcasts_more_than_a_number) {
+    struct rt_shape image = RT_SHAPE(1, 24, 2, 2);
+    cr_expect_eq(state_of(check_fused_chain(image, RT_NCHW8C, image, RT_SHAPE(1))).layout,
+                 RT_NCHW8C);
+    cr_expect_eq(state_of(check_fused_chain(image, RT_NCHW8C, image, RT_SHAPE(24, 1, 1))).layout,
+                 RT_PLAIN);
+}
+
+static rt_node add_convolution(rt_node image, struct values *values, int outputs) {
+    static const struct rt_window same = {{3, 3}, {1, 1}, {1, 1}, {1, 1}};
+    struct values weights = draw_values(RT_SHAPE(outputs, values->shape.dims[1], 3, 3), -1, 1);
+    *values = reference_convolution(*values, weights, (struct values){0}, same, 1);
+    return ADD(rt_convolution(same, 1), image, rt_graph_constant(&graph, upload(weights)));
+}
+
+/* Each layer gets the layout that the one before it chose, in a buffer that the plan reuses. */
+Test(graph, residual_networks_match_the_reference) {
+    static const struct rt_window pairs = {{2, 2}, {2, 2}, {1, 1}, {1, 1}};
+    for (int round = 0; round < 24; round++) {
+        struct rt_shape shape = RT_SHAPE(1 + round % 2, draw_channels(), 1 + round % 5, 3);
+        struct values stem = draw_values(shape, -3, 3);
+        struct rt_array *image = upload(stem);
+        int channels = round % 4 ? 8 * draw(1, 4) : draw_channels();
+        rt_node shortcut = add_convolution(rt_graph_input(&graph), &stem, channels);
+        struct values x = stem;
+        rt_node node = add_convolution(shortcut, &x, channels);
+        node = ADD(rt_relu(), ADD(rt_arithmetic(RT_ADD), node, shortcut));
+        x = reference_activation(reference_arithmetic(x, stem, RT_ADD),
+                                 (struct rt_function){.algorithm = RT_RELU});
+        node = ADD(rt_pooling(RT_POOL_AVERAGE_PADDED, pairs), ADD(rt_concat(1), node, shortcut));
+        x = reference_pooling(reference_concat(x, stem, 1), RT_POOL_AVERAGE_PADDED, pairs);
+        rt_graph_output(&graph, node);
+        must(compile());
+        expect_values(call(RT_INPUTS(image)), x, 0);
+    }
+}
+
 /* 1 - 2 * relu(x), as one fused operator. */
 static void compile_fused_pair(void) {
     rt_node rectified = ADD(rt_relu(), rt_graph_input(&graph));

@@ -7,6 +7,8 @@ rb_test(runtime
 set(unreported_failures "Sanitizer;runtime error:;setup or teardown")
 set_tests_properties(runtime PROPERTIES FAIL_REGULAR_EXPRESSION "${unreported_failures}")
 
+add_subdirectory(guarded)
+
 # The listing in the docs, exactly as a reader would copy it.
 set(page ${PROJECT_SOURCE_DIR}/docs/runtime.md)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page})

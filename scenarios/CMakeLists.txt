@@ -3,7 +3,7 @@
 
 add_custom_target(scenarios)
 
-add_library(scenario_support STATIC support/support.c)
+add_library(scenario_support STATIC support/residual.c support/support.c)
 rb_target(scenario_support)
 racebench_instrument(scenario_support)
 target_link_libraries(scenario_support PUBLIC rt_runtime_instrumented)

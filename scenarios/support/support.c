@@ -12,16 +12,26 @@ void rb_require(bool succeeded, const struct rt_error *error) {
         rb_wrong_result("the runtime failed: %s", error->message);
 }
 
-struct rt_array *rb_input(struct rt_runtime *runtime, const char *name, struct rt_shape shape,
-                          enum rt_layout layout, unsigned seed) {
-    size_t count = rt_shape_elements(&shape);
-    float *values = rt_allocate(count, sizeof *values);
+void rb_draw_values(float *values, size_t count, unsigned seed) {
     for (size_t i = 0; i < count; i++)
         values[i] = (float)(rand_r(&seed) % 7 - 3);
+}
+
+struct rt_array *rb_array(struct rt_runtime *runtime, const char *name, struct rt_shape shape,
+                          enum rt_layout layout, const float *values) {
     struct rt_error error;
     struct rt_array *array =
         rt_array_create(runtime, name, &(struct rt_tensor){shape, RT_F32, layout}, values, &error);
     rb_require(array, &error);
+    return array;
+}
+
+struct rt_array *rb_input(struct rt_runtime *runtime, const char *name, struct rt_shape shape,
+                          enum rt_layout layout, unsigned seed) {
+    size_t count = rt_shape_elements(&shape);
+    float *values = rt_allocate(count, sizeof *values);
+    rb_draw_values(values, count, seed);
+    struct rt_array *array = rb_array(runtime, name, shape, layout, values);
     free(values);
     return array;
 }

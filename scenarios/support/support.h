@@ -10,8 +10,13 @@
 /* Reports the runtime's error as a wrong result, unless the call succeeded. */
 void rb_require(bool succeeded, const struct rt_error *error);
 
-/* An f32 array of whole numbers from -3 to 3, drawn from `seed`. Sums and products of such numbers
- * are exact, so they come out the same on every CPU. It pushes nothing, so it starts no worker. */
+/* Whole numbers from -3 to 3, drawn from `seed`. Sums and products of such numbers are exact, so
+ * they come out the same on every CPU. */
+void rb_draw_values(float *values, size_t count, unsigned seed);
+
+/* An f32 array of given values, or of drawn ones. Neither pushes anything, so no worker starts. */
+struct rt_array *rb_array(struct rt_runtime *runtime, const char *name, struct rt_shape shape,
+                          enum rt_layout layout, const float *values);
 struct rt_array *rb_input(struct rt_runtime *runtime, const char *name, struct rt_shape shape,
                           enum rt_layout layout, unsigned seed);
 
@@ -36,12 +41,12 @@ void rb_release(struct rt_array *const arrays[], size_t count);
 #define RB_RELEASE(...)                                                                            \
     rb_release((struct rt_array *[]){__VA_ARGS__}, RT_COUNT(((struct rt_array *[]){__VA_ARGS__})))
 
-/* The right values of one f32 result. All zero until they are learned. */
+/* The right values of one f32 result. All zero until they are given or learned. */
 struct rb_oracle {
     float *values;
 };
 
-/* Reads `result`. The first call with an oracle, made on the naive engine, learns the values. Later
+/* Reads `result`. A call with an empty oracle, made on the naive engine, learns the values. Other
  * calls report a wrong result, under `name`, unless they read the same. */
 void rb_check(struct rb_oracle *oracle, const char *name, const struct rt_array *result);
 

@@ -95,9 +95,10 @@ static const char *check_compiler(struct doctor *doctor, const struct check *che
 
 static const char *check_onednn(struct doctor *doctor, const struct check *check G_GNUC_UNUSED,
                                 GError **error) {
-    const char *run[] = {"scenario", "ndarray_layout", "--variant", "fixed", "--seeds", "3", NULL};
-    return expect(doctor, run, NULL, 0, "", error) ? "ran a scenario, with the right results"
-                                                   : NULL;
+    const char *run[] = {"scenario", "model_inference", "--variant", "fixed", "--seeds", "3", NULL};
+    return expect(doctor, run, NULL, 0, "", error)
+               ? "ran a residual network, and its scores equal the reference's"
+               : NULL;
 }
 
 static const char *check_gdb(struct doctor *doctor, const struct check *check G_GNUC_UNUSED,
@@ -130,7 +131,8 @@ static const struct check checks[] = {
      "--tsan"},
     {.name = "onednn",
      .run = check_onednn,
-     .remedy = "apt install libdnnl-dev, and build with RACEBENCH_SCENARIOS=ON; only scenarios "
+     .remedy = "apt install libdnnl-dev, and build with RACEBENCH_SCENARIOS=ON; after a wrong "
+               "result or a crash, try another oneDNN, or DNNL_MAX_CPU_ISA=AVX2; only scenarios "
                "need it"},
     {.name = "gdb", .run = check_gdb, .remedy = "apt install gdb; a container must allow ptrace"},
     {.name = "rr", .run = check_rr, .remedy = "only --rr needs it; 'replay --gdb' works without"},

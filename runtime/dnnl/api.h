@@ -3,9 +3,17 @@
 #ifndef RUNTIME_DNNL_API_H
 #define RUNTIME_DNNL_API_H
 
-#include "runtime/dnnl/kernel.h"
+#include "runtime/dnnl/signature.h"
 
 #include <dnnl.h>
+
+/* Returns from the enclosing function unless the call succeeds. */
+#define RT_DNNL_TRY(call)                                                                          \
+    do {                                                                                           \
+        dnnl_status_t tried = (call);                                                              \
+        if (tried != dnnl_success)                                                                 \
+            return tried;                                                                          \
+    } while (0)
 
 /* A memory descriptor, always behind a pointer because API 3 hides its size. */
 #if DNNL_VERSION_MAJOR >= 3

@@ -76,9 +76,7 @@ dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt
     if (request->kernel->kind == RT_KERNEL_CONCAT)
         return describe_concat(descriptor, request);
     union operation operation;
-    dnnl_status_t status = describe_operation(&operation, request);
-    if (status != dnnl_success)
-        return status;
+    RT_DNNL_TRY(describe_operation(&operation, request));
     return dnnl_primitive_desc_create(descriptor, &operation, request->attributes, request->engine,
                                       NULL);
 }

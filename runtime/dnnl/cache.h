@@ -2,7 +2,7 @@
 #ifndef RUNTIME_DNNL_CACHE_H
 #define RUNTIME_DNNL_CACHE_H
 
-#include "runtime/dnnl/kernel.h"
+#include "runtime/dnnl/signature.h"
 
 /* A oneDNN primitive with its memory objects, its scratchpad and its packed weights. Running it
  * changes all three, so only one thread may use it at a time. */

@@ -1,7 +1,5 @@
 #include "runtime/dnnl/describe.h"
 
-#include <racebench/annotate.h>
-
 static const dnnl_data_type_t types[] = {
     [RT_F32] = dnnl_f32, [RT_S32] = dnnl_s32, [RT_S8] = dnnl_s8, [RT_U8] = dnnl_u8};
 
@@ -34,18 +32,17 @@ static const dnnl_alg_kind_t algorithms[] = {
     [RT_POOL_AVERAGE_PADDED] = dnnl_pooling_avg_include_padding,
 };
 
-static dnnl_status_t describe_as(rt_md **md, const struct rt_tensor *tensor,
-                                 dnnl_format_tag_t tag) {
+static dnnl_status_t describe_as(rt_md **md, struct rt_tensor tensor, dnnl_format_tag_t tag) {
     dnnl_dims_t dims = {0};
-    for (int axis = 0; axis < tensor->shape.rank; axis++)
-        dims[axis] = tensor->shape.dims[axis];
-    return rt_api_create_md(md, tensor->shape.rank, dims, types[tensor->dtype], tag);
+    for (int axis = 0; axis < tensor.shape.rank; axis++)
+        dims[axis] = tensor.shape.dims[axis];
+    return rt_api_create_md(md, tensor.shape.rank, dims, types[tensor.dtype], tag);
 }
 
-static dnnl_status_t describe_tensor(rt_md **md, const struct rt_tensor *tensor) {
-    bool plain = tensor->layout == RT_PLAIN;
-    return describe_as(md, tensor,
-                       plain ? plain_tags[tensor->shape.rank] : image_tags[tensor->layout]);
+dnnl_status_t rt_describe_tensor(rt_md **md, struct rt_tensor tensor) {
+    if (tensor.layout == RT_PLAIN)
+        return describe_as(md, tensor, plain_tags[tensor.shape.rank]);
+    return describe_as(md, tensor, image_tags[tensor.layout]);
 }
 
 /* oneDNN wants the groups of a convolution as a leading dimension of its weights. */
@@ -59,22 +56,7 @@ static struct rt_tensor weights_of(const struct rt_kernel *kernel) {
 }
 
 dnnl_status_t rt_describe_plain_weights(rt_md **md, const struct rt_kernel *kernel) {
-    struct rt_tensor weights = weights_of(kernel);
-    return describe_tensor(md, &weights);
-}
-
-bool rt_binary_layouts_suit(const struct rt_kernel *kernel) {
-    const struct rt_tensor *output = &kernel->output;
-    bool blocked = rt_channel_block(output->layout) > 1;
-    for (int i = 0; i < kernel->input_count; i++) {
-        const struct rt_tensor *input = &kernel->inputs[i];
-        bool in_order =
-            input->layout == output->layout && rt_shape_equal(&input->shape, &output->shape);
-        bool one_number = input->layout == RT_PLAIN && rt_shape_elements(&input->shape) == 1;
-        if ((blocked || rt_channel_block(input->layout) > 1) && !in_order && !one_number)
-            return false;
-    }
-    return rt_layout_unless_padded(output->layout, &output->shape) == output->layout;
+    return rt_describe_tensor(md, weights_of(kernel));
 }
 
 /* oneDNN's binary primitive never learns of a blocked layout: 2.6 can take a block to be as wide as
@@ -84,14 +66,7 @@ static dnnl_status_t describe_operand(rt_md **md, const struct rt_kernel *kernel
                                       struct rt_tensor tensor) {
     if (kernel->kind == RT_KERNEL_BINARY && rt_channel_block(tensor.layout) > 1)
         tensor.layout = RT_PLAIN;
-    return describe_tensor(md, &tensor);
-}
-
-static dnnl_status_t describe_input(rt_md **md, const struct rt_kernel *kernel, int input) {
-    if (input != RT_WEIGHTS_INPUT || !rt_kernel_packs_weights(kernel))
-        return describe_operand(md, kernel, kernel->inputs[input]);
-    struct rt_tensor weights = weights_of(kernel);
-    return describe_as(md, &weights, dnnl_format_tag_any);
+    return rt_describe_tensor(md, tensor);
 }
 
 static dnnl_status_t append_post_ops(const struct rt_request *request, dnnl_post_ops_t post_ops) {
@@ -137,7 +112,10 @@ dnnl_status_t rt_request_open(struct rt_request *request, const struct rt_kernel
     if (kernel->kind == RT_KERNEL_BINARY && !rt_binary_layouts_suit(kernel))
         return dnnl_unimplemented;
     for (int i = 0; i < kernel->input_count; i++)
-        RT_DNNL_TRY(describe_input(&request->inputs[i], kernel, i));
+        if (rt_kernel_packs_input(kernel, i))
+            RT_DNNL_TRY(describe_as(&request->inputs[i], weights_of(kernel), dnnl_format_tag_any));
+        else
+            RT_DNNL_TRY(describe_operand(&request->inputs[i], kernel, kernel->inputs[i]));
     RT_DNNL_TRY(describe_operand(&request->output, kernel, kernel->output));
     return create_attributes(request);
 }
@@ -180,36 +158,4 @@ int rt_argument_number(const struct rt_kernel *kernel, int input) {
     default:
         return layer[input];
     }
-}
-
-static enum rt_layout name_layout(const rt_md *md, struct rt_tensor tensor) {
-    bool found = false;
-    for (int layout = RT_PLAIN; layout <= RT_NCHW16C && !found; layout++) {
-        tensor.layout = (enum rt_layout)layout;
-        rt_md *candidate = NULL;
-        found = describe_tensor(&candidate, &tensor) == dnnl_success &&
-                dnnl_memory_desc_equal(candidate, md);
-        rt_api_destroy_md(candidate);
-    }
-    return found ? tensor.layout : RT_PLAIN;
-}
-
-enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel) {
-    dnnl_engine_t engine = rt_dnnl_engine();
-    enum rt_layout choice = RT_PLAIN;
-    rb_opaque_begin("dnnl_concat_primitive_desc_create", NULL, 0);
-    struct rt_request request;
-    if (rt_request_open(&request, kernel, engine) == dnnl_success) {
-        rt_api_destroy_md(request.output);
-        request.output = NULL;
-        dnnl_primitive_desc_t descriptor = NULL;
-        if (rt_request_describe(&request, &descriptor) == dnnl_success) {
-            choice = name_layout(dnnl_primitive_desc_query_md(descriptor, dnnl_query_dst_md, 0),
-                                 kernel->output);
-            dnnl_primitive_desc_destroy(descriptor);
-        }
-    }
-    rt_request_close(&request);
-    rb_opaque_end();
-    return choice;
 }

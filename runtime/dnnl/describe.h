@@ -4,14 +4,6 @@
 
 #include "runtime/dnnl/api.h"
 
-/* Returns from the enclosing function unless the call succeeds. */
-#define RT_DNNL_TRY(call)                                                                          \
-    do {                                                                                           \
-        dnnl_status_t tried = (call);                                                              \
-        if (tried != dnnl_success)                                                                 \
-            return tried;                                                                          \
-    } while (0)
-
 /* The process's CPU engine. A thread's first call also keeps OpenMP from giving it helpers. Call it
  * outside an opaque region, since it may wait for the thread that makes the engine. */
 dnnl_engine_t rt_dnnl_engine(void);
@@ -26,6 +18,8 @@ void rt_request_close(struct rt_request *request);
 
 dnnl_status_t rt_request_describe(const struct rt_request *request,
                                   dnnl_primitive_desc_t *descriptor);
+
+dnnl_status_t rt_describe_tensor(rt_md **md, struct rt_tensor tensor);
 
 /* The kernel's weights as the caller holds them. */
 dnnl_status_t rt_describe_plain_weights(rt_md **md, const struct rt_kernel *kernel);

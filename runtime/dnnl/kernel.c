@@ -1,4 +1,8 @@
+#include "runtime/dnnl/kernel.h"
 #include "runtime/dnnl/cache.h"
+#include "runtime/dnnl/describe.h"
+
+#include <racebench/annotate.h>
 
 #include <string.h>
 
@@ -52,4 +56,35 @@ bool rt_kernel_reorder(const struct rt_tensor *from, const void *source, const s
     struct rt_kernel kernel = {
         .kind = RT_KERNEL_REORDER, .input_count = 1, .inputs = {*from}, .output = *to};
     return rt_kernel_run(&kernel, &no_weights, &source, destination, error);
+}
+
+static enum rt_layout name_layout(const rt_md *md, struct rt_tensor tensor) {
+    bool found = false;
+    for (int layout = RT_PLAIN; layout <= RT_NCHW16C && !found; layout++) {
+        tensor.layout = (enum rt_layout)layout;
+        rt_md *candidate = NULL;
+        found = rt_describe_tensor(&candidate, tensor) == dnnl_success &&
+                dnnl_memory_desc_equal(candidate, md);
+        rt_api_destroy_md(candidate);
+    }
+    return found ? tensor.layout : RT_PLAIN;
+}
+
+enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel) {
+    dnnl_engine_t engine = rt_dnnl_engine();
+    enum rt_layout choice = RT_PLAIN;
+    rb_opaque_begin("dnnl_concat_primitive_desc_create", NULL, 0);
+    struct rt_request request;
+    dnnl_primitive_desc_t descriptor = NULL;
+    if (rt_request_open(&request, kernel, engine) == dnnl_success) {
+        rt_api_destroy_md(request.output);
+        request.output = NULL;
+        if (rt_request_describe(&request, &descriptor) == dnnl_success)
+            choice = name_layout(dnnl_primitive_desc_query_md(descriptor, dnnl_query_dst_md, 0),
+                                 kernel->output);
+    }
+    dnnl_primitive_desc_destroy(descriptor);
+    rt_request_close(&request);
+    rb_opaque_end();
+    return choice;
 }

@@ -88,17 +88,13 @@ static dnnl_status_t build_pack(struct program *pack, const struct rt_request *r
     return status;
 }
 
-static bool is_packed_input(const struct rt_kernel *kernel, int input) {
-    return input == RT_WEIGHTS_INPUT && rt_kernel_packs_weights(kernel);
-}
-
 static dnnl_status_t build_programs(struct rt_primitive *primitive,
                                     const struct rt_request *request,
                                     const_dnnl_primitive_desc_t descriptor) {
     const struct rt_kernel *kernel = request->kernel;
     for (int i = 0; i < kernel->input_count; i++) {
         const rt_md *md = request->inputs[i];
-        bool packed = is_packed_input(kernel, i);
+        bool packed = rt_kernel_packs_input(kernel, i);
         if (packed) {
             md = dnnl_primitive_desc_query_md(descriptor, dnnl_query_weights_md, 0);
             RT_DNNL_TRY(build_pack(&primitive->pack, request, md));
@@ -185,7 +181,7 @@ static dnnl_status_t bind_buffers(const struct rt_primitive *primitive, const vo
                                   void *output) {
     const struct rt_kernel *kernel = primitive->kernel;
     for (int i = 0; i < kernel->input_count; i++)
-        if (!is_packed_input(kernel, i))
+        if (!rt_kernel_packs_input(kernel, i))
             RT_DNNL_TRY(bind(&primitive->compute, i, inputs[i]));
     return bind(&primitive->compute, kernel->input_count, output);
 }
@@ -205,7 +201,7 @@ bool rt_primitive_run(struct rt_primitive *primitive, uint64_t weights_version,
     struct rb_range ranges[RT_MAX_INPUTS + 2];
     size_t count = 0;
     for (int i = 0; i < kernel->input_count; i++)
-        if (!is_packed_input(kernel, i))
+        if (!rt_kernel_packs_input(kernel, i))
             ranges[count++] =
                 (struct rb_range){inputs[i], rt_tensor_bytes(&kernel->inputs[i]), false};
     ranges[count++] = (struct rb_range){output, rt_tensor_bytes(&kernel->output), true};

@@ -26,7 +26,7 @@ static void stop(void) {
     rt_engine_destroy(engine);
 }
 
-TestSuite(engine, .init = start, .fini = stop);
+TestSuite(engine, .init = start, .fini = stop, .timeout = 600);
 
 typedef bool operation(void *number, struct rt_error *failure);
 

@@ -6,6 +6,8 @@
 
 static struct rt_pool *pool;
 
+TestSuite(pool, .timeout = 600);
+
 static void *take_and_give(void *mark) {
     for (int round = 0; round < 2; round++) {
         struct rt_error error;

@@ -1,7 +1,5 @@
 #include "runtime/dnnl/describe.h"
 
-#include <racebench/annotate.h>
-
 static const dnnl_data_type_t types[] = {
     [RT_F32] = dnnl_f32, [RT_S32] = dnnl_s32, [RT_S8] = dnnl_s8, [RT_U8] = dnnl_u8};
 
@@ -34,18 +32,17 @@ static const dnnl_alg_kind_t algorithms[] = {
     [RT_POOL_AVERAGE_PADDED] = dnnl_pooling_avg_include_padding,
 };
 
-static dnnl_status_t describe_as(rt_md **md, const struct rt_tensor *tensor,
-                                 dnnl_format_tag_t tag) {
+static dnnl_status_t describe_as(rt_md **md, struct rt_tensor tensor, dnnl_format_tag_t tag) {
     dnnl_dims_t dims = {0};
-    for (int axis = 0; axis < tensor->shape.rank; axis++)
-        dims[axis] = tensor->shape.dims[axis];
-    return rt_api_create_md(md, tensor->shape.rank, dims, types[tensor->dtype], tag);
+    for (int axis = 0; axis < tensor.shape.rank; axis++)
+        dims[axis] = tensor.shape.dims[axis];
+    return rt_api_create_md(md, tensor.shape.rank, dims, types[tensor.dtype], tag);
 }
 
-static dnnl_status_t describe_tensor(rt_md **md, const struct rt_tensor *tensor) {
-    bool plain = tensor->layout == RT_PLAIN;
-    return describe_as(md, tensor,
-                       plain ? plain_tags[tensor->shape.rank] : image_tags[tensor->layout]);
+dnnl_status_t rt_describe_tensor(rt_md **md, struct rt_tensor tensor) {
+    if (tensor.layout == RT_PLAIN)
+        return describe_as(md, tensor, plain_tags[tensor.shape.rank]);
+    return describe_as(md, tensor, image_tags[tensor.layout]);
 }
 
 /* oneDNN wants the groups of a convolution as a leading dimension of its weights. */
@@ -59,15 +56,17 @@ static struct rt_tensor weights_of(const struct rt_kernel *kernel) {
 }
 
 dnnl_status_t rt_describe_plain_weights(rt_md **md, const struct rt_kernel *kernel) {
-    struct rt_tensor weights = weights_of(kernel);
-    return describe_tensor(md, &weights);
+    return rt_describe_tensor(md, weights_of(kernel));
 }
 
-static dnnl_status_t describe_input(rt_md **md, const struct rt_kernel *kernel, int input) {
-    if (input != RT_WEIGHTS_INPUT || !rt_kernel_packs_weights(kernel))
-        return describe_tensor(md, &kernel->inputs[input]);
-    struct rt_tensor weights = weights_of(kernel);
-    return describe_as(md, &weights, dnnl_format_tag_any);
+/* oneDNN's binary primitive never learns of a blocked layout: 2.6 can take a block to be as wide as
+ * the CPU's vectors, and then runs past its buffers. Where every operand is in the output's order
+ * or is one number, the order does not matter, so the blocks pass for plain data. */
+static dnnl_status_t describe_operand(rt_md **md, const struct rt_kernel *kernel,
+                                      struct rt_tensor tensor) {
+    if (kernel->kind == RT_KERNEL_BINARY && rt_channel_block(tensor.layout) > 1)
+        tensor.layout = RT_PLAIN;
+    return rt_describe_tensor(md, tensor);
 }
 
 static dnnl_status_t append_post_ops(const struct rt_request *request, dnnl_post_ops_t post_ops) {
@@ -110,9 +109,14 @@ dnnl_status_t rt_request_open(struct rt_request *request, const struct rt_kernel
         request->padding[axis] = window->padding[axis];
         request->dilation[axis] = window->dilation[axis] - 1; /* oneDNN counts the gaps */
     }
+    if (kernel->kind == RT_KERNEL_BINARY && !rt_binary_layouts_suit(kernel))
+        return dnnl_unimplemented;
     for (int i = 0; i < kernel->input_count; i++)
-        RT_DNNL_TRY(describe_input(&request->inputs[i], kernel, i));
-    RT_DNNL_TRY(describe_tensor(&request->output, &kernel->output));
+        if (rt_kernel_packs_input(kernel, i))
+            RT_DNNL_TRY(describe_as(&request->inputs[i], weights_of(kernel), dnnl_format_tag_any));
+        else
+            RT_DNNL_TRY(describe_operand(&request->inputs[i], kernel, kernel->inputs[i]));
+    RT_DNNL_TRY(describe_operand(&request->output, kernel, kernel->output));
     return create_attributes(request);
 }
 
@@ -154,36 +158,4 @@ int rt_argument_number(const struct rt_kernel *kernel, int input) {
     default:
         return layer[input];
     }
-}
-
-static enum rt_layout name_layout(const rt_md *md, struct rt_tensor tensor) {
-    bool found = false;
-    for (int layout = RT_PLAIN; layout <= RT_NCHW16C && !found; layout++) {
-        tensor.layout = (enum rt_layout)layout;
-        rt_md *candidate = NULL;
-        found = describe_tensor(&candidate, &tensor) == dnnl_success &&
-                dnnl_memory_desc_equal(candidate, md);
-        rt_api_destroy_md(candidate);
-    }
-    return found ? tensor.layout : RT_PLAIN;
-}
-
-enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel) {
-    dnnl_engine_t engine = rt_dnnl_engine();
-    enum rt_layout choice = RT_PLAIN;
-    rb_opaque_begin("dnnl_concat_primitive_desc_create", NULL, 0);
-    struct rt_request request;
-    if (rt_request_open(&request, kernel, engine) == dnnl_success) {
-        rt_api_destroy_md(request.output);
-        request.output = NULL;
-        dnnl_primitive_desc_t descriptor = NULL;
-        if (rt_request_describe(&request, &descriptor) == dnnl_success) {
-            choice = name_layout(dnnl_primitive_desc_query_md(descriptor, dnnl_query_dst_md, 0),
-                                 kernel->output);
-            dnnl_primitive_desc_destroy(descriptor);
-        }
-    }
-    rt_request_close(&request);
-    rb_opaque_end();
-    return choice;
 }

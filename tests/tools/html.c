@@ -1,6 +1,8 @@
 /* explain --html, in a real browser. */
 #include "tests/support/support.h"
 
+#include <stdio.h>
+
 TestSuite(html, .init = rb_test_enter, .fini = rb_test_leave);
 
 static const json_t *use_in_chromium(const char *page) {
@@ -21,6 +23,12 @@ static const json_t *use_in_chromium(const char *page) {
 }
 
 Test(html, a_hundred_thousand_events_can_be_browsed_and_markup_stays_text) {
+    g_autofree char *browser = g_find_program_in_path("chromium");
+    if (!browser) {
+        puts("SKIPPED the test of explain --html: chromium is not installed");
+        (void)fflush(stdout);
+        cr_skip_test();
+    }
     const char *markup = "</script><img src=x onerror=window.bad=1>";
     const char *program = BUILD("tests/tools/programs/long_markup.c", "-O1");
     const char *trace = rb_test_text(REPORT(1, "run", "--fail-fast", program), "findings.0.trace");

@@ -15,12 +15,16 @@ jobs:
     runs-on: ubuntu-latest
     container:
       image: debian:12
-      options: --init
+      options: --init ${{ matrix.options }}
     timeout-minutes: 30
     strategy:
       fail-fast: false
       matrix:
         job: [lint, test, slow, tsan, matrix gcc, matrix newest-clang, matrix sanitizers]
+        include:
+          # tools/in-debian mounts, which a container may not do by default.
+          - job: matrix debian-13
+            options: --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     steps:
       - name: Install what the checkout and micromamba need
         run: |

@@ -32,6 +32,7 @@ set(RB_FLAGS_COMPILE_GNU
     # Gives -fsanitize=thread to the compiler proper alone: gcc itself would link libtsan.
     -specs=%prefix%/lib/racebench/gcc.specs
     -fno-builtin -mstringop-strategy=libcall # or memcpy and its kin expand where no hook sees them
+    -mprefer-vector-width=128                # or, with AVX, even builtins of 400 bytes do
     -Wno-tsan                                # it warns of fences, which we do follow
     -fno-crossjumping -fno-tree-tail-merge -fno-ipa-icf # these merge like code from two lines
 )

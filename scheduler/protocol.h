@@ -73,8 +73,7 @@ struct rb_choice {
     uint32_t value;
 };
 
-/* The decisions of a schedule. Followed by its rb_run and its rb_choice, in any order of choices.
- */
+/* The decisions of a schedule. Followed by its rb_run, then its rb_choice in any order. */
 struct rb_plan {
     uint32_t run_count;
     uint32_t choice_count;

@@ -44,6 +44,15 @@ static inline uint64_t rb_hash_text(const char *text) {
     return hash;
 }
 
+/* In a set of nonzero hashes, the slot that holds `key`, or else the empty one where it belongs.
+ * `capacity` is a power of two, and the caller leaves some slots empty. */
+static inline uint64_t *rb_key_slot(uint64_t *slots, size_t capacity, uint64_t key) {
+    size_t i = (key >> 24) & (capacity - 1);
+    while (slots[i] && slots[i] != key)
+        i = (i + 1) & (capacity - 1);
+    return &slots[i];
+}
+
 /* A span of addresses. */
 struct rb_extent {
     uintptr_t start;

@@ -1,13 +1,10 @@
 #include "scheduler/base/channel.h"
 
-#include "scheduler/base/key_set.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { BUFFER_SIZE = 60 * 1024, MAX_WARNINGS = 128, CANNOT_RUN = 3 };
@@ -112,11 +109,7 @@ bool rb_channel_busy(void) {
 
 void rb_warn(const char *format, ...) {
     char text[RB_TEXT_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-
+    RB_FORMAT_INTO(text, format);
     uint64_t key = rb_hash_text(text) | 1;
     uint64_t *slot = rb_key_slot(channel->warnings, RB_COUNT(channel->warnings), key);
     if (*slot || channel->warning_count == MAX_WARNINGS)
@@ -128,11 +121,7 @@ void rb_warn(const char *format, ...) {
 
 void rb_refuse(const char *format, ...) {
     char text[RB_TEXT_SIZE];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-
+    RB_FORMAT_INTO(text, format);
     if (channel) {
         channel->refused = true;
         rb_reply(RB_REPLY_REFUSAL, text, strlen(text) + 1);

@@ -2,7 +2,10 @@
 #ifndef RB_BASE_CHANNEL_H
 #define RB_BASE_CHANNEL_H
 
-#include "scheduler/base/base.h"
+#include "scheduler/base/mode.h"
+
+#include <stdarg.h>
+#include <stdio.h>
 
 /* What the command asked for, if the process is connected. */
 extern struct rb_config rb_config;
@@ -26,6 +29,18 @@ static inline void rb_reply(enum rb_reply_type type, const void *body, size_t si
 
 /* Whether a reply is half sent, so that a signal handler must not begin another. */
 bool rb_channel_busy(void);
+
+/* Formats a variadic function's arguments into an array. That may allocate, and must not do so on
+ * the program's part of the heap. */
+#define RB_FORMAT_INTO(text, format)                                                               \
+    do {                                                                                           \
+        struct rb_thread *shown_ = rb_hide();                                                      \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        vsnprintf(text, sizeof(text), format, arguments_);                                         \
+        va_end(arguments_);                                                                        \
+        rb_show(shown_);                                                                           \
+    } while (0)
 
 /* Says that something is not controlled, once a worker for each text. */
 RB_PRINTF(1) void rb_warn(const char *format, ...);

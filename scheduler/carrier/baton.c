@@ -4,11 +4,9 @@
 #include "scheduler/arch/sync_layout.h"
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/real.h"
 #include "scheduler/base/system.h"
 #include "scheduler/carrier/carrier.h"
-#include "scheduler/carrier/slot.h"
 
 #include <linux/futex.h>
 #include <signal.h>

@@ -33,4 +33,27 @@ struct rb_carrier {
 extern const struct rb_carrier rb_fiber_carrier;
 extern const struct rb_carrier rb_baton_carrier;
 
+/* ---- slot.c ----
+ * A slot is the memory of one thread, at a fixed address. From the top down, as glibc lays out a
+ * stack that it is given:
+ *
+ *   control block | thread-local storage | the carrier's frames | the program's stack | a gap */
+
+/* Call it on the process's first thread, before any library's constructor. */
+void rb_slots_init(void);
+
+/* Maps the slot for a stack of at least `stack_size`, and returns the size that it has. */
+size_t rb_slot_prepare(uint32_t slot, size_t stack_size);
+size_t rb_main_stack_size(void);
+
+/* All of it, from the bottom of the stack to the top of the control block. */
+struct rb_extent rb_slot_memory(uint32_t slot, size_t stack_size);
+uintptr_t rb_slot_stack_top(uint32_t slot);
+uintptr_t rb_slot_handle(uint32_t slot);
+/* RB_NONE if the address is in no slot. */
+uint32_t rb_slot_at(uintptr_t address);
+
+/* Lets the calling real thread report the overflow of its stack. */
+void rb_use_signal_stack(void);
+
 #endif

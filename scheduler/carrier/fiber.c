@@ -2,7 +2,6 @@
 #include "scheduler/arch/context.h"
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/carrier/carrier.h"
-#include "scheduler/carrier/slot.h"
 
 #include <locale.h>
 #include <sys/single_threaded.h>

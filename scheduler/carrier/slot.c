@@ -1,4 +1,4 @@
-#include "scheduler/carrier/slot.h"
+#include "scheduler/carrier/carrier.h"
 
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/addresses.h"

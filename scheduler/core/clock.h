@@ -4,8 +4,7 @@
 
 #include "scheduler/core/now.h"
 
-/* Reading a clock and the snapshot add to `skipped`, and a schedule begins with its `stall_left`.
- */
+/* Reading a clock and the snapshot add to `skipped`, and a schedule sets `stall_left`. */
 extern struct rb_clock {
     uint64_t skipped;          /* the time that no event took */
     uint64_t next_deadline;    /* no timer is due sooner */

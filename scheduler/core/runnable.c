@@ -16,11 +16,6 @@ static struct rb_thread_list *list_of(const struct rb_thread *thread) {
                                                         : NULL;
 }
 
-void rb_runnable_add(struct rb_thread *thread) {
-    thread->next.state = RB_THREAD_BLOCKED;
-    rb_set_state(thread, RB_THREAD_RUNNABLE);
-}
-
 void rb_set_state(struct rb_thread *thread, enum rb_thread_state state) {
     struct rb_thread_list *list = list_of(thread);
     if (list) {

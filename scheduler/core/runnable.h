@@ -14,8 +14,6 @@ extern struct rb_thread_list rb_runnable;
 extern struct rb_thread_list rb_giving_way;
 
 void rb_runnable_init(void);
-/* A new thread. */
-void rb_runnable_add(struct rb_thread *thread);
 void rb_set_state(struct rb_thread *thread, enum rb_thread_state state);
 
 static inline bool rb_can_run(const struct rb_thread *thread) {

@@ -3,7 +3,6 @@
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/carrier/slot.h"
 #include "scheduler/core/now.h"
 #include "scheduler/core/runnable.h"
 
@@ -59,7 +58,8 @@ struct rb_extent rb_thread_enrol(struct rb_thread *thread, uint32_t parent, size
     slots.tenants[thread->carrier.slot] = thread;
     rb_threads.all[rb_threads.count++] = thread;
     rb_threads.live++;
-    rb_runnable_add(thread);
+    thread->next.state = RB_THREAD_BLOCKED;
+    rb_set_state(thread, RB_THREAD_RUNNABLE);
     return used;
 }
 

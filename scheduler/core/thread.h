@@ -60,6 +60,11 @@ struct rb_thread *rb_thread_owning(uintptr_t address);
 /* Leaves only the calling main thread, with no past. */
 void rb_threads_forget(struct rb_thread *self);
 
+/* NULL if there is none. */
+static inline struct rb_thread *rb_thread_numbered(uint32_t number) {
+    return number < rb_threads.count ? rb_threads.all[number] : NULL;
+}
+
 static inline uint32_t rb_number(const struct rb_thread *thread) {
     return thread->next.thread;
 }

@@ -1,7 +1,6 @@
 #include "scheduler/decide/coverage.h"
 
 #include "scheduler/base/channel.h"
-#include "scheduler/base/key_set.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/modules/module.h"
 

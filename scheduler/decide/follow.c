@@ -73,7 +73,7 @@ static bool checksum_differs(void) {
 
 /* The run's thread, if it can run or the run lets its timer make it so. */
 static struct rb_turn enter(const struct rb_run *run) {
-    struct rb_thread *thread = run->thread < rb_threads.count ? rb_threads.all[run->thread] : NULL;
+    struct rb_thread *thread = rb_thread_numbered(run->thread);
     if (!thread || run->events == 0 || thread->next.state == RB_THREAD_FINISHED)
         return (struct rb_turn){0};
     if (rb_can_run(thread))

@@ -20,13 +20,12 @@ static struct picker {
     bool offers_stalls;
 } picker;
 
-static void *begin_calmly(const void *memory, const struct rb_schedule *schedule) {
-    (void)memory, (void)schedule;
+static void *begin_calmly(const void *memory RB_UNUSED,
+                          const struct rb_schedule *schedule RB_UNUSED) {
     return NULL;
 }
 
-static uint32_t choose_calmly(void *state, const struct rb_point *point) {
-    (void)state;
+static uint32_t choose_calmly(void *state RB_UNUSED, const struct rb_point *point) {
     uint32_t last = rb_number(rb_now.thread);
     uint32_t best = 0;
     for (uint32_t i = 1; i < point->offered_count; i++)
@@ -35,8 +34,8 @@ static uint32_t choose_calmly(void *state, const struct rb_point *point) {
     return best;
 }
 
-static uint32_t decide_calmly(void *state, enum rb_choice_kind kind, uint32_t bound) {
-    (void)state, (void)kind, (void)bound;
+static uint32_t decide_calmly(void *state RB_UNUSED, enum rb_choice_kind kind RB_UNUSED,
+                              uint32_t bound RB_UNUSED) {
     return 0;
 }
 

@@ -3,10 +3,7 @@
 #ifndef RB_INTERCEPT_DETOUR_H
 #define RB_INTERCEPT_DETOUR_H
 
-#include "scheduler/arch/stubs.h"
-#include "scheduler/base/real.h"
 #include "scheduler/intercept/intercept.h"
-#include "scheduler/modules/module.h"
 
 struct rb_detoured_call {
     const char *name;

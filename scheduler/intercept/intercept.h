@@ -9,8 +9,14 @@
 #ifndef RB_INTERCEPT_INTERCEPT_H
 #define RB_INTERCEPT_INTERCEPT_H
 
-#include "scheduler/base/upcalls.h"
-#include "scheduler/core/thread.h"
+#include "scheduler/arch/stubs.h"
+#include "scheduler/base/real.h"
+#include "scheduler/base/system.h"
+#include "scheduler/core/runnable.h"
+#include "scheduler/decide/spin.h"
+#include "scheduler/detect/detector.h"
+#include "scheduler/report/finding.h"
+#include "scheduler/step/step.h"
 
 #include <errno.h>
 
@@ -29,10 +35,18 @@
     RB_INTERCEPTOR type name(__VA_ARGS__) __asm__(symbol);                                         \
     type name(__VA_ARGS__)
 
+/* Another name for an interceptor. It is a jump, so that the interceptor sees the true caller. */
+#define RB_ALIAS(alias, function) RB_STUB(RB_BINDING, alias, RB_JUMP_TO(function))
+
 /* Defines a function that -fsanitize=thread calls. */
 #define RB_HOOK(type, name, ...)                                                                   \
     RB_EXPORT type __tsan_##name(__VA_ARGS__);                                                     \
     type __tsan_##name(__VA_ARGS__)
+
+/* The prefixes and sizes of its hooks for plain accesses. */
+#define RB_FOR_EACH_ACCESS(X)                                                                      \
+    X(, 1) X(, 2) X(, 4) X(, 8) X(, 16) RB_FOR_EACH_UNALIGNED(X, unaligned_)
+#define RB_FOR_EACH_UNALIGNED(X, prefix) X(prefix, 2) X(prefix, 4) X(prefix, 8) X(prefix, 16)
 
 /* A system call of the program's, made through syscall() or the C library's function for it. Its
  * handler, which kernel/calls.def names, returns what the kernel would: a result or a negated
@@ -50,10 +64,9 @@ static inline long rb_pass_on(const struct rb_system_call *call) {
     return rb_guarded_call(call->number, call->a);
 }
 
-/* How a function that sets errno fails. */
+/* How a function that sets errno fails, unless `error` is 0. */
 static inline int rb_failure(int error) {
-    errno = error;
-    return -1;
+    return error ? (errno = error, -1) : 0;
 }
 
 /* The C library's form of a result that may be a negated errno. */

@@ -1,10 +1,8 @@
 #include "scheduler/memory/access.h"
 
-#include "scheduler/base/upcalls.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/detect/detector.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 #include "scheduler/step/step.h"
 
 void rb_plain_access(struct rb_thread *self, const void *address, size_t size, unsigned flags,

@@ -5,7 +5,11 @@
 
 #include "scheduler/base/mode.h"
 #include "scheduler/core/now.h"
-#include "scheduler/memory/hidden_order.h"
+
+/* hidden_order.c: instrumented code has been called from `caller`, in a prebuilt library. */
+void rb_order_callback(struct rb_thread *self, rb_site caller);
+/* The callback that rb_calls.callback_depth marks has returned. */
+void rb_order_callback_end(void);
 
 /* An instrumented function begins, or ends. */
 RB_INLINE void rb_enter_call(uintptr_t caller) {

@@ -1,8 +1,11 @@
-#include "scheduler/memory/hidden_order.h"
-
-#include "scheduler/base/mode.h"
+/* The order that a prebuilt thread pool makes with atomics of its own, which no hook sees.
+ *
+ * Such a library is taken to order what its caller did before a call with the callbacks that begin
+ * later, and finished callbacks with what follows a later call. A call shows only by the events
+ * that it makes. Callbacks are not ordered with each other, so their races are still found. */
 #include "scheduler/base/upcalls.h"
 #include "scheduler/detect/detector.h"
+#include "scheduler/memory/calls.h"
 #include "scheduler/step/step.h"
 
 /* The first site of the pool that holds `site`, or 0. */

@@ -67,8 +67,7 @@ static struct rb_module *entry_for(struct rb_module *module) {
     return &modules[module_count++];
 }
 
-static int note(struct dl_phdr_info *file, size_t size, void *unused) {
-    (void)size, (void)unused;
+static int note(struct dl_phdr_info *file, size_t size RB_UNUSED, void *unused RB_UNUSED) {
     struct rb_module *entry = holding(file->dlpi_addr);
     if (entry) {
         entry->last_scan = scans;

@@ -1,11 +1,7 @@
 #include "scheduler/report/deadlock.h"
 
-#include "scheduler/base/channel.h"
-#include "scheduler/base/upcalls.h"
-#include "scheduler/core/now.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 
 #include <stdio.h>
 
@@ -63,8 +59,7 @@ static void add_thread(struct rb_finding *finding, const struct rb_thread *threa
         snprintf(role, sizeof role, "waits %s that %s %s", thread->wait.kind->what,
                  rb_thread_name(awaited).text, is_live(awaited) ? "holds" : "held as it ended");
     struct rb_anchor at = whereabouts(thread);
-    struct rb_party *party = (culprit ? rb_finding_blame : rb_finding_mention)(
-        finding, thread, at.event, at.site, "%s", role);
+    struct rb_party *party = rb_add_party(finding, culprit, thread, at.event, at.site, "%s", role);
     party->address = at.address < RB_THREAD_OBJECT(0) ? at.address : 0;
 }
 

@@ -1,18 +1,9 @@
 #include "scheduler/report/finding.h"
 
-#include "scheduler/base/channel.h"
-#include "scheduler/base/key_set.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
-#include "scheduler/base/upcalls.h"
-#include "scheduler/core/now.h"
-#include "scheduler/report/names.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/stack.h"
-
-#include <stdarg.h>
-#include <stdio.h>
 
 /* Races past the first limit still make points, and a finding of any other kind always fits. */
 enum { MAX_RACES = 256, MAX_KNOWN = 2048 };
@@ -31,8 +22,8 @@ static struct current {
     struct rb_finding *last_new;
 } current;
 
-static const void
-    *_Atomic ender; /* the thread-local storage of the thread that ends the schedule */
+/* The thread-local storage of the thread that ends the schedule. */
+static const void *_Atomic ender;
 
 void rb_claim_ending(void) {
     for (const void *other = NULL;
@@ -90,50 +81,20 @@ struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     return current.last_new = finding;
 }
 
-/* Formatting may allocate, and must not do so on the program's part of the heap. */
-static RB_PRINTF_LIST(3) void format_into(char *text, size_t size, const char *format,
-                                          va_list arguments) {
-    struct rb_thread *self = rb_hide();
-    vsnprintf(text, size, format, arguments);
-    rb_show(self);
-}
-
 void rb_finding_say(struct rb_finding *finding, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    format_into(finding->reply.message, sizeof finding->reply.message, format, arguments);
-    va_end(arguments);
+    RB_FORMAT_INTO(finding->reply.message, format);
 }
 
-static struct rb_party *add_party(struct rb_finding *finding, const struct rb_thread *thread,
-                                  uint32_t event, rb_site site) {
+struct rb_party *rb_add_party(struct rb_finding *finding, bool culprit,
+                              const struct rb_thread *thread, uint32_t event, rb_site site,
+                              const char *role, ...) {
     struct rb_party *party = &finding->parties[finding->reply.party_count];
     finding->reply.party_count += finding->reply.party_count < RB_MAX_PARTIES;
-    *party = (struct rb_party){.thread = thread ? rb_number(thread) : 0, .event = event};
+    *party = (struct rb_party){thread ? rb_number(thread) : 0, event, .culprit = culprit};
     memcpy(party->thread_name, rb_thread_name(thread).text, sizeof party->thread_name);
     bool is_here = thread == rb_now.thread && event == rb_now.events;
     party->frame_count = rb_stack_of(event, site, is_here, party->frames);
-    return party;
-}
-
-struct rb_party *rb_finding_blame(struct rb_finding *finding, const struct rb_thread *thread,
-                                  uint32_t event, rb_site site, const char *role, ...) {
-    struct rb_party *party = add_party(finding, thread, event, site);
-    party->culprit = 1;
-    va_list arguments;
-    va_start(arguments, role);
-    format_into(party->role, sizeof party->role, role, arguments);
-    va_end(arguments);
-    return party;
-}
-
-struct rb_party *rb_finding_mention(struct rb_finding *finding, const struct rb_thread *thread,
-                                    uint32_t event, rb_site site, const char *role, ...) {
-    struct rb_party *party = add_party(finding, thread, event, site);
-    va_list arguments;
-    va_start(arguments, role);
-    format_into(party->role, sizeof party->role, role, arguments);
-    va_end(arguments);
+    RB_FORMAT_INTO(party->role, role);
     return party;
 }
 
@@ -159,10 +120,7 @@ void rb_finding_add_origin(struct rb_finding *finding, const struct rb_thread *t
 void rb_fail(enum rb_kind kind, rb_site site, const char *role, const char *format, ...) {
     struct rb_finding *finding = rb_finding_open(kind, rb_hash_place(site, rb_calls.context));
     if (finding) {
-        va_list arguments;
-        va_start(arguments, format);
-        format_into(finding->reply.message, sizeof finding->reply.message, format, arguments);
-        va_end(arguments);
+        RB_FORMAT_INTO(finding->reply.message, format);
         rb_finding_blame(finding, rb_now.thread, rb_now.events, site, "%s", role);
         rb_finding_add_origin(finding, rb_now.thread);
     }

@@ -2,7 +2,10 @@
 #ifndef RB_REPORT_FINDING_H
 #define RB_REPORT_FINDING_H
 
-#include "scheduler/core/thread.h"
+#include "scheduler/base/channel.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/now.h"
+#include "scheduler/report/names.h"
 
 struct rb_finding {
     struct rb_finding_reply reply;
@@ -26,12 +29,12 @@ RB_PRINTF(2) void rb_finding_say(struct rb_finding *finding, const char *format,
 
 /* Adds a party, as a culprit or as background; culprits come first. `thread` is NULL if unknown.
  * The running thread's stack is taken now, if `event` is its last. */
-RB_PRINTF(5)
-struct rb_party *rb_finding_blame(struct rb_finding *finding, const struct rb_thread *thread,
-                                  uint32_t event, rb_site site, const char *role, ...);
-RB_PRINTF(5)
-struct rb_party *rb_finding_mention(struct rb_finding *finding, const struct rb_thread *thread,
-                                    uint32_t event, rb_site site, const char *role, ...);
+RB_PRINTF(6)
+struct rb_party *rb_add_party(struct rb_finding *finding, bool culprit,
+                              const struct rb_thread *thread, uint32_t event, rb_site site,
+                              const char *role, ...);
+#define rb_finding_blame(finding, ...) rb_add_party(finding, true, __VA_ARGS__)
+#define rb_finding_mention(finding, ...) rb_add_party(finding, false, __VA_ARGS__)
 
 /* Says what lies at `address`, and where `thread` was created. */
 void rb_finding_describe(struct rb_finding *finding, uintptr_t address);

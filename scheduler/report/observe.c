@@ -57,14 +57,10 @@ void rb_observe_begin(bool log, const uint32_t *stack_events, uint32_t stack_cou
         rb_send_names();
 }
 
-static void send_event(void) {
+void rb_observe_flush(void) {
     if (observer.unsent.number)
         rb_reply(RB_REPLY_EVENT, &observer.unsent, sizeof observer.unsent);
     observer.unsent.number = 0;
-}
-
-void rb_observe_end(void) {
-    send_event();
 }
 
 uint32_t rb_observe_next_stop(void) {
@@ -75,7 +71,7 @@ uint32_t rb_observe_next_stop(void) {
 }
 
 static void log_event(const struct rb_thread *self, uintptr_t address, size_t size, bool writes) {
-    send_event();
+    rb_observe_flush();
     observer.unsent = (struct rb_event_reply){
         .address = address,
         .size = size,
@@ -136,6 +132,6 @@ void rb_observe_name(uint64_t address, size_t size, const char *name) {
         return;
     struct rb_name_reply reply = {.address = address, .size = size, .event = rb_now.events};
     memcpy(reply.name, name, strnlen(name, sizeof reply.name - 1));
-    send_event();
+    rb_observe_flush();
     rb_reply(RB_REPLY_NAME, &reply, sizeof reply);
 }

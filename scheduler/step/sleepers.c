@@ -17,7 +17,7 @@ void rb_join_sleepers(struct rb_thread *self, struct rb_object *object, uint32_t
     *link_to(object, NULL) = self;
 }
 
-static void leave(struct rb_thread *sleeper) {
+void rb_leave_sleepers(struct rb_thread *sleeper) {
     *link_to(sleeper->sleep.on, sleeper) = sleeper->sleep.next;
     sleeper->sleep.on = NULL;
 }
@@ -30,7 +30,7 @@ bool rb_sleep(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadl
     rb_announce(self, RB_OP_WAKE, self->sleep.address, site);
     if (rb_point_when(self, wait, deadline))
         return true;
-    leave(self);
+    rb_leave_sleepers(self);
     return false;
 }
 
@@ -47,7 +47,7 @@ uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most
             sleeper = sleeper->sleep.next;
         if (!sleeper)
             break;
-        leave(sleeper);
+        rb_leave_sleepers(sleeper);
         if (sleeper->next.op == RB_OP_WAKE && sleeper->next.state == RB_THREAD_BLOCKED)
             rb_set_state(sleeper, RB_THREAD_RUNNABLE);
     }
@@ -56,15 +56,11 @@ uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most
     return count;
 }
 
-void rb_wake_spuriously(struct rb_thread *self) {
-    leave(self);
-}
-
 uint32_t rb_requeue(struct rb_object *from, struct rb_object *to, uint32_t most) {
     uint32_t count = 0;
     for (; count < most && from != to && from->sleepers; count++) {
         struct rb_thread *sleeper = from->sleepers;
-        leave(sleeper);
+        rb_leave_sleepers(sleeper);
         sleeper->sleep.on = to;
         /* The first word may now be freed. */
         sleeper->address = sleeper->sleep.address = to->address;

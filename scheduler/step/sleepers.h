@@ -17,7 +17,7 @@ bool rb_was_woken(const struct rb_thread *thread);
 uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most, uint32_t mask);
 
 /* Takes the thread off its queue as if it had been woken. */
-void rb_wake_spuriously(struct rb_thread *self);
+void rb_leave_sleepers(struct rb_thread *sleeper);
 
 /* Makes up to `most` sleepers of one object sleep on another. Returns how many. */
 uint32_t rb_requeue(struct rb_object *from, struct rb_object *to, uint32_t most);

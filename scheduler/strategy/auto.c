@@ -1,5 +1,4 @@
 /* A portfolio: the strategies take turns, and those that keep a profile share one. */
-#include "scheduler/strategy/pct.h"
 #include "scheduler/strategy/race_rerun.h"
 #include "scheduler/strategy/reads_from.h"
 #include "scheduler/strategy/strategies.h"

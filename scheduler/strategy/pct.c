@@ -7,7 +7,6 @@
  * Unlike the paper, each schedule draws its own d, k is learned, and a point that offers one thread
  * is no step: a drop there has the same effect at the next point that offers several.
  */
-#include "scheduler/strategy/pct.h"
 #include "scheduler/strategy/ranks.h"
 #include "scheduler/strategy/strategies.h"
 

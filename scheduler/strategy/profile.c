@@ -31,8 +31,7 @@ static void add_places(struct rb_profile *profile, const struct rb_access_log *l
     }
 }
 
-/* Adds up the contested events on one object in `counts`, by thread, and returns the largest sum.
- */
+/* Adds up the contested events on one object in `counts`, by thread, and returns the most. */
 static uint32_t count_by_thread(const struct rb_access_log *log,
                                 const struct rb_logged_touch *first, uint32_t *counts) {
     uint32_t most = 0;

@@ -16,6 +16,11 @@ extern const struct rb_strategy rb_strategy_focus;
 extern const struct rb_strategy rb_strategy_late_writes;
 extern const struct rb_strategy rb_strategy_race_rerun;
 
+/* What rb_strategy_pct learns in a block. */
+struct rb_pct_memory {
+    uint32_t steps; /* the most that one schedule has had */
+};
+
 /* The strategy that '--scheduler NAME' means, or NULL if there is none. */
 const struct rb_strategy *rb_strategy_named(const char *name);
 

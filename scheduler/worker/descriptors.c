@@ -1,6 +1,5 @@
-#include "scheduler/worker/descriptors.h"
-
 #include "scheduler/base/system.h"
+#include "scheduler/worker/restore.h"
 
 #include <fcntl.h>
 #include <unistd.h>

@@ -1,11 +1,10 @@
-#include "scheduler/worker/dirty.h"
-
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/worker/proc.h"
+#include "scheduler/worker/restore.h"
 
 #include <sys/mman.h>
 

@@ -1,15 +1,10 @@
-#include "scheduler/worker/guard.h"
 
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/kernel/rule.h"
 #include "scheduler/intercept/process/signal.h"
-#include "scheduler/worker/descriptors.h"
-#include "scheduler/worker/dirty.h"
+#include "scheduler/worker/restore.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
 #include <linux/futex.h>

@@ -2,18 +2,11 @@
 
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/addresses.h"
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
-#include "scheduler/base/upcalls.h"
-#include "scheduler/core/now.h"
 #include "scheduler/report/deadlock.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 #include "scheduler/report/stack.h"
-#include "scheduler/worker/pause.h"
-#include "scheduler/worker/probe.h"
 #include "scheduler/worker/schedule.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,5 @@
 /* What a loaded file means for a schedule: what the command is told, and what is warned of. */
 #include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/detect/detector.h"

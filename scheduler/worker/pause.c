@@ -1,10 +1,9 @@
-#include "scheduler/worker/pause.h"
-
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/modules/module.h"
+#include "scheduler/worker/hang.h"
 
 #include <fcntl.h>
 #include <sys/mman.h>

@@ -1,12 +1,10 @@
-#include "scheduler/worker/probe.h"
-
 #include "scheduler/arch/registers.h"
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/core/now.h"
-#include "scheduler/worker/pause.h"
+#include "scheduler/worker/hang.h"
 #include "scheduler/worker/proc.h"
 
 #include <errno.h>

@@ -4,18 +4,11 @@
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
 #include "scheduler/base/upcalls.h"
-#include "scheduler/carrier/slot.h"
 #include "scheduler/detect/detector.h"
-#include "scheduler/worker/descriptors.h"
-#include "scheduler/worker/dirty.h"
-#include "scheduler/worker/guard.h"
 #include "scheduler/worker/work.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <sys/mman.h>
 
 enum {
@@ -62,8 +55,7 @@ static void zero_new_heap(void) {
     }
 }
 
-static void run_schedules(void *unused) {
-    (void)unused;
+static void run_schedules(void *unused RB_UNUSED) {
     /* Other threads' slots are furnished anew as they are created. */
     host->main_stack =
         take_image((struct rb_extent){(uintptr_t)host->main_context, rb_slot_stack_top(0)});
@@ -111,10 +103,7 @@ void rb_warn_of_fork(const char *reason) {
 
 void rb_restore_give_up(const char *format, ...) {
     char reason[RB_TEXT_SIZE / 2];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(reason, sizeof reason, format, arguments);
-    va_end(arguments);
+    RB_FORMAT_INTO(reason, format);
     rb_warn_of_fork(reason);
     rb_exit_process(RB_RESTORE_GAVE_UP);
 }

@@ -5,6 +5,8 @@
 
 #include "scheduler/base/base.h"
 
+#include <ucontext.h>
+
 /* Called by main, on a fiber. Returns once for each schedule, with that schedule in hand. */
 void rb_restore_begin(void);
 
@@ -15,5 +17,45 @@ void rb_warn_of_fork(const char *reason);
 
 /* The exit status of rb_restore_give_up. */
 enum { RB_RESTORE_GAVE_UP = 2 };
+
+/* ---- dirty.c ----
+ * Which pages schedules write. Each is write-protected until one does, and from then on is copied
+ * back after every schedule, which costs a fortieth of a page fault. */
+
+/* Watches the process's private, writable memory outside base/addresses.h, and `extra`. */
+void rb_dirty_watch(const struct rb_extent *extra, size_t extra_count);
+
+/* Returns true if a write to `address` faulted only because its page was watched. */
+bool rb_dirty_fault(uintptr_t address);
+
+/* The kernel is about to write here, and would fail rather than fault. */
+void rb_dirty_prepare(uintptr_t address, size_t size);
+
+void rb_dirty_restore(void);
+
+/* ---- guard.c ----
+ * Keeps a schedule from leaving a mark on its process that a restore would miss. A seccomp filter
+ * hands every system call to rb_guard_system_call, which allows it, notes how to undo it, or gives
+ * up. Marks outside the process, as on files, are left by a forked schedule just the same. */
+
+/* Before memory is watched, and after. */
+void rb_guard_prepare(void);
+void rb_guard_begin(void);
+
+void rb_guard_system_call(int number, ucontext_t *context);
+
+/* Closes what the schedule opened, unmaps what it mapped, and resets its signal handling. */
+void rb_guard_undo(void);
+
+/* ---- descriptors.c ----
+ * Descriptors that were open at the snapshot. Every schedule shares them, under either isolation.
+ */
+
+/* Notes which are open, and where in their files they stand. */
+void rb_descriptors_note(void);
+bool rb_descriptor_is_inherited(long fd);
+
+/* Puts each file back where it stood. */
+void rb_descriptors_rewind(void);
 
 #endif

@@ -1,10 +1,7 @@
 #include "scheduler/worker/schedule.h"
 
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
-#include "scheduler/base/upcalls.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/coverage.h"
@@ -12,12 +9,10 @@
 #include "scheduler/decide/record.h"
 #include "scheduler/detect/detector.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/output.h"
 #include "scheduler/step/step.h"
 #include "scheduler/worker/restore.h"
-#include "scheduler/worker/supervisor.h"
 #include "scheduler/worker/work.h"
 
 static struct {
@@ -171,7 +166,7 @@ void rb_schedule_end(void) {
     if (!rb_process.after_snapshot)
         end_prologue();
     stop_the_clock();
-    rb_observe_end();
+    rb_observe_flush();
     if (rb_is_controlled() && !schedule.distrusted) {
         rb_detector_finish();
         rb_follow_end();

@@ -13,4 +13,8 @@ void rb_schedule_distrust(void);
 /* Reports a schedule whose process is gone. `message` is NULL if it passed. */
 __attribute__((noreturn)) void rb_schedule_report_lost(enum rb_kind kind, const char *message);
 
+/* supervisor.c: returns once for each schedule, with that schedule in hand and memory as it was at
+ * the call. */
+void rb_supervise(void);
+
 #endif

@@ -2,19 +2,10 @@
 
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/addresses.h"
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
-#include "scheduler/carrier/slot.h"
-#include "scheduler/core/now.h"
 #include "scheduler/intercept/process/signal.h"
-#include "scheduler/report/finding.h"
 #include "scheduler/report/stack.h"
-#include "scheduler/worker/dirty.h"
-#include "scheduler/worker/guard.h"
 #include "scheduler/worker/hang.h"
-#include "scheduler/worker/probe.h"
+#include "scheduler/worker/restore.h"
 #include "scheduler/worker/work.h"
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
@@ -75,8 +66,7 @@ void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question) {
 }
 
 /* The write that has just failed is the running thread's, so the program's handler may run here. */
-static void on_broken_pipe(int signal, siginfo_t *info, void *context) {
-    (void)info;
+static void on_broken_pipe(int signal, siginfo_t *info RB_UNUSED, void *context) {
     if (rb_self && !rb_channel_busy())
         rb_raise(rb_self, signal, rb_interrupted_site(rb_interrupted_address(context)));
 }
@@ -87,8 +77,7 @@ static void handle(int signal, void (*handler)(int, siginfo_t *, void *)) {
     int stack = signal == SIGPIPE ? 0 : SA_ONSTACK;
     struct sigaction action = {.sa_sigaction = handler,
                                .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | stack};
-    /* By its other name, since ThreadSanitizer would hold a signal back from a thread that hangs.
-     */
+    /* By its other name, since ThreadSanitizer holds a signal back from a thread that hangs. */
     RB_REAL_AS("__sigaction", sigaction)(signal, &action, NULL);
     uint64_t bit = rb_signal_bit(signal);
     rb_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, NULL, sizeof bit);

@@ -1,5 +1,4 @@
-/* The signals that racebench handles itself: crashes, the timeout, and those of restore isolation.
- */
+/* The signals that racebench handles itself: crashes, the timeout, and a restore's. */
 #ifndef RB_WORKER_SIGNALS_H
 #define RB_WORKER_SIGNALS_H
 

@@ -2,21 +2,12 @@
  * executable's own constructors on. */
 #include "scheduler/arch/context.h"
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
-#include "scheduler/carrier/slot.h"
 #include "scheduler/core/clock.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/decide/block_memory.h"
 #include "scheduler/decide/coverage.h"
 #include "scheduler/decide/record.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/process/cleanup.h"
 #include "scheduler/intercept/process/life.h"
-#include "scheduler/report/finding.h"
 #include "scheduler/report/output.h"
 #include "scheduler/report/stack.h"
 #include "scheduler/worker/schedule.h"
@@ -72,8 +63,7 @@ static void take_control(char **environment) {
     rb_process.mode = RB_MODE_LOADING;
 }
 
-static void set_up(int argc, char **argv, char **environment) {
-    (void)argc, (void)argv;
+static void set_up(int argc RB_UNUSED, char **argv RB_UNUSED, char **environment) {
     rb_real_resolve_all();
     const char *requests = swap_variable(environment, RB_REQUESTS_VARIABLE, "RACEBENCH=1");
     const char *replies = swap_variable(environment, RB_REPLIES_VARIABLE, "RACEBENCH_RUNNING=1");
@@ -105,16 +95,14 @@ static void *call_main(void *environment) {
     rb_exit_program(status, rb_self->next.entry);
 }
 
-static int run_main(int argc, char **argv, char **environment) {
-    (void)argc, (void)argv;
+static int run_main(int argc RB_UNUSED, char **argv RB_UNUSED, char **environment) {
     rb_self->life.routine = call_main;
     rb_self->life.argument = environment;
     rb_thread_run(rb_self);
 }
 
 /* exit, where the C library calls it itself, as in err(), and in a native schedule. */
-static void on_library_exit(int status, void *unused) {
-    (void)unused;
+static void on_library_exit(int status, void *unused RB_UNUSED) {
     if (!rb_in_schedule_process())
         return;
     rb_site site = rb_site_at((uintptr_t)program.main);
@@ -145,8 +133,7 @@ static void run_program(void) {
 }
 
 RB_EXPORT int start_main(main_function *main, int argc, char **argv, void (*init)(void),
-                         void (*fini)(void), void (*loader_fini)(void), void *stack_end) {
-    (void)fini;
+                         void (*fini)(void) RB_UNUSED, void (*loader_fini)(void), void *stack_end) {
     program.main = main;
     program.argc = argc;
     program.argv = argv;

@@ -1,12 +1,10 @@
-#include "scheduler/worker/supervisor.h"
+/* The process that holds the snapshot. It forks those that run schedules, and watches them. */
 
 #include "scheduler/arch/context.h"
 #include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
 #include "scheduler/core/now.h"
-#include "scheduler/worker/descriptors.h"
-#include "scheduler/worker/pause.h"
+#include "scheduler/worker/hang.h"
 #include "scheduler/worker/proc.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"

@@ -1,9 +1,7 @@
 #include "scheduler/worker/work.h"
 
 #include "scheduler/base/addresses.h"
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
 #include "scheduler/decide/block_memory.h"
 #include "scheduler/decide/choice.h"

@@ -1,7 +1,7 @@
 /* The parts of detector.h that join the race detector and the heap, or that need neither. */
 #include "scheduler/base/upcalls.h"
 #include "scheduler/detect/builtin/heap_check.h"
-#include "scheduler/detect/builtin/order.h"
+#include "scheduler/detect/builtin/race.h"
 
 const struct rb_hello rb_hello RB_MARKER = {RB_PROTOCOL_VERSION, .tsan = 0};
 

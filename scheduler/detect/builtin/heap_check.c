@@ -1,8 +1,6 @@
 #include "scheduler/detect/builtin/heap_check.h"
 
-#include "scheduler/base/upcalls.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 
 #include <stdio.h>
 
@@ -47,10 +45,8 @@ struct rb_piece rb_piece_near(uintptr_t address) {
 static void add_heap_event(struct rb_finding *finding, struct rb_heap_event past,
                            const char *role) {
     if (past.site)
-        rb_finding_mention(finding,
-                           past.thread < rb_threads.count ? rb_threads.all[past.thread] : NULL,
-                           past.event, past.site, "%s%s", role,
-                           past.thread == RB_NONE ? " before the snapshot" : "");
+        rb_finding_mention(finding, rb_thread_numbered(past.thread), past.event, past.site, "%s%s",
+                           role, past.thread == RB_NONE ? " before the snapshot" : "");
 }
 
 bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char *name) {

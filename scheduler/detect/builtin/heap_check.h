@@ -22,8 +22,7 @@ struct rb_block *rb_check_free(uintptr_t address, rb_site site);
 __attribute__((noreturn)) void rb_report_double_free(struct rb_thread *self, uintptr_t address,
                                                      size_t size, rb_site site);
 
-/* Ends the schedule if unseen code has written on the canaries around bytes that are being freed.
- */
+/* Ends the schedule if unseen code has written on the canaries around what is being freed. */
 void rb_check_canaries(uintptr_t start, size_t size, rb_site site);
 
 /* A block, or a piece that a pool has cut from one. */

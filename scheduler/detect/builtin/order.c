@@ -1,7 +1,4 @@
-#include "scheduler/detect/builtin/order.h"
-
-#include "scheduler/core/now.h"
-#include "scheduler/detect/detector.h"
+#include "scheduler/detect/builtin/race.h"
 
 /* gcc adds flags, such as for lock elision, above the order. */
 enum { ORDER_MASK = 0xff };

@@ -1,9 +1,6 @@
 /* Overruns by code that no hook sees, which leaves only its mark on the canaries. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/upcalls.h"
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 
 /* A range of an opaque call that has not returned. */
 struct guarded {
@@ -41,8 +38,7 @@ static struct rb_extent origin_of(struct rb_extent damage) {
     return first.start && first.start < damage.start ? first : damage;
 }
 
-/* The party is whoever wrote, if `writer` names the call; otherwise whoever came upon the damage.
- */
+/* The party is whoever wrote, if `writer` names the call; or else whoever found the damage. */
 static void note_overrun(struct rb_extent damage, const char *writer, uint32_t event, rb_site site,
                          const char *role) {
     has_overrun = true;

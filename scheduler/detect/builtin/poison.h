@@ -34,8 +34,7 @@ static inline void rb_poison(uintptr_t start, size_t size, enum rb_poison poison
     memset(rb_poison_of(start), poison, (size + RB_GRANULE - 1) / RB_GRANULE);
 }
 
-/* The poison of the first 8 bytes from `start` on that have any, or else of the last before `end`.
- */
+/* The poison of the first 8 bytes from `start` on that have any, or of the last before `end`. */
 const uint8_t *rb_first_poison(uintptr_t start, uintptr_t end);
 
 /* Makes a red zone of the bytes from `size` to `capacity`. */
@@ -44,8 +43,7 @@ void rb_poison_tail(uintptr_t start, size_t size, size_t capacity);
 /* Both ends are aligned to 8 bytes. Canaries that are there already stay as they are. */
 void rb_lay_canaries(uintptr_t start, uintptr_t end);
 
-/* Zeroes the canaries that follow a piece of a pool, which may count on memory that nobody wrote.
- */
+/* Zeroes the canaries after a piece of a pool, which may count on memory that nobody wrote. */
 void rb_lift_canaries(uintptr_t start, size_t capacity);
 
 /* What was overwritten of the canaries before these bytes, or else of the first that follow near

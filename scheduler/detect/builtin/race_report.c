@@ -1,9 +1,7 @@
 /* Which races are reported, and in what words. */
-#include "scheduler/base/channel.h"
 #include "scheduler/decide/block_memory.h"
 #include "scheduler/detect/builtin/race.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 
 enum { MAX_ALLOWED = 4096 };
 

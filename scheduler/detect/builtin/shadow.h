@@ -44,8 +44,7 @@ union rb_cell {
 };
 #define RB_SPILLED (UINT64_C(0x80) << 48)
 
-/* An entry of the index is 0, or the number of the chunk's first cell, with this bit if it has 64.
- */
+/* An entry of the index is 0, or numbers the chunk's first cell, with this bit if it has 64. */
 #define RB_SPLIT 0x80000000U
 #define RB_SHADOW_INDEX ((uint32_t *)RB_SHADOW_INDEX_BASE)
 #define RB_SHADOW_CELLS ((union rb_cell *)RB_SHADOW_CELLS_BASE)

@@ -2,7 +2,6 @@
 #include "scheduler/arch/context.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/system.h"
-#include "scheduler/carrier/slot.h"
 #include "scheduler/detect/detector.h"
 
 static void begin_main(void *thread) {

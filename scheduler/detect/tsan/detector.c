@@ -1,9 +1,5 @@
-/* detector.h, passed on to ThreadSanitizer. It has its own heap, and checks no
- * bounds. */
+/* detector.h, passed on to ThreadSanitizer. It has its own heap, and checks no bounds. */
 #include "scheduler/detect/detector.h"
-#include "scheduler/base/channel.h"
-#include "scheduler/base/upcalls.h"
-#include "scheduler/detect/tsan/history.h"
 #include "scheduler/detect/tsan/interface.h"
 #include "scheduler/report/finding.h"
 

@@ -1,6 +1,5 @@
-#include "scheduler/detect/tsan/history.h"
-
 #include "scheduler/core/now.h"
+#include "scheduler/detect/tsan/interface.h"
 
 enum { REMEMBERED = 1 << 18 };
 

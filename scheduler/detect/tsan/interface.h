@@ -3,7 +3,7 @@
 #ifndef RB_DETECT_TSAN_INTERFACE_H
 #define RB_DETECT_TSAN_INTERFACE_H
 
-#include "scheduler/base/base.h"
+#include "scheduler/core/thread.h"
 
 /* Declares real_NAME, the function that the linker's wrap hides, and defines the wrap. A wrap ends
  * with RB_JUMP, so that ThreadSanitizer finds the program's return address and not ours. */
@@ -46,5 +46,16 @@ int __tsan_get_report_loc(void *report, size_t index, const char **type, uintptr
 int __tsan_get_report_thread(void *report, size_t index, int *thread, uint64_t *kernel_id,
                              int *running, const char **name, int *parent, uintptr_t *stack,
                              size_t stack_size);
+
+/* ---- history.c ----
+ * The latest accesses of a schedule. ThreadSanitizer knows the stack of an earlier access, but not
+ * which event it was, and an explanation needs that. */
+
+/* The running event makes this access. */
+void rb_remember_access(const struct rb_thread *self, uintptr_t address, size_t size, rb_site site);
+
+/* The last event in which the thread accessed the 8 bytes around `address` at `site`, or 0 if that
+ * is forgotten. */
+uint32_t rb_event_of_access(const struct rb_thread *thread, uintptr_t address, rb_site site);
 
 #endif

@@ -1,14 +1,8 @@
 /* ThreadSanitizer's reports become findings. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/upcalls.h"
-#include "scheduler/core/now.h"
 #include "scheduler/decide/block_memory.h"
 #include "scheduler/detect/detector.h"
-#include "scheduler/detect/tsan/history.h"
 #include "scheduler/detect/tsan/interface.h"
 #include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
 #include "scheduler/report/stack.h"
 
 #include <stdio.h>

@@ -3,7 +3,6 @@
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/calls.h"
-#include "scheduler/step/step.h"
 
 static __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, unsigned flags,
                                                     uintptr_t caller) {
@@ -62,15 +61,7 @@ CHECKS(8)
         access(address, size, RB_WRITES, RB_CALLER_ADDRESS, check_write##size);                    \
     }
 
-ACCESS_HOOKS(, 1)
-ACCESS_HOOKS(, 2)
-ACCESS_HOOKS(, 4)
-ACCESS_HOOKS(, 8)
-ACCESS_HOOKS(, 16)
-ACCESS_HOOKS(unaligned_, 2)
-ACCESS_HOOKS(unaligned_, 4)
-ACCESS_HOOKS(unaligned_, 8)
-ACCESS_HOOKS(unaligned_, 16)
+RB_FOR_EACH_ACCESS(ACCESS_HOOKS)
 
 RB_HOOK(void, read_range, void *address, size_t size) {
     if (rb_self)

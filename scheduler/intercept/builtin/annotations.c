@@ -1,12 +1,9 @@
 /* ThreadSanitizer's public interface and dynamic annotations, which libraries call when they see
  * that they are built for it. Where no thread is controlled they do nothing. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/detect/builtin/race.h"
 #include "scheduler/detect/tsan/interface.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/access.h"
-#include "scheduler/report/names.h"
 
 #define DEFINE(type, name, ...) RB_DEFINE_AS(#name, type, define_##name, __VA_ARGS__)
 #define ANNOTATION(name, ...)                                                                      \
@@ -23,34 +20,26 @@ static struct rb_object *annotated(const void *address, bool of_writers) {
 }
 
 /* These two also pair with the program's atomics, since they often stand in for a fence. */
-static void acquire(const void *address) {
+DEFINE(void, __tsan_acquire, void *address) {
     if (rb_self) {
         rb_acquire(rb_self, annotated(address, true));
         rb_acquire(rb_self, rb_object_at((uintptr_t)address));
     }
 }
 
-static void release(const void *address) {
+DEFINE(void, __tsan_release, void *address) {
     if (rb_self) {
         rb_release(rb_self, annotated(address, true));
         rb_release(rb_self, rb_object_at((uintptr_t)address));
     }
 }
 
-DEFINE(void, __tsan_acquire, void *address) {
-    acquire(address);
-}
-
-DEFINE(void, __tsan_release, void *address) {
-    release(address);
-}
-
 ANNOTATION(AnnotateHappensAfter, void *address) {
-    acquire(address);
+    __tsan_acquire(address);
 }
 
 ANNOTATION(AnnotateHappensBefore, void *address) {
-    release(address);
+    __tsan_release(address);
 }
 
 /* ---- Ignoring ---- */
@@ -86,17 +75,13 @@ BRACKET(AnnotateIgnoreWritesBegin, AnnotateIgnoreWritesEnd, ACCESSES)
 BRACKET(AnnotateIgnoreSyncBegin, AnnotateIgnoreSyncEnd, SYNC)
 BRACKET(__tsan_ignore_thread_begin, __tsan_ignore_thread_end, ACCESSES | SYNC)
 
-static void allow_races(const void *address, size_t size) {
+ANNOTATION(AnnotateBenignRaceSized, void *address, size_t size) {
     if (rb_is_controlled())
         rb_allow_races((uintptr_t)address, size);
 }
 
 ANNOTATION(AnnotateBenignRace, void *address) {
-    allow_races(address, 1);
-}
-
-ANNOTATION(AnnotateBenignRaceSized, void *address, size_t size) {
-    allow_races(address, size);
+    define_AnnotateBenignRaceSized(file, line, address, 1);
 }
 
 /* ---- Locks of the program's own. What they do inside is scheduled, but orders nothing. ---- */
@@ -225,8 +210,7 @@ DEFINE(void *, __tsan_create_fiber, void) {
     return &rb_calls;
 }
 
-/* ---- Questions, and what has no effect in ThreadSanitizer either, or none that matters here ----
- */
+/* ---- Questions, and what has no effect that matters here ---- */
 
 DEFINE(int, RunningOnValgrind, void) {
     return 0;

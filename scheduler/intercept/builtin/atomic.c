@@ -1,7 +1,6 @@
 /* The compiler's hooks for atomics and fences. */
 #include "scheduler/memory/atomic.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/detect/builtin/order.h"
+#include "scheduler/detect/builtin/race.h"
 #include "scheduler/intercept/intercept.h"
 
 /* Natively every operation is a loop around this one, which is at least as strong as any order. */
@@ -86,6 +85,4 @@ RB_HOOK(void, atomic_thread_fence, int order) {
 }
 
 /* It orders nothing between threads. */
-RB_HOOK(void, atomic_signal_fence, int order) {
-    (void)order;
-}
+RB_HOOK(void, atomic_signal_fence, int order RB_UNUSED) {}

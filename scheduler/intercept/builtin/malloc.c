@@ -1,13 +1,9 @@
 /* malloc and its kin, and C++'s new and delete. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/access.h"
 #include "scheduler/report/observe.h"
-#include "scheduler/step/step.h"
 
-#include <errno.h>
 #include <malloc.h>
 #include <stdlib.h>
 

@@ -1,8 +1,5 @@
 /* Memory that the program maps. */
 #include "scheduler/base/addresses.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/intercept.h"
 
 #include <sys/mman.h>

@@ -1,8 +1,7 @@
 /* The annotations by which a program's own pool hands out pieces of a block. */
-#include "scheduler/base/mode.h"
 #include "scheduler/detect/builtin/heap_check.h"
+#include "scheduler/intercept/intercept.h"
 #include "scheduler/report/observe.h"
-#include "scheduler/step/step.h"
 
 static bool is_checked(uintptr_t address) {
     return rb_self && address - RB_HEAP_BASE < RB_BY_HIDDEN_CODE * RB_HEAP_PART_SIZE &&

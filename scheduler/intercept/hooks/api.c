@@ -1,16 +1,8 @@
 /* The public headers' functions, but for the pool's, which depend on the detector. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/upcalls.h"
 #include "scheduler/decide/choice.h"
-#include "scheduler/detect/detector.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
+#include "scheduler/intercept/intercept.h"
 
 #include <racebench/racebench.h>
-
-#include <stdarg.h>
 
 /* The thread that the outermost opaque call has hidden. */
 static _Thread_local struct {
@@ -27,12 +19,7 @@ RB_EXPORT void rb_snapshot_here(void) {
 
 RB_EXPORT void rb_wrong_result(const char *format, ...) {
     char message[RB_TEXT_SIZE];
-    struct rb_thread *self = rb_hide();
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-    rb_show(self);
+    RB_FORMAT_INTO(message, format);
     if (rb_in_schedule_process())
         rb_fail(RB_WRONG_RESULT, RB_CALLER, "finds the wrong result", "%s", message);
     fprintf(stderr, "%s\n", message);

@@ -54,10 +54,6 @@ static char *append(char *to, const char *from, size_t most, uintptr_t caller) {
     return to;
 }
 
-RB_WRAP(void *, memcpy, void *to, const void *from, size_t size) {
-    return move(to, from, size, RB_CALLER_ADDRESS);
-}
-
 RB_WRAP(void *, memmove, void *to, const void *from, size_t size) {
     return move(to, from, size, RB_CALLER_ADDRESS);
 }
@@ -74,29 +70,7 @@ RB_WRAP(void, bzero, void *to, size_t size) {
     fill(to, 0, size, RB_CALLER_ADDRESS);
 }
 
-RB_WRAP(void, explicit_bzero, void *to, size_t size) {
-    fill(to, 0, size, RB_CALLER_ADDRESS);
-}
-
-/* clang 16 and later call these for the copies that they generate. */
-RB_HOOK(void *, memcpy, void *to, const void *from, size_t size) {
-    return move(to, from, size, RB_CALLER_ADDRESS);
-}
-
-RB_HOOK(void *, memmove, void *to, const void *from, size_t size) {
-    return move(to, from, size, RB_CALLER_ADDRESS);
-}
-
-RB_HOOK(void *, memset, void *to, int byte, size_t size) {
-    return fill(to, byte, size, RB_CALLER_ADDRESS);
-}
-
 RB_WRAP(int, memcmp, const void *a, const void *b, size_t size) {
-    read_both(a, b, size, RB_CALLER_ADDRESS);
-    return memcmp(a, b, size);
-}
-
-RB_WRAP(int, bcmp, const void *a, const void *b, size_t size) {
     read_both(a, b, size, RB_CALLER_ADDRESS);
     return memcmp(a, b, size);
 }
@@ -172,11 +146,6 @@ RB_WRAP(char *, strndup, const char *text, size_t most) {
 }
 
 /* What _FORTIFY_SOURCE calls instead. */
-RB_WRAP(void *, __memcpy_chk, void *to, const void *from, size_t size, size_t room) {
-    check_room(size, room);
-    return move(to, from, size, RB_CALLER_ADDRESS);
-}
-
 RB_WRAP(void *, __memmove_chk, void *to, const void *from, size_t size, size_t room) {
     check_room(size, room);
     return move(to, from, size, RB_CALLER_ADDRESS);
@@ -203,3 +172,12 @@ RB_WRAP(char *, __strcat_chk, char *to, const char *from, size_t room) {
     check_room(strlen(to) + strlen(from) + 1, room);
     return append(to, from, PTRDIFF_MAX, RB_CALLER_ADDRESS);
 }
+
+RB_ALIAS(__wrap_memcpy, __wrap_memmove);
+RB_ALIAS(__wrap___memcpy_chk, __wrap___memmove_chk);
+RB_ALIAS(__wrap_explicit_bzero, __wrap_bzero);
+RB_ALIAS(__wrap_bcmp, __wrap_memcmp);
+/* clang 16 and later call these for the copies that they generate. */
+RB_ALIAS(__tsan_memcpy, __wrap_memmove);
+RB_ALIAS(__tsan_memmove, __wrap_memmove);
+RB_ALIAS(__tsan_memset, __wrap_memset);

@@ -3,8 +3,6 @@
 #ifndef RB_INTERCEPT_HOOKS_WRAP_H
 #define RB_INTERCEPT_HOOKS_WRAP_H
 
-#include "scheduler/base/mode.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/access.h"
 

@@ -1,6 +1,3 @@
-#include "scheduler/base/mode.h"
-#include "scheduler/base/system.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/io/io.h"
 
 #include <fcntl.h>

@@ -1,7 +1,5 @@
 /* epoll. The kernel answers with the program's data and no descriptor, so what each instance
  * watches is listed here too, to tell after whom a waiter is ordered. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/io/io.h"
 
 static struct interest {

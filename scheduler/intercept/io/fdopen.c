@@ -1,11 +1,6 @@
 /* fdopen. The C library reads and writes a stream's descriptor by calls that cannot be intercepted,
  * so a stream on one of the program's conduits is made of callbacks. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/io/io.h"
-#include "scheduler/modules/module.h"
 
 #include <stdio.h>
 #include <stdio_ext.h>
@@ -42,8 +37,7 @@ static ssize_t write_stream(void *cookie, const char *buffer, size_t size) {
     return RB_MAX(count, 0);
 }
 
-static int seek_stream(void *cookie, off64_t *offset, int origin) {
-    (void)cookie, (void)offset, (void)origin;
+static int seek_stream(void *cookie RB_UNUSED, off64_t *offset RB_UNUSED, int origin RB_UNUSED) {
     return rb_failure(ESPIPE);
 }
 

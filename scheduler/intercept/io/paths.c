@@ -1,10 +1,6 @@
 /* The paths that mean something else under a schedule: the random devices, and those under /proc
  * that have the program's ids in them. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/io/io.h"
-#include "scheduler/intercept/process/entropy.h"
 #include "scheduler/intercept/process/identity.h"
 
 #include <dirent.h>
@@ -21,8 +17,7 @@ bool rb_is_random_device(const struct stat *status) {
            (status->st_rdev == makedev(1, 8) || status->st_rdev == makedev(1, 9));
 }
 
-static ssize_t read_stream(void *device, char *buffer, size_t size) {
-    (void)device;
+static ssize_t read_stream(void *device RB_UNUSED, char *buffer, size_t size) {
     rb_fill_with_entropy(buffer, size);
     return (ssize_t)size;
 }

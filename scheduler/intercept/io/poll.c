@@ -1,5 +1,4 @@
 /* poll and select. A thread that hears of input is ordered after whoever sent it. */
-#include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/sync/time.h"

@@ -1,9 +1,6 @@
 /* A conduit from before the snapshot lives in the kernel, where every schedule would find what the
  * last one left, and where the snapshot's own descriptors keep it from ever being closed. So a
  * schedule that touches one first puts a copy under the same numbers. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/io/io.h"
 
 #include <fcntl.h>

@@ -1,6 +1,4 @@
 /* timerfds on virtual time. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/sync/time.h"

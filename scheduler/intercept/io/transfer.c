@@ -1,11 +1,9 @@
 /* Reading and writing. Every form is one message, which a socket sends and anything else writes. */
-#include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/io/io.h"
-#include "scheduler/intercept/process/entropy.h"
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/step/step.h"
 
 #include <fcntl.h>
 #include <limits.h>

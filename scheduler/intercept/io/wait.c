@@ -1,17 +1,9 @@
 /* Waiting until a descriptor is ready. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
-#include "scheduler/core/runnable.h"
 #include "scheduler/decide/pick.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/io/io.h"
-#include "scheduler/intercept/process/children.h"
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
 
 #include <stdio.h>
 #include <sys/wait.h>

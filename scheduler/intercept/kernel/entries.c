@@ -1,9 +1,5 @@
 /* The ways to a system call's handler: the C library's functions, and syscall(). */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/kernel/rule.h"
-#include "scheduler/modules/module.h"
 
 #include <poll.h>
 

@@ -1,8 +1,6 @@
 #include "scheduler/intercept/kernel/rule.h"
 
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/io/io.h"
-#include "scheduler/intercept/process/entropy.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/life.h"
 #include "scheduler/intercept/process/signal.h"

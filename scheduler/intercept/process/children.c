@@ -1,11 +1,7 @@
-#include "scheduler/intercept/process/children.h"
-
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/system.h"
-#include "scheduler/core/now.h"
+/* Child processes. They run as they would without racebench, beside the schedule. */
 #include "scheduler/intercept/detour.h"
 #include "scheduler/intercept/process/cleanup.h"
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/signal.h"
 
 #include <stdlib.h>
@@ -14,8 +10,7 @@
 
 bool rb_has_children;
 
-static void run_exit_handlers(int status, void *unused) {
-    (void)status, (void)unused;
+static void run_exit_handlers(int status RB_UNUSED, void *unused RB_UNUSED) {
     rb_run_exit_handlers(NULL);
 }
 

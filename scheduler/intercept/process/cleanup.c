@@ -1,10 +1,6 @@
 #include "scheduler/intercept/process/cleanup.h"
 
-#include "scheduler/base/mode.h"
-#include "scheduler/base/upcalls.h"
-#include "scheduler/detect/detector.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/step/step.h"
+#include "scheduler/intercept/intercept.h"
 
 #include <limits.h>
 #include <stdlib.h>

@@ -17,6 +17,9 @@ void rb_restore_key_values(void);
 void rb_at_thread_exit(void (*function)(void *), void *argument);
 void rb_at_exit(void (*function)(void *), void *argument, const void *module);
 
+/* loader.c: keeps dlclose from unloading the library that holds such a function. */
+void rb_pin_library(const void *address);
+
 /* Runs the calling thread's destructors of thread_local objects, then of keys. */
 void rb_run_thread_destructors(void);
 

@@ -1,12 +1,7 @@
 /* The machine has --cpus CPUs. Affinity and priority are accepted and mean nothing, since the
  * strategy says who runs, and the kernel knows no fiber. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/core/now.h"
 #include "scheduler/intercept/process/identity.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <sys/sysinfo.h>
@@ -58,7 +53,7 @@ RB_INTERCEPTOR int pthread_getaffinity_np(pthread_t handle, size_t size, cpu_set
 RB_INTERCEPTOR int sched_getaffinity(pid_t id, size_t size, cpu_set_t *set) {
     if (!rb_is_own_id(id))
         return RB_REAL(sched_getaffinity)(id, size, set);
-    return list_cpus(size, set) ? rb_failure(EINVAL) : 0;
+    return rb_failure(list_cpus(size, set));
 }
 
 RB_INTERCEPTOR int pthread_setaffinity_np(pthread_t handle, size_t size, const cpu_set_t *set) {

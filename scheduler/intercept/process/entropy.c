@@ -1,9 +1,5 @@
-#include "scheduler/intercept/process/entropy.h"
-
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/core/now.h"
 #include "scheduler/decide/choice.h"
+#include "scheduler/intercept/process/identity.h"
 
 #include <sys/random.h>
 

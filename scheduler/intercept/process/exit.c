@@ -1,11 +1,6 @@
 /* The ways in which a program ends, well or badly. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/intercept/process/cleanup.h"
-#include "scheduler/intercept/process/loader.h"
-#include "scheduler/modules/module.h"
-#include "scheduler/report/finding.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -47,20 +42,14 @@ RB_INTERCEPTOR void exit(int status) {
     __builtin_unreachable();
 }
 
-static __attribute__((noreturn)) void exit_at_once(int status, uintptr_t caller) {
+RB_INTERCEPTOR void _exit(int status) {
     if (rb_in_schedule_process())
-        rb_end_program(status, rb_site_at(caller));
+        rb_end_program(status, RB_CALLER);
     RB_REAL(_exit)(status);
     __builtin_unreachable();
 }
 
-RB_INTERCEPTOR void _exit(int status) {
-    exit_at_once(status, RB_CALLER_ADDRESS);
-}
-
-RB_INTERCEPTOR void _Exit(int status) {
-    exit_at_once(status, RB_CALLER_ADDRESS);
-}
+RB_ALIAS(_Exit, _exit);
 
 RB_INTERCEPTOR void abort(void) {
     if (rb_in_schedule_process())

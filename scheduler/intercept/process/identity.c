@@ -3,12 +3,6 @@
  * The process's id therefore follows from the schedule's entropy. */
 #include "scheduler/intercept/process/identity.h"
 
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
-#include "scheduler/core/now.h"
-#include "scheduler/intercept/process/entropy.h"
-
 enum {
     PROCESS_IDS = 5000000,
     PROCESS_ID_COUNT = 5000000 /* seven digits, as buffers expect */

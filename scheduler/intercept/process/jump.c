@@ -1,6 +1,4 @@
 /* Jumps between frames and between stacks. They skip the hooks that keep rb_calls in step. */
-#include "scheduler/base/mode.h"
-#include "scheduler/core/now.h"
 #include "scheduler/intercept/detour.h"
 #include "scheduler/intercept/process/signal.h"
 

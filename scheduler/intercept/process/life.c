@@ -1,14 +1,8 @@
 #include "scheduler/intercept/process/life.h"
 
 #include "scheduler/arch/context.h"
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/carrier/slot.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/process/cleanup.h"
-#include "scheduler/step/step.h"
 
 #include <stdlib.h>
 

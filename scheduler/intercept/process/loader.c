@@ -1,10 +1,7 @@
 /* The loader calls constructors, destructors and callbacks with its own lock held, so their thread
  * is not preempted. A mutex stands in for that lock, to order them and in case one blocks. */
-#include "scheduler/intercept/process/loader.h"
-
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/intercept/detour.h"
+#include "scheduler/intercept/process/cleanup.h"
 #include "scheduler/intercept/sync/sync.h"
 
 #include <dlfcn.h>

@@ -1,6 +1,4 @@
 /* Calls that no schedule can contain. Each still works under '--scheduler threads'. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
 #include "scheduler/intercept/detour.h"
 
 static void refuse(const struct rb_detoured_call *call, const char *reason) {

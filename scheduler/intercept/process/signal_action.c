@@ -1,13 +1,8 @@
 /* What the program does with signals: actions, masks and alarms. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/sync/time.h"
 
-#include <errno.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -99,8 +94,7 @@ RB_INTERCEPTOR int pthread_sigmask(int how, const sigset_t *set, sigset_t *old) 
 }
 
 RB_INTERCEPTOR int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
-    int error = change_mask(how, set, old, RB_CALLER_ADDRESS);
-    return error ? rb_failure(error) : 0;
+    return rb_failure(change_mask(how, set, old, RB_CALLER_ADDRESS));
 }
 
 /* The real one is racebench's, and emulated handlers run on their thread's own stack. */

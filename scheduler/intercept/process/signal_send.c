@@ -1,20 +1,10 @@
 /* Sending signals and waiting for them. A thread takes a signal when it sends it to itself,
  * unblocks it or waits for it. Nothing interrupts a thread elsewhere, so that is refused. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/core/clock.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
 
-#include <errno.h>
 #include <ucontext.h>
 #include <unistd.h>
 
@@ -154,14 +144,10 @@ static int send(struct rb_thread *receiver, int signal, int code, union sigval v
     return 0;
 }
 
-static int with_errno(int error) {
-    return error ? rb_failure(error) : 0;
-}
-
 RB_INTERCEPTOR int raise(int signal) {
     if (!rb_is_controlled())
         return RB_REAL(raise)(signal);
-    return with_errno(
+    return rb_failure(
         send(rb_self, signal, SI_TKILL, (union sigval){0}, __func__, RB_CALLER_ADDRESS));
 }
 
@@ -179,7 +165,7 @@ long rb_kill(const struct rb_system_call *call) {
 RB_INTERCEPTOR int sigqueue(pid_t id, int signal, union sigval value) {
     if (!rb_is_own_id(id))
         return RB_REAL(sigqueue)(id, signal, value);
-    return with_errno(send(NULL, signal, SI_QUEUE, value, __func__, RB_CALLER_ADDRESS));
+    return rb_failure(send(NULL, signal, SI_QUEUE, value, __func__, RB_CALLER_ADDRESS));
 }
 
 long rb_tgkill(const struct rb_system_call *call) {
@@ -258,7 +244,7 @@ static int accept_signal(const sigset_t *set, siginfo_t *info, uint64_t deadline
     struct rb_thread *self = rb_self;
     int error = await(self, rb_signal_word(set), deadline, site);
     if (error)
-        return with_errno(error);
+        return rb_failure(error);
     siginfo_t taken = dequeue(self, pending_for(self) & rb_signal_word(set));
     rb_spin_changed(self);
     rb_recheck(self->object);
@@ -294,9 +280,9 @@ RB_INTERCEPTOR int sigsuspend(const sigset_t *mask) {
     self->signals.blocked = rb_signal_word(mask);
     await(self, 0, RB_FOREVER, RB_CALLER);
     rb_set_signal_mask(usual, RB_CALLER);
-    return with_errno(EINTR);
+    return rb_failure(EINTR);
 }
 
 RB_INTERCEPTOR int pause(void) {
-    return rb_self ? with_errno(await(rb_self, 0, RB_FOREVER, RB_CALLER)) : RB_REAL(pause)();
+    return rb_self ? rb_failure(await(rb_self, 0, RB_FOREVER, RB_CALLER)) : RB_REAL(pause)();
 }

@@ -1,19 +1,9 @@
 /* Creating, joining, detaching and naming threads, and their keys. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/carrier/slot.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/process/cleanup.h"
 #include "scheduler/intercept/process/life.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
 
-#include <errno.h>
 #include <sched.h>
 #include <stdio.h>
 

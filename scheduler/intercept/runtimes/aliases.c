@@ -1,12 +1,9 @@
-/* glibc's other names for what we intercept, which code built long ago still imports. Each is a
- * jump, so that the interceptor sees the true caller. */
-#include "scheduler/arch/stubs.h"
+/* glibc's other names for what we intercept, which code built long ago still imports. */
 #include "scheduler/intercept/intercept.h"
 
-#define ALIAS(alias, function) RB_STUB(RB_BINDING, alias, RB_JUMP_TO(function))
-#define UNDERSCORED(function) ALIAS(__##function, function)
+#define UNDERSCORED(function) RB_ALIAS(__##function, function)
 
-ALIAS(pthread_yield, sched_yield);
+RB_ALIAS(pthread_yield, sched_yield);
 UNDERSCORED(sched_yield);
 UNDERSCORED(nanosleep);
 UNDERSCORED(pthread_key_create);

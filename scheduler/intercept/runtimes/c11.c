@@ -1,11 +1,8 @@
 /* C11's threads.h, which glibc builds on its pthreads without calling their symbols. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/intercept/process/life.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 #include "scheduler/step/sleepers.h"
-#include "scheduler/step/step.h"
 
 #include <threads.h>
 

@@ -1,11 +1,6 @@
 /* Atomics inside libstdc++, which no hook sees. Most are reference counts: whoever drops the last
  * runs a destructor of the program's, which the count has ordered after all that the others did. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/intercept.h"
-#include "scheduler/step/step.h"
 
 #include <dlfcn.h>
 #include <unwind.h>

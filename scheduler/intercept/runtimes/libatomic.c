@@ -1,7 +1,5 @@
 /* libatomic's functions for objects that fit no instruction, or may be misaligned. Ours make the
  * linker leave that library out, so there are no real ones to pass calls to. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/system.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/atomic.h"
 

@@ -1,14 +1,8 @@
 /* Barriers. A thread that has been let through touches the barrier no more, so any of them may
  * destroy it at once. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
-#include "scheduler/report/finding.h"
 #include "scheduler/step/sleepers.h"
-#include "scheduler/step/step.h"
 
 static const struct rb_wait barrier_wait = {"at a barrier", rb_was_woken, NULL};
 

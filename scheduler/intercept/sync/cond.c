@@ -1,17 +1,10 @@
 /* Condition variables. A wait is four events: join the sleepers, unlock, wake, lock. A signal
  * orders nothing, since any wait may end without one. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/decide/choice.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
 #include "scheduler/step/sleepers.h"
-#include "scheduler/step/step.h"
-
-#include <errno.h>
 
 static const struct rb_wait signal_wait = {"for a condition variable", rb_was_woken, NULL};
 
@@ -29,7 +22,7 @@ int rb_cond_wait(struct rb_thread *self, pthread_cond_t *cond, pthread_mutex_t *
     rb_join_sleepers(self, self->object, RB_ALL);
     int error = rb_mutex_unlock(self, mutex, site);
     if (!rb_was_woken(self) && (error || rb_surprise(self, RB_CHOICE_SPURIOUS_WAKE)))
-        rb_wake_spuriously(self);
+        rb_leave_sleepers(self);
     if (error)
         return error;
     bool woken = rb_sleep(self, &signal_wait, deadline, site);

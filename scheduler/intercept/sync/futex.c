@@ -1,14 +1,9 @@
 /* Futexes. A thread that is woken is ordered after its waker. A wake never touches the word, so it
  * may follow the word's free, as in every unlock that lets the next owner free the lock. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/system.h"
 #include "scheduler/decide/choice.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 #include "scheduler/step/sleepers.h"
-#include "scheduler/step/step.h"
 
 #include <linux/futex.h>
 

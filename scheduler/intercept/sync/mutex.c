@@ -1,16 +1,7 @@
 /* Mutexes of every type. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
-
-#include <errno.h>
 
 static struct rb_mutex *state_of(const pthread_mutex_t *mutex) {
     return (struct rb_mutex *)mutex;
@@ -21,8 +12,7 @@ static int type_of(const pthread_mutex_t *mutex) {
 }
 
 static struct rb_thread *owner_of(const pthread_mutex_t *mutex) {
-    uint32_t number = state_of(mutex)->owner - 1;
-    return number < rb_threads.count ? rb_threads.all[number] : NULL;
+    return rb_thread_numbered(state_of(mutex)->owner - 1);
 }
 
 static bool holds(const struct rb_thread *self, const pthread_mutex_t *mutex) {

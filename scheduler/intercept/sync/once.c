@@ -1,13 +1,6 @@
 /* Things that are done once: pthread_once, and the guards of C++'s static locals. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/base/system.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
-#include "scheduler/step/step.h"
 
 /* The compiler's own code tests the first byte with an acquire load. */
 struct guard {
@@ -16,8 +9,7 @@ struct guard {
 };
 
 static struct rb_thread *initialiser(const struct rb_thread *waiter) {
-    return waiter->object->releaser < rb_threads.count ? rb_threads.all[waiter->object->releaser]
-                                                       : NULL;
+    return rb_thread_numbered(waiter->object->releaser);
 }
 
 static bool once_is_idle(const struct rb_thread *thread) {

@@ -1,17 +1,8 @@
 /* Read-write locks. As in glibc, a reader passes a waiting writer unless the lock is of the kind
  * PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
-
-#include <errno.h>
 
 static struct rb_rwlock *state_of(const pthread_rwlock_t *lock) {
     return (struct rb_rwlock *)lock;
@@ -51,8 +42,7 @@ static bool holds(const struct rb_thread *thread, uintptr_t lock) {
 }
 
 static struct rb_thread *writer(const struct rb_thread *waiter) {
-    uint32_t number = state_of(lock_of(waiter))->writer - 1;
-    return number < rb_threads.count ? rb_threads.all[number] : NULL;
+    return rb_thread_numbered(state_of(lock_of(waiter))->writer - 1);
 }
 
 static struct rb_thread *writer_or_only_reader(const struct rb_thread *waiter) {

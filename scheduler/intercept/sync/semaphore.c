@@ -1,15 +1,7 @@
 /* POSIX semaphores. Whoever takes from one is ordered after every post so far. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/step/step.h"
 
 #include <limits.h>
 #include <semaphore.h>

@@ -1,15 +1,6 @@
 /* pthread's spinlocks. A thread that would spin on one blocks instead. */
 #include "scheduler/arch/sync_layout.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
-#include "scheduler/core/runnable.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/intercept/sync/sync.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
-
-#include <errno.h>
 
 static int held_by(const struct rb_thread *thread) {
     return -1 - (int)rb_number(thread);
@@ -20,8 +11,7 @@ static bool is_free(const struct rb_thread *thread) {
 }
 
 static struct rb_thread *holder(const struct rb_thread *thread) {
-    uint32_t number = ~(uint32_t) * (const pthread_spinlock_t *)thread->address;
-    return number < rb_threads.count ? rb_threads.all[number] : NULL;
+    return rb_thread_numbered(~(uint32_t) * (const pthread_spinlock_t *)thread->address);
 }
 
 static const struct rb_wait spinlock_wait = {"to take a spinlock", is_free, holder};

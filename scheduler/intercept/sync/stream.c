@@ -1,10 +1,6 @@
 /* flockfile. The C library's own lock is left alone: printf would wait for it where no other thread
  * can run. A mutex stands in for it, and its holder is not preempted, so nothing prints between. */
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/intercept/sync/sync.h"
-#include "scheduler/modules/module.h"
 
 #include <stdio.h>
 

@@ -1,14 +1,9 @@
 #include "scheduler/intercept/sync/sync.h"
 
-#include "scheduler/base/channel.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/memory/access.h"
-#include "scheduler/step/step.h"
 
-static void rewrite(struct rb_thread *self, void *object, size_t size, const char *verb,
-                    rb_site site) {
+void rb_sync_rewrite(struct rb_thread *self, void *object, size_t size, const char *verb,
+                     rb_site site) {
     rb_step(self, RB_OP_OTHER, (uintptr_t)object, site);
     rb_spin_changed(self);
     rb_check_heap_range(self, (uintptr_t)object, size, verb);
@@ -16,14 +11,6 @@ static void rewrite(struct rb_thread *self, void *object, size_t size, const cha
         rb_check_range(self, (uintptr_t)object, 1, RB_WRITES, site);
     rb_detect_waiters(self, (uintptr_t)object, size, RB_MISUSE, verb, site);
     rb_order_reset(self->object);
-}
-
-void rb_sync_init(struct rb_thread *self, void *object, size_t size, rb_site site) {
-    rewrite(self, object, size, "initialises", site);
-}
-
-void rb_sync_destroy(struct rb_thread *self, void *object, size_t size, rb_site site) {
-    rewrite(self, object, size, "destroys", site);
 }
 
 void rb_refuse_hidden_wait(const char *function, uintptr_t caller) {

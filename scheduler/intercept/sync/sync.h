@@ -20,8 +20,12 @@ int rb_once(struct rb_thread *self, pthread_once_t *once, void (*function)(void)
 
 /* The events that begin and end the life of a synchronisation object; both write it. Destroying
  * one on which a thread waits is a misuse. */
-void rb_sync_init(struct rb_thread *self, void *object, size_t size, rb_site site);
-void rb_sync_destroy(struct rb_thread *self, void *object, size_t size, rb_site site);
+void rb_sync_rewrite(struct rb_thread *self, void *object, size_t size, const char *verb,
+                     rb_site site);
+#define rb_sync_init(self, object, size, site)                                                     \
+    rb_sync_rewrite(self, object, size, "initialises", site)
+#define rb_sync_destroy(self, object, size, site)                                                  \
+    rb_sync_rewrite(self, object, size, "destroys", site)
 
 void rb_note_locked(struct rb_thread *self, const void *lock);
 /* Returns false if the thread is known not to hold the lock. */

@@ -1,11 +1,7 @@
 #include "scheduler/intercept/sync/time.h"
 
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/core/clock.h"
-#include "scheduler/step/step.h"
 
-#include <errno.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -110,8 +106,7 @@ RB_INTERCEPTOR clock_t clock(void) {
     return (clock_t)(rb_nanoseconds(&time) / (SECOND / CLOCKS_PER_SEC));
 }
 
-static bool never(const struct rb_thread *thread) {
-    (void)thread;
+static bool never(const struct rb_thread *thread RB_UNUSED) {
     return false;
 }
 
@@ -119,10 +114,6 @@ void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site) {
     static const struct rb_wait sleep_wait = {"in a sleep", never, NULL};
     rb_announce(self, RB_OP_SLEEP, 0, site);
     rb_point_when(self, &sleep_wait, deadline);
-}
-
-static void sleep_for(uint64_t duration, uintptr_t caller) {
-    rb_sleep_until(rb_self, rb_after(duration), rb_site_at(caller));
 }
 
 static int sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
@@ -155,13 +146,13 @@ long rb_nanosleep(const struct rb_system_call *call) {
 RB_INTERCEPTOR int usleep(useconds_t microseconds) {
     if (!rb_self)
         return RB_REAL(usleep)(microseconds);
-    sleep_for(microseconds * UINT64_C(1000), RB_CALLER_ADDRESS);
+    rb_sleep_until(rb_self, rb_after(microseconds * UINT64_C(1000)), RB_CALLER);
     return 0;
 }
 
 RB_INTERCEPTOR unsigned sleep(unsigned seconds) {
     if (!rb_self)
         return RB_REAL(sleep)(seconds);
-    sleep_for(seconds * SECOND, RB_CALLER_ADDRESS);
+    rb_sleep_until(rb_self, rb_after(seconds * SECOND), RB_CALLER);
     return 0;
 }

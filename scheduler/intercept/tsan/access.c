@@ -1,9 +1,8 @@
 /* The compiler's hooks for plain accesses and calls: the events of builtin/access.c, and then
  * ThreadSanitizer's own hook. */
-#include "scheduler/detect/tsan/history.h"
 #include "scheduler/detect/tsan/interface.h"
+#include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/calls.h"
-#include "scheduler/step/step.h"
 
 static void count(struct rb_thread *self, enum rb_op op, uintptr_t address, size_t size,
                   uintptr_t caller) {
@@ -26,15 +25,7 @@ RB_INLINE void access(enum rb_op op, const void *address, size_t size, uintptr_t
     ACCESS_HOOK(prefix##read##size, RB_OP_READ, size)                                              \
     ACCESS_HOOK(prefix##write##size, RB_OP_WRITE, size)
 
-ACCESS_HOOKS(, 1)
-ACCESS_HOOKS(, 2)
-ACCESS_HOOKS(, 4)
-ACCESS_HOOKS(, 8)
-ACCESS_HOOKS(, 16)
-ACCESS_HOOKS(unaligned_, 2)
-ACCESS_HOOKS(unaligned_, 4)
-ACCESS_HOOKS(unaligned_, 8)
-ACCESS_HOOKS(unaligned_, 16)
+RB_FOR_EACH_ACCESS(ACCESS_HOOKS)
 ACCESS_HOOK(vptr_read, RB_OP_READ, sizeof(void *))
 
 RB_WRAP_HOOK(void, read_range, void *address, size_t size) {

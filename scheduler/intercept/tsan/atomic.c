@@ -1,9 +1,8 @@
 /* The compiler's hooks for atomics and fences: the events of builtin/atomic.c, and then
  * ThreadSanitizer's own hook, which does the operation. */
 #include "scheduler/memory/atomic.h"
-#include "scheduler/base/mode.h"
-#include "scheduler/detect/tsan/history.h"
 #include "scheduler/detect/tsan/interface.h"
+#include "scheduler/intercept/intercept.h"
 
 static void await_turn(enum rb_op op, const volatile void *address, size_t size, uintptr_t caller) {
     rb_await_atomic(rb_self, op, address, size, caller);

@@ -1,6 +1,4 @@
 /* ThreadSanitizer's atexit hands the function to the C library without passing our __cxa_atexit. */
-#include "scheduler/base/mode.h"
-#include "scheduler/base/real.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/intercept/process/cleanup.h"
 

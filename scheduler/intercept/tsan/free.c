@@ -1,12 +1,7 @@
 /* The heap is ThreadSanitizer's. Freeing is an event, as in builtin/malloc.c. */
-#include "scheduler/base/mode.h"
-#include "scheduler/detect/detector.h"
-#include "scheduler/detect/tsan/history.h"
 #include "scheduler/detect/tsan/interface.h"
+#include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/access.h"
-#include "scheduler/report/finding.h"
-#include "scheduler/report/names.h"
-#include "scheduler/step/step.h"
 
 static void await_free(void *pointer, uintptr_t caller) {
     struct rb_thread *self = rb_self;
@@ -43,9 +38,8 @@ DELETING(PvSt11align_val_t)
 DELETING(PvmSt11align_val_t)
 DELETING(PvSt11align_val_tRKSt9nothrow_t)
 
-RB_EXPORT void rb_pool_take(const void *block, size_t size, size_t capacity) {
-    (void)block, (void)size, (void)capacity;
-}
+RB_EXPORT void rb_pool_take(const void *block RB_UNUSED, size_t size RB_UNUSED,
+                            size_t capacity RB_UNUSED) {}
 
 RB_EXPORT void rb_pool_give(const void *block, size_t capacity) {
     if (rb_self)

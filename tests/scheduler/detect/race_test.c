@@ -2,7 +2,6 @@
  * keeps every access and, for each event, the set of all that happen before it. */
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/detect/builtin/order.h"
 #include "scheduler/detect/builtin/race.h"
 
 #include <criterion/criterion.h>

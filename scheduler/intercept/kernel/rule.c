@@ -7,6 +7,10 @@
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 
+static long absent(const struct rb_system_call *call RB_UNUSED) {
+    return -ENOSYS;
+}
+
 #define NUMBER(name, ...) [SYS_##name] = {.effect = __VA_ARGS__},
 #define FUNCTION NUMBER
 

@@ -40,6 +40,8 @@ target_include_directories(racebench_headers INTERFACE scheduler/include)
 add_library(racebench::headers ALIAS racebench_headers)
 
 add_subdirectory(scheduler)
+add_subdirectory(scheduler/shims)
+add_subdirectory(tools/plugin)
 add_subdirectory(replay)
 add_subdirectory(tools/driver)
 add_subdirectory(tools/report)

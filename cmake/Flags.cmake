@@ -7,7 +7,7 @@
 # ---- Compiling ----
 
 # These come before the user's flags, which may overrule them. All others come after.
-# The shims wrap headers of libraries whose atomics would be invisible.
+# The shims wrap headers whose atomics or accesses would be invisible.
 set(RB_FLAGS_DEFAULT -g -I%prefix%/lib/racebench/shims)
 
 set(RB_FLAGS_COMPILE
@@ -20,7 +20,7 @@ set(RB_FLAGS_COMPILE
 set(RB_FLAGS_COMPILE_Clang
     -fsanitize=thread
     "-mllvm -tsan-instrument-read-before-write" # or x++ is a write alone
-    -fno-vectorize -fno-slp-vectorize           # accesses of over 16 bytes, or masked, get no hook
+    -fno-vectorize -fno-slp-vectorize           # wide and masked accesses need the plug-in
     "-mllvm -capture-tracking-max-uses-to-explore=0" # or part of a shared local is not watched
     -mcx16                                      # or 16-byte atomics hide in libatomic
     # Like code from two lines would be merged, and then belong to neither.

@@ -3,6 +3,35 @@
 
 cmake_policy(VERSION 3.22)
 
+# Sets `name` to that of the plug-in for this clang. It holds the clang's own folder, `resources`,
+# which tells its version and its build. tools/driver/driver.c forms the same name.
+function(_racebench_plugin_of clang name resources)
+  execute_process(COMMAND ${clang} -print-resource-dir OUTPUT_VARIABLE folder
+                  OUTPUT_STRIP_TRAILING_WHITESPACE)
+  string(REGEX REPLACE "[^A-Za-z0-9]" "_" flat "${folder}")
+  set(${name} plugin${flat}.so PARENT_SCOPE)
+  set(${resources} ${folder} PARENT_SCOPE)
+endfunction()
+
+# Adds the plug-in for each of the target's languages whose compiler has one.
+function(_racebench_add_plugin target)
+  get_property(prefix GLOBAL PROPERTY RACEBENCH_PREFIX)
+  get_property(being_built GLOBAL PROPERTY RACEBENCH_PLUGIN)
+  foreach(language C CXX)
+    if(NOT CMAKE_${language}_COMPILER_ID STREQUAL "Clang")
+      continue()
+    endif()
+    _racebench_plugin_of(${CMAKE_${language}_COMPILER} name resources)
+    if(name STREQUAL being_built)
+      add_dependencies(${target} racebench_plugin)
+    elseif(NOT EXISTS ${prefix}/lib/racebench/${name})
+      continue()
+    endif()
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANGUAGE:${language}>:-fpass-plugin=${prefix}/lib/racebench/${name}>")
+  endforeach()
+endfunction()
+
 # Sets `out` to the entries of the named rows of Flags.cmake, as CMake's options for C and C++.
 function(_racebench_options out expression)
   include(${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Flags.cmake)
@@ -40,6 +69,7 @@ function(racebench_instrument target)
 
   _racebench_options(options COMPILE_LANGUAGE DEFAULT COMPILE)
   target_compile_options(${target} PRIVATE ${options})
+  _racebench_add_plugin(${target})
   set_target_properties(${target} PROPERTIES INTERPROCEDURAL_OPTIMIZATION OFF
                                              RACEBENCH_INSTRUMENTED ON)
 

@@ -2,8 +2,10 @@ pkg_check_modules(RB_REPLAY_NEEDS REQUIRED IMPORTED_TARGET GLOBAL
                   glib-2.0>=2.68 jansson libdw libelf libxxhash)
 
 add_library(racebench_replay STATIC
-  base/error.c base/file.c base/json.c base/json_reader.c base/scratch.c base/spawn.c base/text.c
-  symbols/debug_file.c symbols/frame.c symbols/hidden_atomics.c symbols/source.c symbols/symbols.c
+  base/error.c base/file.c base/json.c base/json_reader.c base/notes.c base/scratch.c base/spawn.c
+  base/text.c
+  symbols/code.c symbols/debug_file.c symbols/frame.c symbols/source.c symbols/symbols.c
+  symbols/unseen.c
   trace/finding.c trace/kind.c trace/plan.c trace/plan_json.c trace/program.c trace/source_anchor.c
   trace/suppressions.c trace/trace.c
   session/channel.c session/execution.c session/reply.c session/request.c session/session.c

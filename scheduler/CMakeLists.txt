@@ -1,13 +1,26 @@
 file(MAKE_DIRECTORY ${RB_INCLUDE_DIR} ${RB_LIB_DIR})
 file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/include/racebench ${RB_INCLUDE_DIR}/racebench SYMBOLIC)
 configure_file(exports.list ${RB_LIB_DIR}/exports.list COPYONLY)
-configure_file(shims/ck_pr.h ${RB_LIB_DIR}/shims/ck_pr.h COPYONLY)
 include(${PROJECT_SOURCE_DIR}/cmake/Flags.cmake)
 
 # The names of the system calls, by number, for messages.
 execute_process(COMMAND ${CMAKE_C_COMPILER} -E -dM -include sys/syscall.h -x c /dev/null
                 OUTPUT_VARIABLE macros COMMAND_ERROR_IS_FATAL ANY)
 string(REGEX MATCHALL "__NR_[a-z0-9_]+ [0-9]+" calls "${macros}")
+
+# ThreadSanitizer has hooks for those, and for some of other machines, or under other names.
+list(TRANSFORM calls REPLACE "__NR_(.+) .+" "\\1" OUTPUT_VARIABLE hooked)
+list(APPEND hooked
+  bdflush fchmodat2 fcntl64 fstat64 fstatat64 fstatfs64 gethostname ipc llseek lstat64 mmap_pgoff
+  newfstat newlstat newstat newuname ni_syscall nice old_getrlimit old_mmap old_readdir old_select
+  oldumount olduname pciconfig_iobase pciconfig_read pciconfig_write recv send sendfile64 sgetmask
+  sigaction signal sigpending sigprocmask socketcall spu_create spu_run ssetmask stat64 statfs64
+  stime sysctl umount waitpid)
+list(REMOVE_DUPLICATES hooked)
+list(TRANSFORM hooked REPLACE ".+" "SYSTEM_CALL(\\0)\n")
+string(CONCAT hooked ${hooked})
+file(CONFIGURE OUTPUT hooked_system_calls.inc CONTENT "${hooked}")
+
 list(TRANSFORM calls REPLACE "__NR_(.+) (.+)" "[\\2] = \"\\1\",\n")
 string(CONCAT calls ${calls})
 file(CONFIGURE OUTPUT system_call_names.inc CONTENT "${calls}")

@@ -13,8 +13,8 @@
  *                     <-   DONE
  *
  * Requests may be queued. The program exits when they end, and its processes die with their parent;
- * to stop it sooner, kill it. MODULE, WARNING and REFUSAL may come at any time. Without the two
- * variables the program runs as if racebench were not there.
+ * to stop it sooner, kill it. MODULE, WARNING, ASSUMPTION and REFUSAL may come at any time. Without
+ * the two variables the program runs as if racebench were not there.
  *
  * Events are numbered from 1 at the snapshot. Thread 0 is main.
  */
@@ -23,7 +23,10 @@
 
 #include <racebench/event.h>
 
-#define RB_PROTOCOL_VERSION 1
+/* A program says in its hello which version it speaks, and the command speaks them all. Version 2
+ * adds ASSUMPTION, places in warnings and RB_SEND_SAMPLE. The configuration is the same in both. */
+#define RB_PROTOCOL_VERSION 2
+#define RB_CONFIG_VERSION 1
 
 #define RB_REQUESTS_VARIABLE "RACEBENCH_REQUESTS"
 #define RB_REPLIES_VARIABLE "RACEBENCH_REPLIES"
@@ -124,7 +127,8 @@ enum rb_request_flag {
     RB_SEND_PLAN = 2,  /* send PLAN for a block's last seed even if it passes */
     /* Follow the plan as far as it makes sense: no checksums, and a run whose thread cannot go on
      * is cut short. Otherwise any difference is DIVERGED, and ends the schedule. */
-    RB_LENIENT = 4
+    RB_LENIENT = 4,
+    RB_SEND_SAMPLE = 8 /* send PLAN for a few schedules of the block even if they pass */
 };
 
 /* Forgets what was learned, then runs consecutive seeds. */
@@ -160,8 +164,17 @@ enum rb_reply_type {
     RB_REPLY_NAME,      /* rb_name_reply */
     RB_REPLY_DIVERGED,  /* rb_diverged_reply */
     RB_REPLY_WARNING,   /* text: something is not controlled. Repeats are possible */
-    RB_REPLY_REFUSAL    /* text: why the program cannot be run. Nothing follows */
+    RB_REPLY_REFUSAL,   /* text: why the program cannot be run. Nothing follows */
+    RB_REPLY_ASSUMPTION /* text: a word, ": ", and what is taken on trust. Repeats are possible */
 };
+
+/* In a warning these enclose a stack, as sites in hexadecimal with a space after each. The command
+ * puts its line of source there. */
+#define RB_PLACE_BEGIN "\x02"
+#define RB_PLACE_END "\x03"
+
+/* A warning that begins so says nothing new once a deadlock has been found. */
+#define RB_LOCK_ORDER_WARNING "locks are taken in orders that could deadlock"
 
 struct rb_hello {
     uint32_t version;

@@ -27,6 +27,7 @@ static const struct {
     [RB_REPLY_DIVERGED] = {sizeof(struct rb_diverged_reply), 0},
     [RB_REPLY_WARNING] = {1, MAX_TEXT},
     [RB_REPLY_REFUSAL] = {1, MAX_TEXT},
+    [RB_REPLY_ASSUMPTION] = {1, MAX_TEXT},
 };
 
 bool rb_reply_header_is_valid(const struct rb_header *header) {
@@ -70,6 +71,7 @@ bool rb_reply_is_valid(const struct rb_reply *reply) {
     case RB_REPLY_MODULE:
     case RB_REPLY_WARNING:
     case RB_REPLY_REFUSAL:
+    case RB_REPLY_ASSUMPTION:
         return ((const char *)body)[reply->size - 1] == '\0';
     case RB_REPLY_FINDING:
         return finding_is_valid(body, tail);

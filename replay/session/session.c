@@ -1,6 +1,7 @@
 #include "replay/session/session.h"
 
 #include "replay/base/spawn.h"
+#include "replay/base/text.h"
 #include "replay/session/channel.h"
 
 #include <errno.h>
@@ -10,7 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_WARNINGS = 100, LAST_LINE_SIZE = 300, WAIT_MILLISECONDS = 200 };
+enum { MAX_NOTES = 100, LAST_LINE_SIZE = 300, WAIT_MILLISECONDS = 200 };
 
 struct rb_session {
     char *name;
@@ -18,7 +19,7 @@ struct rb_session {
     int output_fd; /* what it prints outside its schedules; -1 if that is not kept */
     struct rb_channel channel;
     struct rb_symbols *symbols;
-    GPtrArray *warnings;
+    struct rb_notes notes;
     char *build_id; /* NULL before READY */
     bool greeted;
     bool tsan;
@@ -33,7 +34,7 @@ static struct rb_session *new_session(const struct rb_program *program, int requ
     session->output_fd = -1;
     rb_channel_init(&session->channel, requests, replies);
     session->symbols = rb_symbols_new();
-    session->warnings = g_ptr_array_new_with_free_func(g_free);
+    session->notes = rb_notes_new();
     return session;
 }
 
@@ -99,7 +100,7 @@ void rb_session_free(struct rb_session *session) {
         close(session->output_fd);
     rb_channel_clear(&session->channel);
     rb_symbols_unref(session->symbols);
-    g_ptr_array_unref(session->warnings);
+    rb_notes_clear(&session->notes);
     g_free(session->build_id);
     g_free(session->name);
     g_free(session);
@@ -190,17 +191,35 @@ static bool take_hello(struct rb_session *session, const struct rb_hello *hello,
                        session->name);
     session->greeted = true;
     session->tsan = hello->tsan != 0;
-    return hello->version == RB_PROTOCOL_VERSION ||
+    return (hello->version >= 1 && hello->version <= RB_PROTOCOL_VERSION) ||
            rb_fail(error, RB_STATUS_UNABLE,
                    "%s was built for racebench's protocol %u, and this is %d; link it again with "
                    "this 'racebench cc'",
                    session->name, hello->version, RB_PROTOCOL_VERSION);
 }
 
-static void take_warning(struct rb_session *session, const char *text) {
-    if (session->warnings->len < MAX_WARNINGS &&
-        !g_ptr_array_find_with_equal_func(session->warnings, text, g_str_equal, NULL))
-        g_ptr_array_add(session->warnings, g_strdup(text));
+/* Puts a line of source in the place of each stack. */
+static char *name_places(struct rb_symbols *symbols, const char *text) {
+    GString *named = g_string_new(NULL);
+    for (const char *begin; (begin = strchr(text, *RB_PLACE_BEGIN)) != NULL;) {
+        g_string_append_len(named, text, begin - text);
+        rb_site sites[RB_MAX_FRAMES];
+        size_t count = 0;
+        char *end = (char *)begin + 1;
+        for (; count < RB_MAX_FRAMES && g_ascii_isxdigit(*end); end += *end == ' ')
+            sites[count++] = (rb_site)g_ascii_strtoull(end, &end, 16);
+        g_autoptr(GPtrArray) stack = rb_symbols_stack(symbols, sites, count);
+        g_autofree char *place = count > 0 ? rb_frame_place(rb_stack_location(stack)) : NULL;
+        g_string_append(named, place != NULL ? place : "");
+        text = end + (*end == *RB_PLACE_END);
+    }
+    return g_string_free(g_string_append(named, text), FALSE);
+}
+
+static void take_note(struct rb_session *session, GPtrArray *texts, const char *text) {
+    g_autofree char *named = name_places(session->symbols, text);
+    if (texts->len < MAX_NOTES)
+        rb_texts_insert(texts, named);
 }
 
 /* Takes note of a reply. RB_TAKEN_NOTHING means that the caller need not see it. */
@@ -213,7 +232,10 @@ static enum rb_taken notice(struct rb_session *session, const struct rb_reply *r
         rb_symbols_add_module(session->symbols, reply->body);
         return RB_TAKEN_NOTHING;
     case RB_REPLY_WARNING:
-        take_warning(session, reply->body);
+        take_note(session, session->notes.warnings, reply->body);
+        return RB_TAKEN_NOTHING;
+    case RB_REPLY_ASSUMPTION:
+        take_note(session, session->notes.assumptions, reply->body);
         return RB_TAKEN_NOTHING;
     case RB_REPLY_REFUSAL:
         rb_fail(error, RB_STATUS_UNABLE, "cannot run %s: %s", session->name,
@@ -286,6 +308,7 @@ struct rb_symbols *rb_session_symbols(const struct rb_session *session) {
     return session->symbols;
 }
 
-const GPtrArray *rb_session_warnings(const struct rb_session *session) {
-    return session->warnings;
+void rb_session_add_notes(const struct rb_session *session, struct rb_notes *notes) {
+    rb_notes_merge(notes, &session->notes);
+    rb_symbols_add_unseen(session->symbols, notes);
 }

@@ -29,7 +29,7 @@ RB_DEFINE_OWNED(rb_session, rb_session_free)
 GByteArray *rb_session_requests(struct rb_session *session);
 
 /* Waits for the next reply, which is valid until the next call on this session. The session itself
- * takes HELLO, MODULE and WARNING. A refusal, or the end of the program, is an error. */
+ * takes HELLO, MODULE and the notes. A refusal, or the end of the program, is an error. */
 bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GError **error);
 
 /* For several sessions at once: wait until one has news, a signal comes or the time is up; then
@@ -49,6 +49,8 @@ bool rb_session_was_lost(const struct rb_session *session);
 bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError **error);
 const char *rb_session_build_id(const struct rb_session *session);
 struct rb_symbols *rb_session_symbols(const struct rb_session *session);
-const GPtrArray *rb_session_warnings(const struct rb_session *session); /* char *, each once */
+
+/* Adds what the program has said so far, and what its files hide. */
+void rb_session_add_notes(const struct rb_session *session, struct rb_notes *notes);
 
 #endif

@@ -112,7 +112,7 @@ static void add_inlined_calls(Dwarf_Die *scope, Dwarf_Addr address, GArray *call
     }
 }
 
-static const char *demangle(const char *name) {
+const char *rb_demangle(const char *name) {
     if (name == NULL)
         return NULL;
     g_autofree char *bare = g_strndup(name, strcspn(name, "@"));
@@ -138,7 +138,7 @@ static const char *function_name(Dwarf_Die *function, const char *symbol) {
     const char *name = text_of(function, DW_AT_linkage_name);
     if (name == NULL && symbol != NULL && g_str_has_prefix(symbol, "_Z"))
         name = symbol;
-    return demangle(name != NULL ? name : text_of(function, DW_AT_name));
+    return rb_demangle(name != NULL ? name : text_of(function, DW_AT_name));
 }
 
 static bool is_system_source(const char *path) {
@@ -228,7 +228,7 @@ const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t addre
     GElf_Sym entry;
     GElf_Off offset = 0;
     const char *symbol = find_symbol(file, address, &entry, &offset);
-    struct rb_frame frame = {.function = demangle(symbol),
+    struct rb_frame frame = {.function = rb_demangle(symbol),
                              .module = file->name,
                              .offset = address,
                              .user = file->instrumented};
@@ -246,7 +246,7 @@ bool rb_debug_file_global(struct rb_debug_file *file, uint64_t address, struct r
     const char *name = find_symbol(file, address, &symbol, &offset);
     if (name == NULL || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
         return false;
-    *global = (struct rb_global){demangle(name), file->name, offset, symbol.st_size};
+    *global = (struct rb_global){rb_demangle(name), file->name, offset, symbol.st_size};
     return true;
 }
 

@@ -15,6 +15,9 @@ const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t addre
 
 bool rb_debug_file_global(struct rb_debug_file *file, uint64_t address, struct rb_global *global);
 
+/* Interned; NULL for NULL. */
+const char *rb_demangle(const char *name);
+
 /* In hex: the linker's build id, or a hash of the file if it has none. The caller frees it. */
 char *rb_debug_file_build_id(struct rb_debug_file *file);
 

@@ -1,8 +1,11 @@
 #include "replay/symbols/symbols.h"
 
 #include "replay/base/text.h"
+#include "replay/symbols/code.h"
 #include "replay/symbols/debug_file.h"
-#include "replay/symbols/hidden_atomics.h"
+#include "replay/symbols/unseen.h"
+
+#include <string.h>
 
 struct module {
     struct rb_module_reply about;
@@ -51,14 +54,42 @@ void rb_symbols_add_module(struct rb_symbols *symbols, const struct rb_module_re
     g_array_append_val(symbols->modules, added);
 }
 
-static const GPtrArray *frames_at(struct rb_symbols *symbols, rb_site site) {
+static const struct module *module_of(const struct rb_symbols *symbols, rb_site site) {
     for (guint i = symbols->modules->len; i-- > 0;) {
         const struct module *module = module_at(symbols, i);
         if (site >= module->about.first_site &&
             site - module->about.first_site < module->about.size)
-            return rb_debug_file_frames(file_of(module), site - module->about.first_site);
+            return module;
     }
-    return rb_debug_file_frames(rb_debug_file_get("/dev/null/unknown", false), site);
+    return NULL;
+}
+
+static const GPtrArray *frames_at(struct rb_symbols *symbols, rb_site site) {
+    const struct module *module = module_of(symbols, site);
+    if (module == NULL)
+        return rb_debug_file_frames(rb_debug_file_get("/dev/null/unknown", false), site);
+    return rb_debug_file_frames(file_of(module), site - module->about.first_site);
+}
+
+static const char *without_prefix(const char *text, const char *prefix) {
+    return g_str_has_prefix(text, prefix) ? text + strlen(prefix) : text;
+}
+
+const char *rb_symbols_call(struct rb_symbols *symbols, rb_site site) {
+    const struct module *module = module_of(symbols, site);
+    const char *name = module != NULL ? rb_code_callee(rb_code_get(module->path),
+                                                       site - module->about.first_site + 1)
+                                      : NULL;
+    if (name == NULL)
+        return NULL;
+    name = without_prefix(name, "__wrap_");
+    /* clang's own copies are the only hooks that stand for a function. */
+    if (g_str_has_prefix(name, "__tsan_") && !g_str_has_prefix(name, "__tsan_mem"))
+        return NULL;
+    static const char *const prefixes[] = {"__tsan_", "__isoc99_", "__isoc23_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        name = without_prefix(name, prefixes[i]);
+    return g_str_has_prefix(name, "rb_") ? NULL : rb_demangle(name);
 }
 
 GPtrArray *rb_symbols_stack(struct rb_symbols *symbols, const rb_site *sites, size_t count) {
@@ -99,40 +130,13 @@ char *rb_symbols_build_id(struct rb_symbols *symbols) {
     return g_string_free(ids, FALSE);
 }
 
-/* NULL if the module has none. */
-static char *warn_of_hidden_atomics(const struct module *module) {
-    enum { MOST_PLACES = 3 };
-    g_autoptr(GArray) addresses = rb_hidden_atomics(module->path);
-    if (addresses->len == 0)
-        return NULL;
-    g_autoptr(GPtrArray) places = rb_texts_new();
-    guint named = 0;
-    for (; named < addresses->len && places->len < MOST_PLACES; named++) {
-        g_autofree char *place = rb_frame_place(rb_stack_location(
-            rb_debug_file_frames(file_of(module), g_array_index(addresses, guint64, named))));
-        rb_texts_insert(places, place);
-    }
-    g_autofree char *list = rb_texts_join(places, ", ");
-    g_autofree char *name = g_path_get_basename(module->path);
-    return g_strdup_printf("%s has atomic instructions that racebench cannot see, at %s%s; a data "
-                           "race on what they protect may be false, and a bug in their use is "
-                           "missed; use C11 atomics or __atomic builtins there",
-                           name, list, named < addresses->len ? " and elsewhere" : "");
-}
-
-void rb_symbols_add_unseen(const struct rb_symbols *symbols, GPtrArray *warnings,
-                           GPtrArray *uninstrumented) {
-    static GHashTable *by_path; /* every worker has the same files */
-    if (by_path == NULL)
-        by_path = g_hash_table_new(NULL, NULL);
+void rb_symbols_add_unseen(const struct rb_symbols *symbols, struct rb_notes *notes) {
     for (guint i = 0; i < symbols->modules->len; i++) {
         const struct module *module = module_at(symbols, i);
         g_autofree char *name = g_path_get_basename(module->path);
-        if (module->about.uses_threads && !module->about.instrumented)
-            rb_texts_insert(uninstrumented, name);
-        if (module->about.instrumented && !g_hash_table_contains(by_path, module->path))
-            g_hash_table_insert(by_path, (char *)module->path, warn_of_hidden_atomics(module));
-        if (g_hash_table_lookup(by_path, module->path) != NULL)
-            rb_texts_insert(warnings, g_hash_table_lookup(by_path, module->path));
+        if (module->about.instrumented)
+            rb_notes_merge(notes, rb_unseen_in(module->path));
+        else if (module->about.uses_threads)
+            rb_notes_add_uninstrumented(notes, name);
     }
 }

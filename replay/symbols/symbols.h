@@ -2,6 +2,7 @@
 #ifndef RB_REPLAY_SYMBOLS_SYMBOLS_H
 #define RB_REPLAY_SYMBOLS_SYMBOLS_H
 
+#include "replay/base/notes.h"
 #include "replay/symbols/frame.h"
 #include "scheduler/protocol.h"
 
@@ -22,6 +23,9 @@ GPtrArray *rb_symbols_stack(struct rb_symbols *symbols, const rb_site *sites, si
 /* The frame that rb_stack_location picks for one site. It lives until the command ends. */
 const struct rb_frame *rb_symbols_location(struct rb_symbols *symbols, rb_site site);
 
+/* The library function that is called at `site`, such as "memset", or NULL. It lives as long. */
+const char *rb_symbols_call(struct rb_symbols *symbols, rb_site site);
+
 struct rb_global {
     const char *name; /* these two live until the command ends */
     const char *module;
@@ -36,9 +40,7 @@ bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_g
  * frees it. */
 char *rb_symbols_build_id(struct rb_symbols *symbols);
 
-/* Inserts into two sorted arrays of texts a warning for each instrumented file with atomics that no
- * hook sees, and the name of each library that starts threads but is not instrumented. */
-void rb_symbols_add_unseen(const struct rb_symbols *symbols, GPtrArray *warnings,
-                           GPtrArray *uninstrumented);
+/* Adds what no hook sees in the instrumented files, and the other libraries that use threads. */
+void rb_symbols_add_unseen(const struct rb_symbols *symbols, struct rb_notes *notes);
 
 #endif

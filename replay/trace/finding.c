@@ -10,6 +10,7 @@ static void free_party(void *data) {
     g_free(party->thread_name);
     g_free(party->role);
     g_free(party->variable);
+    g_free(party->call);
     g_ptr_array_unref(party->stack);
     g_free(party);
 }
@@ -60,6 +61,7 @@ struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
     for (uint32_t i = 0; i < reply->party_count; i++, sent++) {
         struct rb_global global;
         bool is_global = rb_symbols_global(symbols, sent->address, &global);
+        bool races = reply->kind == RB_DATA_RACE && sent->culprit && sent->frame_count > 0;
         *add_party(finding) = (struct rb_finding_party){
             .thread = sent->thread,
             .event = sent->event,
@@ -67,6 +69,7 @@ struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
             .thread_name = g_utf8_make_valid(sent->thread_name, -1),
             .role = g_utf8_make_valid(sent->role, -1),
             .variable = is_global ? name_within(&global) : NULL,
+            .call = races ? g_strdup(rb_symbols_call(symbols, sent->frames[0])) : NULL,
             .stack = rb_symbols_stack(symbols, sent->frames, sent->frame_count),
             .address = sent->address,
             .site = sent->frame_count > 0 ? sent->frames[0] : 0,
@@ -133,11 +136,11 @@ void rb_finding_add_events(const struct rb_finding *finding, GArray *events) {
 }
 
 static json_t *party_to_json(const struct rb_finding_party *party) {
-    return json_pack("{s:I, s:o, s:o, s:o, s:I, s:b, s:o}", "thread", (json_int_t)party->thread,
-                     "thread_name", rb_json_text(party->thread_name), "role",
-                     rb_json_text(party->role), "variable", rb_json_text(party->variable), "event",
-                     (json_int_t)party->event, "culprit", party->culprit, "stack",
-                     rb_stack_to_json(party->stack));
+    return json_pack("{s:I, s:o, s:o, s:o, s:o, s:I, s:b, s:o}", "thread",
+                     (json_int_t)party->thread, "thread_name", rb_json_text(party->thread_name),
+                     "role", rb_json_text(party->role), "variable", rb_json_text(party->variable),
+                     "call", rb_json_text(party->call), "event", (json_int_t)party->event,
+                     "culprit", party->culprit, "stack", rb_stack_to_json(party->stack));
 }
 
 json_t *rb_finding_to_json(const struct rb_finding *finding) {
@@ -175,6 +178,7 @@ struct rb_finding *rb_finding_from_json(struct rb_reader *reader, const json_t *
             .thread_name = g_strdup(rb_read_text(reader, object, "thread_name")),
             .role = g_strdup(rb_read_text(reader, object, "role")),
             .variable = rb_read_optional_text(reader, object, "variable"),
+            .call = rb_read_optional_text(reader, object, "call"),
             .stack = rb_stack_from_json(reader, rb_read_array(reader, object, "stack")),
         };
     }

@@ -12,6 +12,7 @@ struct rb_finding_party {
     char *thread_name;
     char *role;
     char *variable; /* the global that the role speaks of, or NULL */
+    char *call;     /* the library function that made a racing access, or NULL */
     GPtrArray *stack;
     /* These two hold for one process, so a copy or a file has 0. */
     uint64_t address;

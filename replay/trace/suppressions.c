@@ -7,8 +7,8 @@
 #define RACE "race:"
 #define RACE_TOP "race_top:"
 
-/* These hide warnings that racebench never gives, or findings that end a schedule. To hide one of
- * those would pass a schedule that did not run to its end. */
+/* These hide what is only a warning here, or findings that end a schedule. To hide one of those
+ * would pass a schedule that did not run to its end. */
 static bool has_no_effect(const char *rule) {
     static const char *const types[] = {
         "mutex:", "thread:", "signal:", "deadlock:", "called_from_lib:"};
@@ -90,7 +90,8 @@ static bool rule_matches(const char *rule, const struct rb_finding *finding) {
     const char *pattern = strchr(rule, ':') + 1;
     for (guint i = 0; i < finding->parties->len; i++) {
         const struct rb_finding_party *party = finding->parties->pdata[i];
-        if (party->culprit && matches_stack(pattern, party->stack, top_only ? 1 : G_MAXUINT))
+        if (party->culprit && (rb_pattern_matches(pattern, party->call) ||
+                               matches_stack(pattern, party->stack, top_only ? 1 : G_MAXUINT)))
             return true;
     }
     return !top_only && (rb_pattern_matches(pattern, finding->variable) ||

@@ -7,7 +7,7 @@
 #include <string.h>
 
 struct rb_config rb_default_config(void) {
-    return (struct rb_config){.version = RB_PROTOCOL_VERSION,
+    return (struct rb_config){.version = RB_CONFIG_VERSION,
                               .output = RB_OUTPUT_DISCARD,
                               .cpus = 4,
                               .max_events = 1000000000,

@@ -6,14 +6,16 @@
 /* What rb_context_switch pushes, lowest address first. */
 struct saved {
     uint32_t sse_control;
-    uint32_t x87_control;
+    uint16_t x87_control;
+    uint16_t x87_status;
     uintptr_t r15, r14, r13, r12, rbx, rbp;
     void (*resume)(void);
 };
 
 void rb_context_begin(void);
 
-/* Loading a rounding mode is slow and threads seldom differ in it, so it is compared first. */
+/* Loading a rounding mode or the flags of exceptions is slow, and threads seldom differ in them, so
+ * they are compared first. The x87's flags can be set only with its whole environment. */
 __asm__(".text\n"
         ".globl rb_context_switch, rb_context_begin\n"
         ".hidden rb_context_switch, rb_context_begin\n"
@@ -23,16 +25,25 @@ __asm__(".text\n"
         "    push $0\n"
         "    stmxcsr (%rsp)\n"
         "    fnstcw 4(%rsp)\n"
+        "    fnstsw 6(%rsp)\n"
         "    mov (%rsp), %eax\n"
         "    movzwl 4(%rsp), %edx\n"
+        "    movzbl 6(%rsp), %ecx\n"
         "    mov %rsp, (%rdi)\n"
         "    mov %rsi, %rsp\n"
         "    cmp (%rsp), %eax\n"
         "    je 1f\n"
         "    ldmxcsr (%rsp)\n"
-        "1:  cmp 4(%rsp), %dx\n"
+        "1:  xor 4(%rsp), %dx\n"
+        "    xor 6(%rsp), %cl\n"
+        "    or %ecx, %edx\n"
         "    je 2f\n"
-        "    fldcw 4(%rsp)\n"
+        "    fnstenv -32(%rsp)\n"
+        "    movzwl 4(%rsp), %edx\n"
+        "    movzbl 6(%rsp), %ecx\n"
+        "    mov %dx, -32(%rsp)\n"
+        "    mov %cl, -28(%rsp)\n"
+        "    fldenv -32(%rsp)\n"
         "2:  pop %rax\n"
         "    pop %r15; pop %r14; pop %r13; pop %r12; pop %rbx; pop %rbp\n"
         "    ret\n"
@@ -53,7 +64,8 @@ void *rb_context_make(uintptr_t top, void (*entry)(void *), void *argument) {
     *saved = (struct saved){
         .r12 = (uintptr_t)entry, .r13 = (uintptr_t)argument, .resume = rb_context_begin};
     /* A new thread inherits its creator's floating-point environment. */
-    __asm__("stmxcsr %0; fnstcw %1" : "=m"(saved->sse_control), "+m"(saved->x87_control));
+    __asm__("stmxcsr %0; fnstcw %1; fnstsw %2"
+            : "=m"(saved->sse_control), "=m"(saved->x87_control), "=m"(saved->x87_status));
     return saved;
 }
 

@@ -16,6 +16,9 @@ RB_INLINE uintptr_t rb_stack_pointer(void) {
     return pointer;
 }
 
+/* The registers that a function keeps for its caller, as DWARF numbers them. */
+#define RB_KEPT_REGISTERS 3, 6, 12, 13, 14, 15
+
 /* rr's software counter sees only conditional jumps of this form, and needs one in every loop. */
 RB_INLINE void rb_tick_for_rr(void) {
     __asm__ volatile(".byte 0x0f, 0x84, 0, 0, 0, 0");

@@ -16,4 +16,10 @@
 #define RB_JUMP_BY(chooser) "mov $" #chooser ", %r11d; jmp rb_detour"
 void rb_detour(void);
 
+/* Whether a relocation of this type fills a word through which a file calls a function. */
+#define RB_IS_CALL_SLOT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
+
+/* The instruction that makes the futex's number a function's first argument. */
+#define RB_FUTEX_ARGUMENT_CODE "\xbf\xca\0\0\0"
+
 #endif

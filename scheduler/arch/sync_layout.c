@@ -51,7 +51,8 @@ static bool mutex_fits(void) {
     pthread_mutexattr_settype(&attributes, PTHREAD_MUTEX_ERRORCHECK);
     RB_REAL(pthread_mutex_init)(&real, &attributes);
     RB_REAL(pthread_mutex_lock)(&real);
-    bool fits = mutex->really_locked && !mutex->owner && !mutex->depth &&
+    bool fits = mutex->really_locked && !mutex->owner &&
+                !(mutex->depth | mutex->node | mutex->health) &&
                 (mutex->kind & (RB_MUTEX_TYPE_MASK | RB_MUTEX_ROBUST)) == PTHREAD_MUTEX_ERRORCHECK;
     RB_REAL(pthread_mutex_unlock)(&real);
     RB_REAL(pthread_mutex_destroy)(&real);
@@ -68,8 +69,8 @@ static bool rwlock_fits(void) {
     bool fits = lock->kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
     for (int writes = 0; writes < 2; writes++) {
         (writes ? RB_REAL(pthread_rwlock_wrlock) : RB_REAL(pthread_rwlock_rdlock))(&real);
-        fits &= lock->really_held > 1 &&
-                !(lock->writer | lock->readers | lock->queued_writers | lock->destroyed);
+        fits &= lock->really_held > 1 && !(lock->writer | lock->readers | lock->queued_writers |
+                                           lock->destroyed | lock->node);
         RB_REAL(pthread_rwlock_unlock)(&real);
     }
     return fits && lock->really_held <= 1;

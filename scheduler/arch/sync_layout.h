@@ -23,7 +23,10 @@ struct rb_mutex {
     /* In the list links, which glibc leaves alone unless it holds a robust mutex itself. */
     uint32_t owner; /* the thread's number plus 1, or 0 */
     uint32_t depth;
+    uint32_t node;   /* in the order of locks */
+    uint32_t health; /* of a robust one */
 } __attribute__((may_alias));
+enum { RB_MUTEX_CONSISTENT, RB_MUTEX_INCONSISTENT, RB_MUTEX_LOST };
 enum { RB_MUTEX_TYPE_MASK = 3, RB_MUTEX_ROBUST = 16, RB_MUTEX_DESTROYED = -1 };
 
 /* All but the first field and the last are in glibc's padding. */
@@ -33,8 +36,9 @@ struct rb_rwlock {
     uint32_t writer; /* the thread's number plus 1, or 0 */
     uint32_t readers;
     uint32_t more_of_glibc[4];
-    uint32_t queued_writers; /* that keep new readers out */
-    uint32_t destroyed;
+    uint16_t queued_writers; /* that keep new readers out */
+    uint16_t destroyed;
+    uint32_t node; /* in the order of locks */
     uint32_t kind;
 } __attribute__((may_alias));
 

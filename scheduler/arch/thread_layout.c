@@ -5,6 +5,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <resolv.h>
 
 enum { MAX_CONTROL_WORDS = 512 };
 
@@ -13,7 +14,8 @@ static struct {
     size_t thread_data_size; /* static thread-local storage and the control block */
     size_t alignment;
     size_t control_size;
-    ptrdiff_t rseq_offset; /* from the control block: inside it, or since glibc 2.41 below it */
+    ptrdiff_t rseq_offset;     /* from the control block: inside it, or since glibc 2.41 below it */
+    ptrdiff_t resolver_offset; /* of the pointer to _res; 0 if it is not known */
     void *(*allocate_tls)(void *control_block);
 } glibc;
 
@@ -38,6 +40,8 @@ size_t rb_learn_thread_layout(void) {
     glibc.rseq_offset = rseq_offset ? *rseq_offset : 0;
 
     model.handle = pthread_self();
+    const char *resolver = dlsym(RTLD_DEFAULT, "__resp");
+    glibc.resolver_offset = resolver ? resolver - (const char *)model.handle : 0;
     memcpy(model.words, (void *)model.handle, glibc.control_size);
     for (size_t i = 0; i < glibc.control_size / sizeof(uintptr_t); i++)
         if (model.words[i] - model.handle < glibc.control_size)
@@ -63,6 +67,11 @@ void rb_furnish_thread(uintptr_t handle) {
     for (size_t i = 0; i < model.self_pointer_count; i++)
         words[model.self_pointers[i]] += (uintptr_t)words - model.handle;
     glibc.allocate_tls(words);
+    struct __res_state *resolver =
+        (struct __res_state *)rb_round_down(rb_thread_data(handle).start, 16) - 1;
+    if (glibc.resolver_offset)
+        *(void **)(handle + (uintptr_t)glibc.resolver_offset) =
+            memset(resolver, 0, sizeof *resolver);
 }
 
 void rb_inherit_first_thread(void) {

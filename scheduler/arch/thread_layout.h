@@ -12,7 +12,7 @@ size_t rb_learn_thread_layout(void);
 uintptr_t rb_handle_below(uintptr_t top);
 /* The control block and the thread-local storage. */
 struct rb_extent rb_thread_data(uintptr_t handle);
-/* Builds both, as pthread_create would. */
+/* Builds both, as pthread_create would, and puts the thread's own _res just below them. */
 void rb_furnish_thread(uintptr_t handle);
 
 /* Gives the calling thread the thread-local values that constructors left on the first thread. */

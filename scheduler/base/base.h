@@ -44,6 +44,15 @@ static inline uint64_t rb_hash_text(const char *text) {
     return hash;
 }
 
+static inline uint64_t rb_hash_bytes(uint64_t hash, const void *bytes, size_t size) {
+    const uint8_t *at = bytes, *end = at + size;
+    for (uint64_t word; end - at >= 8; at += 8)
+        hash = rb_hash(hash, *(uint64_t *)__builtin_memcpy(&word, at, 8));
+    while (at < end)
+        hash = rb_hash(hash, *at++);
+    return hash;
+}
+
 /* In a set of nonzero hashes, the slot that holds `key`, or else the empty one where it belongs.
  * `capacity` is a power of two, and the caller leaves some slots empty. */
 static inline uint64_t *rb_key_slot(uint64_t *slots, size_t capacity, uint64_t key) {

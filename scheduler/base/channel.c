@@ -7,16 +7,16 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 60 * 1024, MAX_WARNINGS = 128, CANNOT_RUN = 3 };
+enum { BUFFER_SIZE = 60 * 1024, MAX_NOTES = 256, CANNOT_RUN = 3 };
 
 /* Shared, so that replies gather over many forked schedules. */
 struct channel {
     size_t owed; /* bytes of the reply that has begun */
     size_t buffered;
-    size_t warning_count;
+    size_t note_count;
     bool refused;
     char buffer[BUFFER_SIZE];
-    uint64_t warnings[2 * MAX_WARNINGS];
+    uint64_t notes[2 * MAX_NOTES];
 };
 
 struct rb_config rb_config;
@@ -50,7 +50,7 @@ void rb_channel_open(const char *requests, const char *replies, const struct rb_
     rb_receive(&header, sizeof header);
     if (header.type == RB_REQUEST_CONFIG && header.size == sizeof rb_config)
         rb_receive(&rb_config, sizeof rb_config);
-    if (rb_config.version != RB_PROTOCOL_VERSION)
+    if (rb_config.version != RB_CONFIG_VERSION)
         rb_refuse("the program was linked by another version of racebench; link it again");
 }
 
@@ -107,16 +107,34 @@ bool rb_channel_busy(void) {
     return channel->owed != 0;
 }
 
-void rb_warn(const char *format, ...) {
+static bool is_news(uint64_t hash) {
+    uint64_t *slot = rb_key_slot(channel->notes, RB_COUNT(channel->notes), hash | 1);
+    if (*slot || channel->note_count == MAX_NOTES)
+        return false;
+    *slot = hash | 1;
+    channel->note_count++;
+    return true;
+}
+
+static RB_PRINTF(1) void send_assumption(const char *format, ...) {
     char text[RB_TEXT_SIZE];
     RB_FORMAT_INTO(text, format);
-    uint64_t key = rb_hash_text(text) | 1;
-    uint64_t *slot = rb_key_slot(channel->warnings, RB_COUNT(channel->warnings), key);
-    if (*slot || channel->warning_count == MAX_WARNINGS)
+    rb_reply(RB_REPLY_ASSUMPTION, text, strlen(text) + 1);
+}
+
+void rb_warn_of(const char *what, const char *format, ...) {
+    char text[RB_TEXT_SIZE];
+    RB_FORMAT_INTO(text, format);
+    if (!is_news(rb_hash_text(text)))
         return;
-    *slot = key;
-    channel->warning_count++;
     rb_reply(RB_REPLY_WARNING, text, strlen(text) + 1);
+    if (what)
+        send_assumption("%s: %s", what, text);
+}
+
+void rb_assume(const char *what, const char *subject, const char *text) {
+    if (is_news(rb_hash((uintptr_t)subject << 24, (uintptr_t)text)))
+        send_assumption("%s: %s %s", what, subject, text);
 }
 
 void rb_refuse(const char *format, ...) {

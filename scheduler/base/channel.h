@@ -42,8 +42,14 @@ bool rb_channel_busy(void);
         rb_show(shown_);                                                                           \
     } while (0)
 
-/* Says that something is not controlled, once a worker for each text. */
-RB_PRINTF(1) void rb_warn(const char *format, ...);
+/* Says that something is not controlled, once a worker for each text. With a `what`, from the list
+ * in docs/formats.md, that is also an assumption of a pass. */
+RB_PRINTF(2) void rb_warn_of(const char *what, const char *format, ...);
+#define rb_warn(...) rb_warn_of(NULL, __VA_ARGS__)
+
+/* An assumption that is no cause for a warning. Its strings are told apart by their addresses, so
+ * saying it again costs next to nothing. */
+void rb_assume(const char *what, const char *subject, const char *text);
 
 /* Says why the program cannot be run, and ends the worker. */
 __attribute__((noreturn)) RB_PRINTF(1) void rb_refuse(const char *format, ...);

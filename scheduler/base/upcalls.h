@@ -21,12 +21,13 @@ bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char 
 
 /* ---- Of memory/hidden_order.c ---- */
 
-/* The running event's site is in a prebuilt library. */
+/* The site of the announced event, or of the running one, is in a prebuilt library. */
+void rb_announce_library_event(struct rb_thread *self);
 void rb_order_library_event(struct rb_thread *self);
 
 /* ---- Of worker/ ---- */
 
-void rb_module_loaded(struct rb_module *module, const char *path);
+void rb_module_loaded(struct rb_module *module);
 void rb_module_unloaded(const struct rb_module *module);
 
 /* Takes the snapshot, and returns once in each schedule. */

@@ -24,6 +24,12 @@ static inline uint64_t rb_after(uint64_t duration) {
     return duration < RB_FOREVER - rb_time() ? rb_time() + duration : RB_FOREVER;
 }
 
+/* A thread's CPU time is that of its events, and of its reading of clocks. */
+static inline uint64_t rb_cpu_time_of(const struct rb_thread *thread) {
+    return thread->cpu_time + (thread == rb_now.thread ? rb_now.events : 0);
+}
+uint64_t rb_process_cpu_time(void);
+
 void rb_timer_add(struct rb_thread *thread);
 void rb_timer_remove(struct rb_thread *thread);
 

@@ -19,6 +19,7 @@ extern struct rb_now {
     uint32_t long_run; /* the events without a point that make the next few accesses points */
     bool observed;     /* events are logged, or a debugger watches them */
     bool last_wrote;
+    bool checks_lock_order;
     struct rb_thread *thread; /* the one that is running */
     uint64_t seed;            /* 0 before the snapshot and in a replay */
 } rb_now;
@@ -29,7 +30,7 @@ extern _Thread_local struct rb_calls {
     uint32_t context;
     uint32_t depth;
     uint32_t callback_depth; /* of the call that a hidden pool has made, or 0 */
-    rb_site callback_pool;
+    rb_site callback_caller;
     uint32_t outer[64];
 } rb_calls;
 

@@ -19,6 +19,10 @@ struct rb_object {
     struct rb_thread *sleepers; /* who can be woken by a signal, oldest first */
     struct rb_vclock released;  /* what an acquire learns */
     uint32_t releaser;   /* of an atomic: who heads its release sequence; RB_NONE if several */
+    uint32_t stored_by;  /* and its last store or update: the thread, */
+    uint32_t stored_at;  /* the event, */
+    bool stored_weakly;  /* and whether that was less than seq_cst */
+    uint64_t note;       /* of a side record: for its owner's use */
     uint64_t order_hash; /* a hash of the order of the points that touched it */
     uint64_t readers;    /* those since the last write, in any order */
     struct rb_last_use last_write;
@@ -38,8 +42,10 @@ enum rb_side_record {
     RB_SIDE_ANNOTATED_READERS,
     RB_SIDE_POOL_SUBMITTED, /* of a prebuilt pool's first site */
     RB_SIDE_POOL_DONE,
-    RB_SIDE_INBOX,  /* of one end of a conduit */
-    RB_SIDE_SIGNAL, /* of its number */
+    RB_SIDE_INBOX,    /* of one end of a conduit */
+    RB_SIDE_SIGNAL,   /* of its number */
+    RB_SIDE_FIBER,    /* of the program's own, by its handle */
+    RB_SIDE_ASSEMBLY, /* of 8 bytes, some of which inline assembly may use as an atomic */
     RB_SIDE_EXIT_HANDLERS
 };
 

@@ -102,6 +102,8 @@ void rb_threads_forget(struct rb_thread *self) {
                                .locks = self->locks,
                                .signals = self->signals,
                                .life = self->life,
+                               .settings = self->settings,
+                               .cpu_time = self->cpu_time,
                                .carrier = self->carrier,
                                .unswitchable = self->unswitchable};
     for (size_t i = 0; i < RB_MAX_HELD; i++)

@@ -17,15 +17,19 @@ struct rb_thread {
     struct rb_race_state races;
     struct rb_ignores ignores;
     struct rb_spin spin;
+    struct rb_cycle cycle;
     struct rb_waiting wait;
     struct rb_sleep sleep;
     struct rb_locks locks;
     struct rb_signals signals;
     struct rb_life life;
+    struct rb_settings settings;
     struct rb_carrier_state carrier;
 
     uint32_t unswitchable; /* nested calls in which the C library holds a lock for it */
     uint32_t last_event;   /* step/step.c keeps it up to date while another thread runs */
+    uintptr_t paused_at;   /* likewise: its stack pointer as it let another run */
+    uint64_t cpu_time;     /* likewise; while it runs, less rb_now.events */
     uint32_t position;     /* of runnable.c: in the list that its state puts it in */
     uint64_t order_hash;   /* of decide/coverage.c: the points that it has run or seen */
     uint32_t choices_made[RB_CHOICE_COUNT]; /* of decide/choice.c */

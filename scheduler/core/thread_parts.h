@@ -33,7 +33,7 @@ struct rb_sleep {
     struct rb_object *on; /* NULL once it is woken */
     struct rb_thread *next;
     uintptr_t address; /* on which it went to sleep */
-    uint32_t mask;
+    uint64_t mask;
 };
 
 enum { RB_RECENT_POINTS = 32 };
@@ -47,6 +47,16 @@ struct rb_anchor {
     uint32_t event; /* its first as a repeat */
 };
 
+/* Of decide/cycle.c. */
+struct rb_cycle {
+    uint32_t samples_left;
+    bool is_closed;
+    uint64_t *states;
+    uint64_t writes;         /* those that changed memory other than its stack */
+    struct rb_extent target; /* of its last event, if that may be such a write */
+    uint64_t target_hash;
+};
+
 /* Of decide/spin.c. */
 struct rb_spin {
     uint32_t plain_writes;
@@ -58,6 +68,9 @@ struct rb_spin {
     uint32_t quiet;        /* repeats since any thread last ran a point that was none */
     uint32_t quiet_epoch;
     bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
+    bool waits;           /* its loop yields, sleeps or blocks, and so is no computation */
+    bool was_sampled;     /* in its last while as the only thread that could run */
+    uint32_t patience;    /* the repeats that a systematic search allows its loop */
     uint64_t addresses;   /* a Bloom filter of what the repeats touch */
     struct rb_loop *loop; /* NULL until it has made enough repeats to be spinning */
     struct rb_anchor anchor;
@@ -77,12 +90,15 @@ struct rb_race_state {
     uint32_t recent_after;           /* see rb_now */
     struct rb_vclock fence_released; /* its clock at its last release fence */
     struct rb_vclock fence_acquired; /* what its next acquire fence will learn */
+    uintptr_t lowest_frame;          /* of the program's, while it waits for its turn */
+    uint32_t frames_known_at;        /* its last event plus 1, if that has been worked out */
 };
 
 /* Of intercept/builtin/annotations.c: nested requests that the detector overlook these. */
 struct rb_ignores {
     uint32_t accesses;
     uint32_t sync;
+    rb_site site; /* of the outermost request */
 };
 
 enum { RB_MAX_HELD = 8 };
@@ -95,6 +111,7 @@ struct rb_locks {
         uintptr_t address;
         rb_site site;
         uint32_t event;
+        uint32_t *node; /* see rb_note_locked */
     } held[RB_MAX_HELD];
 };
 
@@ -111,11 +128,21 @@ struct rb_life {
     void *argument;
     void *result;
     bool detached;
-    bool retired; /* it has finished, and has been joined or detached */
+    bool has_contexts; /* it has switched stacks; jump.c and the annotations of fibers set it */
+    bool retired;      /* it has finished, and has been joined or detached */
     rb_site create_site;
     uint32_t create_event;
     uintptr_t outermost_frame; /* frames from here up are the library's */
     char name[RB_NAME_SIZE];   /* empty until the program gives one */
+};
+
+/* Of intercept/process/cpu.c: what Linux keeps for a thread, and a new one inherits. */
+struct rb_settings {
+    uint64_t excluded_cpus[16];
+    int niceness;
+    int policy;
+    int priority;
+    char name[16]; /* report/names.c sets it; if it is empty, the program's */
 };
 
 #endif

@@ -16,13 +16,17 @@ struct rb_loop {
     bool endless;
 };
 
-/* Shared. fairness.c adds the lengths of schedules. */
+/* Shared. fairness.c adds the lengths of schedules, and spin.c those of polls. */
 extern struct rb_block_memory {
     bool any_racy;
     bool racy[RB_RACY_SLOTS];
     /* In events: of the schedules in which no thread starved, and of those that passed. */
     uint32_t longest_schedule;
     uint32_t shortest_schedule;
+    /* Of a systematic search: the repeats that a loop which counts may make, and whether one has
+     * wanted more. */
+    uint32_t longest_poll;
+    bool has_cut_poll;
     struct rb_loop loops[RB_MAX_LOOPS];
 } * rb_block_memory;
 

@@ -9,10 +9,12 @@ static struct chooser {
     const struct rb_strategy *strategy;
     void *state;
     uint32_t surprises;
+    bool has_entropy;
+    uint32_t entropy;
 } chooser;
 
 void rb_choices_begin(const struct rb_strategy *strategy, void *state) {
-    chooser = (struct chooser){strategy, state, 0};
+    chooser = (struct chooser){strategy, .state = state};
 }
 
 /* Each choice has a generator of its own, so making one moves no other. */
@@ -57,4 +59,21 @@ bool rb_surprise(struct rb_thread *self, enum rb_choice_kind kind) {
     bool happens = chooser.surprises < RB_MAX_SURPRISES && rb_choose(self, kind, 2);
     chooser.surprises += happens;
     return happens;
+}
+
+uint32_t rb_schedule_entropy(bool only_for_ids) {
+    if (chooser.has_entropy || !rb_process.after_snapshot)
+        return chooser.entropy;
+    /* Ids need not vary, and a systematic search could never try every value. */
+    static bool ids_are_given;
+    if (only_for_ids && chooser.strategy->systematic) {
+        ids_are_given = true;
+        return 0;
+    }
+    chooser.has_entropy = true;
+    if (!ids_are_given) /* It is main's whoever asks, so it keeps its place in a reordered trace. */
+        chooser.entropy = rb_choose(rb_threads.all[0], RB_CHOICE_ENTROPY, UINT32_MAX);
+    else if (chooser.strategy->decide) /* It must stay 0, but the search has to hear of it. */
+        chooser.strategy->decide(chooser.state, RB_CHOICE_ENTROPY, UINT32_MAX);
+    return chooser.entropy;
 }

@@ -15,4 +15,7 @@ uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bo
 /* Whether something that may happen for no reason does so now. */
 bool rb_surprise(struct rb_thread *self, enum rb_choice_kind kind);
 
+/* The one choice from which random bytes and the process's id grow; 0 before the snapshot. */
+uint32_t rb_schedule_entropy(bool only_for_ids);
+
 #endif

@@ -58,7 +58,7 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
     };
     rb_choices_begin(strategy, state);
     rb_fairness_begin(schedule, varied, strategy->systematic);
-    rb_spin_begin(schedule->seed, varied);
+    rb_spin_begin(schedule->seed, varied, strategy->systematic);
 }
 
 /* Lists the timed waits that may end early after the runnable threads, and returns their number. */
@@ -117,17 +117,18 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
     bool soon = sleeper && rb_may_stall_for(sleeper) &&
                 (picker.offers_stalls || sleeper->next.op == RB_OP_SLEEP);
     struct rb_thread *spinner = rb_next_spinner(soon);
+    if (!spinner && !sleeper && !rb_giving_way.count)
+        rb_report_deadlock();
+    if (!spinner && (!sleeper || ((!soon || rb_is_spinning(&sleeper->spin)) &&
+                                  all_timers_spun_out() && !rb_next_spinner(false)))) {
+        spinner = rb_next_computation();
+        if (!spinner)
+            rb_report_livelock();
+    }
     if (spinner) {
         rb_set_state(spinner, RB_THREAD_RUNNABLE);
         return (struct rb_turn){spinner, false};
     }
-    if (!sleeper && !rb_giving_way.count)
-        rb_report_deadlock();
-    if (!sleeper)
-        rb_report_livelock();
-    if ((!soon || rb_is_spinning(&sleeper->spin)) && all_timers_spun_out() &&
-        !rb_next_spinner(false))
-        rb_report_livelock();
     if (soon && rb_giving_way.count)
         rb_clock.stall_left -= sleeper->wait.deadline - rb_time();
     return ask(self, &sleeper, 0, 1);

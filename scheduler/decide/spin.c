@@ -1,5 +1,6 @@
 #include "scheduler/decide/spin.h"
 
+#include "scheduler/base/channel.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
@@ -19,7 +20,9 @@ enum {
     /* Sixteen times the longest bounded spin that we know of. */
     BUDGET = 1 << 24,
     /* A round that sleeps costs about that many plain ones. */
-    SLEEP_WEIGHT = 16
+    SLEEP_WEIGHT = 16,
+    /* A systematic search that has cut a loop which counts allows this many times the repeats. */
+    POLL_GROWTH = 8
 };
 
 #define OP(name) (1U << RB_OP_##name)
@@ -27,6 +30,7 @@ enum {
 static const uint32_t polls = OP(LOAD) | OP(STORE) | OP(UPDATE) | OP(FENCE) | OP(YIELD) |
                               OP(SLEEP) | OP(CLOCK) | OP(TRY_LOCK) | OP(JOIN);
 static const uint32_t changes = OP(FREE) | OP(OPAQUE) | OP(CREATE) | OP(START) | OP(END);
+static const uint32_t waits = OP(YIELD) | OP(SLEEP) | OP(WAIT) | OP(WAKE);
 /* After these, a thread that spins on their object may find something new. */
 static const uint32_t publishes = OP(WRITE) | OP(UNLOCK) | OP(SIGNAL);
 
@@ -35,11 +39,13 @@ static struct {
     uint32_t epoch; /* counts the points that were no repeat */
     uint32_t trial;
     bool varied;
+    bool systematic;
     bool hasty;   /* give way after FEW_REPEATS */
     bool outlast; /* run loops that are known to be bounded to their end */
 } spins;
 
-void rb_spin_begin(uint64_t seed, bool varied) {
+void rb_spin_begin(uint64_t seed, bool varied, bool systematic) {
+    spins.systematic = systematic;
     spins.generator = ~seed;
     uint64_t bits = rb_draw(&spins.generator);
     spins.varied = varied;
@@ -72,14 +78,16 @@ static uint32_t quiet_repeats(const struct rb_spin *spin) {
     return spin->quiet_epoch == spins.epoch ? spin->quiet : 0;
 }
 
-static void stop_spinning(struct rb_spin *spin) {
+static void stop_spinning(struct rb_thread *self) {
+    struct rb_spin *spin = &self->spin;
     /* Nothing else ran between its last repeats and its end, so it ended by itself. */
     if (spin->loop && spin->free_repeats && quiet_repeats(spin) >= SOME_REPEATS / 2)
         spin->loop->bound = spin->repeats;
     spin->repeats = spin->free_repeats = 0;
     spin->addresses = 0;
-    spin->outlasting = false;
+    spin->outlasting = spin->waits = spin->was_sampled = false;
     spin->loop = NULL;
+    rb_cycle_forget(self);
 }
 
 static bool take_free_repeat(struct rb_spin *spin) {
@@ -102,7 +110,7 @@ bool rb_spin_continues(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     if (rb_likely(!is_repeat(self))) {
         if (spin->repeats)
-            stop_spinning(spin);
+            stop_spinning(self);
         spins.epoch++;
         return false;
     }
@@ -112,6 +120,11 @@ bool rb_spin_continues(struct rb_thread *self) {
     spin->quiet = quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
     spin->quiet_epoch = spins.epoch;
     spin->addresses |= filter_bit(self->next.object);
+    spin->waits |= waits >> self->next.op & 1;
+    if (spin->repeats == 1 && spins.systematic) {
+        spin->patience = FEW_REPEATS;
+        rb_cycle_begin(self);
+    }
     if (spin->watched)
         spin->watched = RB_RECENT_POINTS;
     if (spin->repeats <= RB_RECENT_POINTS)
@@ -165,6 +178,33 @@ static uint32_t allowance(const struct rb_loop *loop) {
     return spins.outlast && affordable ? 2 * loop->bound : 0;
 }
 
+/* A poll that gives up after some tries can fail, so a systematic search must reach its end. */
+static bool may_poll_on(struct rb_thread *self) {
+    struct rb_spin *spin = &self->spin;
+    if (spin->repeats >= spin->patience && !self->cycle.is_closed &&
+        spin->patience < rb_block_memory->longest_poll)
+        spin->patience *= POLL_GROWTH;
+    return spin->repeats < spin->patience;
+}
+
+static void note_cut(const struct rb_thread *self) {
+    if (rb_runnable.count + rb_giving_way.count + rb_clock.timer_count == 1)
+        return;
+    if (spins.varied || spins.systematic)
+        rb_assume("spin", "a thread that spun",
+                  "was made to give way, so orders in which it spins for longer were left out");
+    rb_block_memory->has_cut_poll |= spins.systematic && !self->cycle.is_closed;
+}
+
+bool rb_lengthen_polls(void) {
+    if (!rb_block_memory->has_cut_poll)
+        return false;
+    rb_block_memory->has_cut_poll = false;
+    rb_block_memory->longest_poll =
+        POLL_GROWTH * RB_MAX(rb_block_memory->longest_poll, FEW_REPEATS);
+    return true;
+}
+
 bool rb_spin_gives_way(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     if (spin->outlasting && !spin->free_repeats) {
@@ -178,8 +218,9 @@ bool rb_spin_gives_way(struct rb_thread *self) {
     bool soon = spins.hasty && !(spins.outlast && spin->loop->bound);
     /* Giving way with a lock of the loop's in hand would let nobody in. */
     if (spin->outlasting || self->locks.count > spin->fewest_held ||
-        (spin->repeats < SOME_REPEATS && !soon))
+        (spin->repeats < SOME_REPEATS && !soon) || (spins.systematic && may_poll_on(self)))
         return false;
+    note_cut(self);
     spin->free_repeats = 0;
     return true;
 }
@@ -209,5 +250,23 @@ struct rb_thread *rb_next_spinner(bool briefly) {
     }
     if (next)
         next->spin.free_repeats = SOME_REPEATS + quiet_repeats(&next->spin);
+    return next;
+}
+
+struct rb_thread *rb_next_computation(void) {
+    struct rb_thread *next = NULL;
+    for (uint32_t i = 0; i < rb_giving_way.count; i++) {
+        struct rb_thread *thread = rb_giving_way.threads[i];
+        if (!thread->spin.waits && !thread->cycle.is_closed &&
+            (!next || quiet_repeats(&thread->spin) < quiet_repeats(&next->spin)))
+            next = thread;
+    }
+    if (!next)
+        return NULL;
+    /* A loop that backs off comes to a fixed state only in the end, so it is looked at again. */
+    next->spin.was_sampled = !next->spin.was_sampled;
+    next->spin.free_repeats = next->spin.was_sampled ? RB_CYCLE_SAMPLES : LONG_TRIAL;
+    if (next->spin.was_sampled)
+        rb_cycle_begin(next);
     return next;
 }

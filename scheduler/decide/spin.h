@@ -8,7 +8,7 @@
 #include "scheduler/core/thread.h"
 
 /* `varied` schedules let some spinners outlast the others, by the seed. */
-void rb_spin_begin(uint64_t seed, bool varied);
+void rb_spin_begin(uint64_t seed, bool varied, bool systematic);
 
 /* Looks at the announced event. Returns true if it is a repeat that needs no decision. */
 bool rb_spin_continues(struct rb_thread *self);
@@ -32,5 +32,22 @@ struct rb_thread *rb_next_spinner(bool briefly);
 
 /* Whether a thread has spun past the budget, in a loop that waits or sleeps. */
 bool rb_spun_out(struct rb_thread *thread);
+
+/* For when every spinner has spun out. Returns one that may be computing, and so may yet end, and
+ * lets it go on for a while; or NULL. */
+struct rb_thread *rb_next_computation(void);
+
+/* A systematic search has no schedule left. Returns true if it cut a loop that may be a bounded
+ * poll. It must then start again, and such loops get more rounds. */
+bool rb_lengthen_polls(void);
+
+/* ---- cycle.c ---- */
+
+enum { RB_CYCLE_SAMPLES = 256 };
+
+/* While the thread's cycle has samples left, rb_cycle_sample is called at each of its events. */
+void rb_cycle_begin(struct rb_thread *thread);
+void rb_cycle_sample(struct rb_thread *self);
+void rb_cycle_forget(struct rb_thread *thread);
 
 #endif

@@ -56,12 +56,12 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
 
 /* Ends the schedule with a finding unless the event may touch all these bytes. `verb` says how it
  * does: "reads", "locks a mutex of". */
-void rb_check_heap_range(struct rb_thread *self, uintptr_t address, size_t size, const char *verb);
+void rb_check_usable(struct rb_thread *self, uintptr_t address, size_t size, const char *verb);
 
 static inline void rb_detect_range(struct rb_thread *self, uintptr_t address, size_t size,
                                    unsigned flags, rb_site site) {
     self->next.site = site;
-    rb_check_heap_range(self, address, size, rb_access_verb(flags));
+    rb_check_usable(self, address, size, rb_access_verb(flags));
     rb_check_range(self, address, size, flags, site);
 }
 
@@ -73,6 +73,10 @@ void rb_detect_use(struct rb_thread *self, size_t size, const char *verb);
  * the __ATOMIC_ constants. */
 void rb_detect_atomic(struct rb_thread *self, struct rb_object *object, size_t size, enum rb_op op,
                       int order);
+
+#define rb_assume_newest_stores()                                                                  \
+    rb_assume("memory-model", "every load saw the newest store,",                                  \
+              "though atomics that are weaker than seq_cst let a real machine show an older one")
 
 /* The memory is new, though its address is not. */
 void rb_forget_accesses(uintptr_t address, size_t size);

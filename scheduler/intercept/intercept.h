@@ -15,6 +15,7 @@
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/spin.h"
 #include "scheduler/detect/detector.h"
+#include "scheduler/memory/access.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/step/step.h"
 

@@ -1,40 +1,68 @@
 /* The order that a prebuilt thread pool makes with atomics of its own, which no hook sees.
  *
- * Such a library is taken to order what its caller did before a call with the callbacks that begin
- * later, and finished callbacks with what follows a later call. A call shows only by the events
- * that it makes. Callbacks are not ordered with each other, so their races are still found. */
+ * A library that waits on futexes of its own becomes a *pool* when it starts a thread. It is then
+ * taken to order what its caller did before a call with the callbacks that begin later, and
+ * finished callbacks with what follows a later call. A call shows only by the events that it makes.
+ * Callbacks are not ordered with each other, so their races are still found.
+ *
+ * That order depends on which comes first, so a search must try both: a call's events write the
+ * pool's object, and the two ends of a callback read it. */
+#include "scheduler/base/channel.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/detect/detector.h"
 #include "scheduler/memory/calls.h"
 #include "scheduler/step/step.h"
 
-/* The first site of the pool that holds `site`, or 0. */
-static rb_site pool_at(rb_site site) {
+static const struct rb_module *pool_at(rb_site site) {
     const struct rb_module *module = rb_is_prebuilt(site) ? rb_module_of(site) : NULL;
-    return module && module->is_hidden_pool ? module->first_site : 0;
+    return module && module->pool.size ? module : NULL;
+}
+
+/* The pool that the thread's event is a call of, or NULL. */
+static const struct rb_module *pool_called(const struct rb_thread *self) {
+    const struct rb_module *pool = pool_at(self->next.site);
+    bool is_call = self->next.op != RB_OP_YIELD && self->next.op != RB_OP_FENCE;
+    return pool && is_call && pool != pool_at(self->next.entry) ? pool : NULL;
+}
+
+void rb_announce_library_event(struct rb_thread *self) {
+    const struct rb_module *pool = pool_called(self);
+    if (pool) {
+        self->next.ranges = &pool->pool;
+        self->next.range_count = 1;
+    }
 }
 
 void rb_order_library_event(struct rb_thread *self) {
-    rb_site pool = pool_at(self->next.site);
-    if (!pool || self->next.op == RB_OP_YIELD || pool == pool_at(self->next.entry))
-        return;
-    rb_acquire(self, rb_side_object(RB_SIDE_POOL_DONE, pool));
-    rb_release(self, rb_side_object(RB_SIDE_POOL_SUBMITTED, pool));
+    struct rb_module *creator =
+        self->next.op == RB_OP_CREATE ? rb_module_of(self->next.site) : NULL;
+    if (creator && creator->may_be_pool)
+        creator->pool = (struct rb_range){&creator->pool, 1, true};
+    const struct rb_module *pool = pool_called(self);
+    if (pool) {
+        rb_acquire(self, rb_side_object(RB_SIDE_POOL_DONE, pool->first_site));
+        rb_release(self, rb_side_object(RB_SIDE_POOL_SUBMITTED, pool->first_site));
+    }
 }
 
 void rb_order_callback(struct rb_thread *self, rb_site caller) {
-    rb_site pool = pool_at(caller);
+    const struct rb_module *pool = pool_at(caller);
     if (!pool || rb_calls.callback_depth)
         return;
-    /* Without a point here, the first thread to run would take every task. */
-    rb_step(self, RB_OP_YIELD, 0, caller);
+    rb_assume("hidden-order", pool->name,
+              "is taken to order its callbacks with its callers, by atomics that are not seen; "
+              "build it with 'racebench cc' to check that");
+    rb_step(self, RB_OP_YIELD, (uintptr_t)pool->pool.start, caller);
     rb_calls.callback_depth = rb_calls.depth + 1;
-    rb_calls.callback_pool = pool;
-    rb_acquire(self, rb_side_object(RB_SIDE_POOL_SUBMITTED, pool));
+    rb_calls.callback_caller = caller;
+    rb_acquire(self, rb_side_object(RB_SIDE_POOL_SUBMITTED, pool->first_site));
 }
 
 void rb_order_callback_end(void) {
+    const struct rb_module *pool = pool_at(rb_calls.callback_caller);
     rb_calls.callback_depth = 0;
-    if (rb_self)
-        rb_release(rb_self, rb_side_object(RB_SIDE_POOL_DONE, rb_calls.callback_pool));
+    if (rb_self && pool) {
+        rb_step(rb_self, RB_OP_FENCE, (uintptr_t)pool->pool.start, rb_calls.callback_caller);
+        rb_release(rb_self, rb_side_object(RB_SIDE_POOL_DONE, pool->first_site));
+    }
 }

@@ -1,5 +1,10 @@
 #include "scheduler/modules/elf.h"
 
+#include "scheduler/arch/stubs.h"
+#include "scheduler/base/system.h"
+
+#include <sys/mman.h>
+
 static uintptr_t dynamic_value(const struct rb_elf *elf, ElfW(Sxword) tag) {
     for (const ElfW(Dyn) *entry = elf->dynamic; entry && entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == tag)
@@ -13,34 +18,78 @@ static void *dynamic_pointer(const struct rb_elf *elf, ElfW(Sxword) tag) {
     return (void *)(value && value < elf->bias ? value + elf->bias : value);
 }
 
-static bool relocates(const struct rb_elf *elf, ElfW(Sxword) table, ElfW(Sxword) table_size,
-                      const char *name) {
-    const ElfW(Rela) *entries = dynamic_pointer(elf, table);
-    const ElfW(Sym) *symbols = dynamic_pointer(elf, DT_SYMTAB);
-    const char *names = dynamic_pointer(elf, DT_STRTAB);
-    /* The relative relocations come first, name no symbol, and can be very many. */
-    size_t first = table == DT_RELA ? dynamic_value(elf, DT_RELACOUNT) : 0;
-    for (size_t i = first; i < dynamic_value(elf, table_size) / sizeof *entries; i++) {
-        const ElfW(Sym) *symbol = &symbols[ELF64_R_SYM(entries[i].r_info)];
-        if (symbol->st_shndx == SHN_UNDEF &&
-            strncmp(names + symbol->st_name, name, strlen(name)) == 0)
-            return true;
+/* The relocations that name another file's symbol: first those of calls, then those of data. */
+struct imports {
+    const struct rb_elf *elf;
+    const ElfW(Sym) * symbols;
+    const char *names;
+    const ElfW(Rela) * next, *end;
+    int tables_begun;
+};
+
+static struct imports imports_of(const struct rb_elf *elf) {
+    return (struct imports){elf, dynamic_pointer(elf, DT_SYMTAB),
+                            .names = dynamic_pointer(elf, DT_STRTAB)};
+}
+
+/* Returns NULL after the last. */
+static const ElfW(Rela) * next_import(struct imports *imports, const char **name) {
+    while (imports->next < imports->end || imports->tables_begun < 2) {
+        if (imports->next < imports->end) {
+            const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(imports->next++->r_info)];
+            *name = imports->names + symbol->st_name;
+            if (symbol->st_shndx == SHN_UNDEF)
+                return imports->next - 1;
+            continue;
+        }
+        bool of_data = imports->tables_begun++;
+        const ElfW(Rela) *table = dynamic_pointer(imports->elf, of_data ? DT_RELA : DT_JMPREL);
+        /* The relative relocations come first, name no symbol, and can be very many. */
+        imports->next = table + (of_data ? dynamic_value(imports->elf, DT_RELACOUNT) : 0);
+        imports->end =
+            table + dynamic_value(imports->elf, of_data ? DT_RELASZ : DT_PLTRELSZ) / sizeof *table;
     }
-    return false;
+    return NULL;
 }
 
 bool rb_imports(const struct rb_elf *elf, const char *name) {
-    return relocates(elf, DT_JMPREL, DT_PLTRELSZ, name) || relocates(elf, DT_RELA, DT_RELASZ, name);
+    struct imports imports = imports_of(elf);
+    for (const char *imported; next_import(&imports, &imported);)
+        if (strncmp(imported, name, strlen(name)) == 0)
+            return true;
+    return false;
+}
+
+static void seal(const struct rb_elf *elf, int protection) {
+    rb_syscall(SYS_mprotect, elf->sealed.start, elf->sealed.end - elf->sealed.start, protection);
+}
+
+void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(const char *, void *)) {
+    struct imports imports = imports_of(elf);
+    const char *name;
+    seal(elf, PROT_READ | PROT_WRITE);
+    for (const ElfW(Rela) * entry; (entry = next_import(&imports, &name));) {
+        void **slot = (void **)(elf->bias + entry->r_offset);
+        if (RB_IS_CALL_SLOT(ELF64_R_TYPE(entry->r_info)))
+            *slot = replace(name, *slot);
+    }
+    seal(elf, PROT_READ);
 }
 
 struct rb_elf rb_read_elf(const struct dl_phdr_info *file) {
     struct rb_elf elf = {.bias = file->dlpi_addr};
     for (size_t i = 0; i < file->dlpi_phnum; i++) {
         const ElfW(Phdr) *segment = &file->dlpi_phdr[i];
+        uintptr_t start = elf.bias + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
+            elf.code = (struct rb_extent){start, end};
         if (segment->p_type == PT_LOAD)
             elf.size = RB_MAX(elf.size, segment->p_vaddr + segment->p_memsz);
         else if (segment->p_type == PT_DYNAMIC)
-            elf.dynamic = (const void *)(elf.bias + segment->p_vaddr);
+            elf.dynamic = (const void *)start;
+        else if (segment->p_type == PT_GNU_RELRO)
+            elf.sealed =
+                (struct rb_extent){rb_round_down(start, RB_PAGE), rb_round_down(end, RB_PAGE)};
         elf.initialises_tls |= segment->p_type == PT_TLS && segment->p_filesz;
     }
     elf.has_static_tls = dynamic_value(&elf, DT_FLAGS) & DF_STATIC_TLS;

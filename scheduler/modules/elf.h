@@ -10,6 +10,8 @@ struct rb_elf {
     uintptr_t bias;
     uintptr_t size; /* from the bias to the end of the last segment */
     const ElfW(Dyn) * dynamic;
+    struct rb_extent code;
+    struct rb_extent sealed; /* the pages that the loader makes read-only once it has filled them */
     bool has_static_tls;
     bool initialises_tls; /* some thread-local variable does not start as zero */
 };
@@ -18,6 +20,10 @@ struct rb_elf rb_read_elf(const struct dl_phdr_info *file);
 
 /* Whether it needs a symbol that begins with `name`. */
 bool rb_imports(const struct rb_elf *elf, const char *name);
+
+/* Calls `replace(name, function)` for each function that it imports, and from then on sends its
+ * calls to the result. */
+void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(const char *, void *));
 
 /* Calls its destructor functions. */
 void rb_elf_finish(const struct rb_elf *elf);

@@ -39,7 +39,7 @@ static rb_site place(const struct rb_module *module, bool instrumented) {
               module->name);
 }
 
-static struct rb_module *holding(uintptr_t address) {
+struct rb_module *rb_module_holding(uintptr_t address) {
     if (address - last_hit->elf.bias < last_hit->elf.size)
         return last_hit;
     for (size_t i = 0; i < module_count; i++)
@@ -68,7 +68,7 @@ static struct rb_module *entry_for(struct rb_module *module) {
 }
 
 static int note(struct dl_phdr_info *file, size_t size RB_UNUSED, void *unused RB_UNUSED) {
-    struct rb_module *entry = holding(file->dlpi_addr);
+    struct rb_module *entry = rb_module_holding(file->dlpi_addr);
     if (entry) {
         entry->last_scan = scans;
         return 0;
@@ -76,9 +76,9 @@ static int note(struct dl_phdr_info *file, size_t size RB_UNUSED, void *unused R
     struct rb_module module = {.elf = rb_read_elf(file), .last_scan = scans, .loaded = true};
     const char *name = base_name(module_count ? file->dlpi_name : (char *)getauxval(AT_EXECFN));
     memcpy(module.name, name, RB_MIN(strlen(name), sizeof module.name - 1));
+    module.path = module_count ? file->dlpi_name : "/proc/self/exe";
     entry = entry_for(&module);
     *entry = module;
-    rb_module_loaded(entry, file->dlpi_name);
     return 0;
 }
 
@@ -90,25 +90,28 @@ void rb_modules_scan(void) {
             module->loaded = false;
             last_hit = modules;
             rb_module_unloaded(module);
+        } else if (!module->is_announced) {
+            module->is_announced = true;
+            rb_module_loaded(module);
         }
     }
 }
 
 rb_site rb_library_site(uintptr_t address) {
-    const struct rb_module *module = holding(address);
+    const struct rb_module *module = rb_module_holding(address);
     if (!module) {
         rb_modules_scan();
-        module = holding(address);
+        module = rb_module_holding(address);
     }
     return module ? (rb_site)(module->first_site + (address - module->elf.bias)) : RB_UNKNOWN_SITE;
 }
 
 uint64_t rb_stable_address(uintptr_t address) {
-    const struct rb_module *module = address < RB_MAPPINGS_END ? NULL : holding(address);
+    const struct rb_module *module = address < RB_MAPPINGS_END ? NULL : rb_module_holding(address);
     return module ? RB_MAPPINGS_END + module->first_site + (address - module->elf.bias) : address;
 }
 
-const struct rb_module *rb_module_of(rb_site site) {
+struct rb_module *rb_module_of(rb_site site) {
     for (size_t i = 0; i < module_count; i++)
         if (site - modules[i].first_site < modules[i].elf.size)
             return &modules[i];

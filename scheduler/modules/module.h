@@ -12,10 +12,14 @@
 
 struct rb_module {
     struct rb_elf elf;
-    rb_site first_site;  /* 0 for the executable */
-    uint32_t last_scan;  /* that found it loaded */
-    bool loaded;         /* an unloaded one keeps its sites, for reports and in case it returns */
-    bool is_hidden_pool; /* rb_module_loaded decides that */
+    rb_site first_site; /* 0 for the executable */
+    uint32_t last_scan; /* that found it loaded */
+    bool loaded;        /* an unloaded one keeps its sites, for reports and in case it returns */
+    bool is_announced;  /* rb_module_loaded has been called, which sets the next two */
+    bool is_cxx_library;
+    bool may_be_pool;
+    struct rb_range pool; /* of memory/hidden_order.c; its size is 0 unless it has become one */
+    const char *path;     /* while it is loaded */
     char name[64];
 };
 
@@ -52,8 +56,13 @@ static inline uint64_t rb_hash_place(rb_site site, uint32_t context) {
 /* A number for the data at `address` that address randomisation leaves alone. */
 uint64_t rb_stable_address(uintptr_t address);
 
-/* NULL for code in no file. */
-const struct rb_module *rb_module_of(rb_site site);
+/* variable.c: the same for the start of the global that holds `address`, if that has a name. */
+uint64_t rb_variable_holding(uintptr_t address);
+void rb_variables_init(void);
+
+/* NULL for what lies in no file. */
+struct rb_module *rb_module_of(rb_site site);
+struct rb_module *rb_module_holding(uintptr_t address);
 
 /* The file name, without folders, of the module that holds `site`. */
 const char *rb_module_name(rb_site site);

@@ -5,8 +5,9 @@
 #include "scheduler/report/observe.h"
 #include "scheduler/report/stack.h"
 
-/* Races past the first limit still make points, and a finding of any other kind always fits. */
-enum { MAX_RACES = 256, MAX_KNOWN = 2048 };
+/* Races past the first limit still make points, and a finding of any other kind always fits. Only
+ * the command knows which races are suppressed, so while any may be, none is left out. */
+enum { MAX_RACES = 256, MAX_RACES_WITH_RULES = 8192, MAX_KNOWN = 2 * MAX_RACES_WITH_RULES };
 
 /* The keys that have been sent since the request began. */
 static struct known {
@@ -42,6 +43,7 @@ bool rb_is_ending(void) {
 
 void rb_findings_init(void) {
     known = rb_reserve_shared(sizeof *known);
+    rb_variables_init();
 }
 
 void rb_findings_forget(void) {
@@ -52,7 +54,7 @@ void rb_findings_forget(void) {
 uint64_t rb_hash_object(uintptr_t address) {
     uint64_t stable = rb_stable_address(address);
     bool is_global = address < RB_FIRST_LIBRARY_SITE || stable != address;
-    return rb_config.races_by_context && is_global ? rb_mix(stable) : 0;
+    return rb_config.races_by_context && is_global ? rb_mix(rb_variable_holding(address)) : 0;
 }
 
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
@@ -60,7 +62,11 @@ struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     for (uint32_t i = current.count; i > 0; i--)
         if (current.keys[i - 1] == key)
             return NULL;
-    if (kind == RB_DATA_RACE && current.count >= MAX_RACES) {
+    if (kind == RB_DATA_RACE && current.count == MAX_RACES_WITH_RULES)
+        rb_refuse("a schedule has more than the limit of %d distinct data races, suppressed ones "
+                  "included; mend some, or use --ignore data-race",
+                  MAX_RACES_WITH_RULES);
+    if (kind == RB_DATA_RACE && current.count >= MAX_RACES && !rb_config.races_by_context) {
         rb_warn("a schedule has more than %d distinct data races; only those are listed",
                 MAX_RACES);
         return NULL;
@@ -74,9 +80,10 @@ struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     if (*rb_key_slot(known->keys, RB_COUNT(known->keys), key))
         return NULL;
 
-    struct rb_finding *finding = rb_arena_allocate(sizeof *finding);
-    finding->reply.key = key;
-    finding->reply.kind = kind;
+    /* Most of the parties stay untouched, and so cost nothing. */
+    struct rb_finding *finding = rb_arena_borrow(2UL << (63 - __builtin_clzl(sizeof *finding)));
+    finding->reply = (struct rb_finding_reply){.key = key, .kind = kind};
+    finding->next = NULL;
     *(current.last_new ? &current.last_new->next : &current.first_new) = finding;
     return current.last_new = finding;
 }

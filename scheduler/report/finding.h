@@ -8,9 +8,9 @@
 #include "scheduler/report/names.h"
 
 struct rb_finding {
+    struct rb_finding *next;
     struct rb_finding_reply reply;
     struct rb_party parties[RB_MAX_PARTIES + 1]; /* the last one takes what does not fit */
-    struct rb_finding *next;
 };
 
 void rb_findings_init(void);

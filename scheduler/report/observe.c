@@ -88,9 +88,10 @@ void rb_observe_event(struct rb_thread *self) {
     uint32_t number = rb_now.events + 1;
     if (observer.log && event->op == RB_OP_OPAQUE)
         rb_observe_name(0, 0, self->opaque_name);
-    if (observer.log && !event->range_count)
+    size_t range_count = event->op == RB_OP_OPAQUE ? event->range_count : 0;
+    if (observer.log && !range_count)
         log_event(self, self->address, event->size, event->writes);
-    for (size_t i = 0; observer.log && i < event->range_count; i++)
+    for (size_t i = 0; observer.log && i < range_count; i++)
         log_event(self, (uintptr_t)event->ranges[i].start, event->ranges[i].size,
                   event->ranges[i].written);
 

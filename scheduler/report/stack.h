@@ -17,6 +17,15 @@ uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[
 /* The calling thread's stack from `site` outwards, or 0 frames if `site` is not on it. */
 uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]);
 
+/* A hash of the calling thread's registers and frames, as the program has them at `site`. */
+uint64_t rb_hash_frames(rb_site site);
+
+/* What stands for a line of source in a warning. If the caller `is_here`, its callers are there
+ * too, in case the site lies in a system header. */
+struct rb_place_text {
+    char text[64];
+} rb_place_at(rb_site site, bool is_here);
+
 /* The site to blame for an interruption at `address`: if that is in libracebench, as when a hook
  * follows a bad pointer, the program's call of it. */
 rb_site rb_interrupted_site(uintptr_t address);

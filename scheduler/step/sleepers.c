@@ -12,7 +12,7 @@ static struct rb_thread **link_to(struct rb_object *object, const struct rb_thre
     return link;
 }
 
-void rb_join_sleepers(struct rb_thread *self, struct rb_object *object, uint32_t mask) {
+void rb_join_sleepers(struct rb_thread *self, struct rb_object *object, uint64_t mask) {
     self->sleep = (struct rb_sleep){.on = object, .address = object->address, .mask = mask};
     *link_to(object, NULL) = self;
 }
@@ -34,7 +34,7 @@ bool rb_sleep(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadl
     return false;
 }
 
-uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most, uint32_t mask) {
+uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most, uint64_t mask) {
     uint32_t matching = 0;
     for (struct rb_thread *sleeper = object->sleepers; sleeper; sleeper = sleeper->sleep.next)
         matching += (sleeper->sleep.mask & mask) != 0;
@@ -56,10 +56,16 @@ uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most
     return count;
 }
 
-uint32_t rb_requeue(struct rb_object *from, struct rb_object *to, uint32_t most) {
+uint32_t rb_requeue(struct rb_object *from, struct rb_object *to, uint32_t most, uint64_t mask) {
     uint32_t count = 0;
-    for (; count < most && from != to && from->sleepers; count++) {
-        struct rb_thread *sleeper = from->sleepers;
+    for (struct rb_thread *sleeper = from->sleepers, *next; sleeper && count < most;
+         sleeper = next) {
+        next = sleeper->sleep.next;
+        if (!(sleeper->sleep.mask & mask))
+            continue;
+        count++;
+        if (from == to)
+            continue;
         rb_leave_sleepers(sleeper);
         sleeper->sleep.on = to;
         /* The first word may now be freed. */

@@ -22,6 +22,8 @@ static const uint32_t only_read =
 
 void rb_set_next_stop(void) {
     uint32_t stop = RB_MIN(rb_now.next_point, rb_config.max_events);
+    if (rb_unlikely(rb_now.thread->cycle.samples_left))
+        stop = 0;
     if (rb_unlikely(rb_following.run))
         stop = RB_MIN(stop, rb_following.run_end);
     rb_now.next_stop = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
@@ -38,6 +40,8 @@ void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_si
     event->range_count = 0;
     event->timed = false;
     self->address = address;
+    if (rb_unlikely(rb_is_prebuilt(site)))
+        rb_announce_library_event(self);
 }
 
 static void run_event(struct rb_thread *self) {
@@ -45,6 +49,8 @@ static void run_event(struct rb_thread *self) {
         rb_report_too_many_events(self);
     if (rb_unlikely(rb_now.observed))
         rb_observe_event(self);
+    if (rb_unlikely(self->cycle.samples_left))
+        rb_cycle_sample(self);
     rb_count_event(self->next.site);
 }
 
@@ -68,6 +74,9 @@ static void take_turns(struct rb_thread *self) {
     if (turn.thread == self)
         return;
     self->last_event = rb_now.events;
+    self->paused_at = rb_stack_pointer();
+    self->cpu_time += rb_now.events;
+    turn.thread->cpu_time -= rb_now.events;
     if (rb_unlikely(rb_now.observed))
         rb_observe_switch(self);
     rb_now.thread = turn.thread;
@@ -87,6 +96,15 @@ struct rb_object *rb_step(struct rb_thread *self, enum rb_op op, uintptr_t addre
     rb_announce(self, op, address, site);
     rb_point(self);
     return self->object;
+}
+
+void rb_opaque_step(struct rb_thread *self, const char *name, const struct rb_range *ranges,
+                    size_t count, rb_site site) {
+    rb_announce(self, RB_OP_OPAQUE, 0, site);
+    self->opaque_name = name;
+    self->next.ranges = ranges;
+    self->next.range_count = count;
+    rb_point(self);
 }
 
 static struct rb_thread **link_to(struct rb_object *object, const struct rb_thread *waiter) {

@@ -17,6 +17,10 @@ void rb_point(struct rb_thread *self);
 /* Both of those, for an event that cannot block. Returns its object, if it has one. */
 struct rb_object *rb_step(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site);
 
+/* The same for an opaque call. The caller sets the event's range_count to 0 when it has done. */
+void rb_opaque_step(struct rb_thread *self, const char *name, const struct rb_range *ranges,
+                    size_t count, rb_site site);
+
 /* As rb_point, for an event that can run only when `wait` is ready. Returns false if the deadline
  * came first. */
 bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline);

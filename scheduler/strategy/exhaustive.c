@@ -22,8 +22,6 @@ static const char unrepeatable[] =
         "between runs";
 static const char starved[] =
     GAP "a thread ran so long that racebench made it give way; make the test smaller";
-static const char spun[] = "a thread spins, and the exhaustive search leaves out the orders in "
-                           "which it spins on while another thread could run";
 
 struct decision {
     rb_thread_set offered; /* 0 for a choice */
@@ -35,7 +33,6 @@ struct decision {
 struct memory {
     uint32_t depth;
     const char *gap; /* why the search cannot be complete, or NULL */
-    bool spun;       /* a spinning thread has had to give way */
     bool spent;      /* the stack is done with, but there is a gap: the rest is random */
     struct decision stack[MAX_DECISIONS];
 };
@@ -53,7 +50,6 @@ struct state {
     uint32_t last_thread;
     bool adrift; /* the rest of this schedule is not part of the search */
     const char *gap;
-    bool spun;
 };
 
 static void *begin(const void *block, const struct rb_schedule *schedule) {
@@ -150,7 +146,6 @@ static uint32_t search(struct state *state, const struct rb_point *point) {
         if (point->threads[thread]->state == RB_THREAD_RUNNABLE && !(offered & rb_only(thread)))
             state->gap = starved;
     }
-    state->spun |= giving_way != 0;
 
     bool bounded = state->history.bounded;
     /* Had the sleeper run first, the last thread might not have stopped, and so given a free
@@ -265,9 +260,6 @@ static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
         state->gap = unrepeatable;
     if (state->gap && state->gap != memory->gap)
         outcome->warn(memory->gap = state->gap);
-    if (state->spun && !memory->spun)
-        outcome->warn(spun);
-    memory->spun |= state->spun;
     bool cut_short = !state->adrift;
     if (cut_short)
         cast_off(state, outcome->threads, outcome->thread_count);

@@ -2,6 +2,7 @@
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/kernel/rule.h"
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/worker/restore.h"
 
@@ -94,13 +95,14 @@ static bool is_own_mapping(const long *arguments) {
     return false;
 }
 
-static long map(const long *arguments) {
+static long map(long number, const long *arguments) {
+    uintptr_t size = (uintptr_t)arguments[number == SYS_mremap ? 2 : 1];
     if (marks->mapping_count == MAX_MAPPINGS)
         rb_restore_give_up("a schedule makes more than %d mappings", MAX_MAPPINGS);
-    long start = perform(SYS_mmap, arguments);
+    long start = perform(number, arguments);
     if (start >= 0)
-        marks->mappings[marks->mapping_count++] = (struct rb_extent){
-            (uintptr_t)start, (uintptr_t)start + rb_round_up((uintptr_t)arguments[1], RB_PAGE)};
+        marks->mappings[marks->mapping_count++] =
+            (struct rb_extent){(uintptr_t)start, (uintptr_t)start + rb_round_up(size, RB_PAGE)};
     return start;
 }
 
@@ -140,6 +142,11 @@ static enum rb_effect effect_of(long number, const long *arguments) {
         return rb_descriptor_is_inherited(second) ? RB_LASTING : RB_OPENS;
     case RB_MAPS:
         return !(arguments[3] & MAP_FIXED) || is_own_mapping(arguments) ? effect : RB_LASTING;
+    case RB_REMAPS:
+        return is_own_mapping(arguments) && (!(arguments[3] & MREMAP_FIXED) ||
+                                             rb_is_fresh_address((uintptr_t)arguments[4]))
+                   ? RB_MAPS
+                   : RB_LASTING;
     case RB_CHANGES_MAPPING:
         return is_own_mapping(arguments) ? RB_HARMLESS : RB_LASTING;
     case RB_SETS_ACTION:
@@ -171,7 +178,7 @@ static long guard(long number, const long *arguments) {
     if (effect == RB_LASTING)
         rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
     if (effect == RB_MAPS)
-        return map(arguments);
+        return map(number, arguments);
     if (effect == RB_SETS_ACTION)
         return change_action(arguments);
     /* Masks are emulated, so this is sigsetjmp or swapcontext keeping one that means nothing. */
@@ -191,7 +198,7 @@ static long guard(long number, const long *arguments) {
         rb_dirty_prepare(output, rule->output.count ? count * rule->output.unit : SMALL_OUTPUT);
 
     long result = perform(number, arguments);
-    if (effect == RB_OPENS_PAIR && result == 0) {
+    if (effect == RB_OPENS_PAIR && output && result == 0) {
         opened(((const int *)output)[0]);
         opened(((const int *)output)[1]);
     }

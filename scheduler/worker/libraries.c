@@ -2,15 +2,22 @@
 #include "scheduler/base/channel.h"
 #include "scheduler/base/system.h"
 #include "scheduler/base/upcalls.h"
-#include "scheduler/detect/detector.h"
+#include "scheduler/intercept/hooks/redirect.h"
 
 #include <fcntl.h>
 
-static void announce(const struct rb_module *module, const char *path) {
+static bool makes_futex_calls(const struct rb_elf *elf) {
+    return rb_imports(elf, "syscall") &&
+           memmem((const void *)elf->code.start, elf->code.end - elf->code.start,
+                  RB_FUTEX_ARGUMENT_CODE, sizeof RB_FUTEX_ARGUMENT_CODE - 1);
+}
+
+static void announce(const struct rb_module *module) {
     const struct rb_elf *elf = &module->elf;
+    const char *path = module->path;
     char executable[RB_PATH_SIZE] = "";
     if (module->first_site == 0) {
-        rb_syscall(SYS_readlinkat, AT_FDCWD, "/proc/self/exe", executable, sizeof executable - 1);
+        rb_syscall(SYS_readlinkat, AT_FDCWD, path, executable, sizeof executable - 1);
         path = executable;
     }
     struct rb_module_reply reply = {
@@ -19,8 +26,9 @@ static void announce(const struct rb_module *module, const char *path) {
         .size = (uint32_t)elf->size,
         .instrumented = !rb_is_prebuilt(module->first_site),
         /* One that has locks of its own, such as Abseil, calls the futex through syscall(). */
-        .uses_threads = rb_imports(elf, "pthread_create") || rb_imports(elf, "thrd_create") ||
-                        rb_imports(elf, "syscall"),
+        .uses_threads =
+            !module->is_cxx_library && (rb_imports(elf, "pthread_create") ||
+                                        rb_imports(elf, "thrd_create") || makes_futex_calls(elf)),
     };
     rb_reply_with(RB_REPLY_MODULE, &reply, sizeof reply, path, strlen(path) + 1);
 }
@@ -37,19 +45,24 @@ static void check_storage(const struct rb_module *module) {
         rb_restore_give_up("they load %s, which has static thread-local storage", module->name);
 }
 
-void rb_module_loaded(struct rb_module *module, const char *path) {
+void rb_module_loaded(struct rb_module *module) {
     const struct rb_elf *elf = &module->elf;
+    bool is_prebuilt = rb_is_prebuilt(module->first_site);
     /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
-    module->is_hidden_pool = rb_is_prebuilt(module->first_site) && !strstr(module->name, "c++") &&
-                             rb_imports(elf, "pthread_create") && rb_imports(elf, "syscall");
-    announce(module, path);
+    module->is_cxx_library = is_prebuilt && strstr(module->name, "c++");
+    module->may_be_pool = is_prebuilt && !module->is_cxx_library &&
+                          rb_imports(elf, "pthread_create") && makes_futex_calls(elf);
+    announce(module);
+    rb_redirect_calls(module);
     check_storage(module);
     rb_detector_check_module(module);
-    if (!rb_is_prebuilt(module->first_site) && rb_is_controlled() &&
+    if (!is_prebuilt && rb_is_controlled() &&
         (rb_imports(elf, "GOMP_parallel") || rb_imports(elf, "__kmpc_fork")))
-        rb_warn("%s has OpenMP parallel regions; each runs on one thread, so no race inside one is "
-                "found",
-                module->name);
+        rb_warn_of(
+            "openmp",
+            "%s has OpenMP parallel regions; each runs on one thread, so no race inside one is "
+            "found",
+            module->name);
 }
 
 void rb_module_unloaded(const struct rb_module *module) {

@@ -51,9 +51,11 @@ void rb_remove_pauses(void) {
         if (!is_pause((uintptr_t)code) || !rb_is_prebuilt(rb_site_at(address)))
             continue;
         rb_syscall(SYS_pwrite64, memory, RB_NO_OP_CODE, RB_PAUSE_SIZE, address);
-        rb_warn("%s spins on atomics that racebench cannot see; a data race on what they protect "
-                "may be false, and a bug in their use is missed; build it with 'racebench cc'",
-                rb_module_name(rb_site_at(address)));
+        rb_warn_of(
+            "unseen-atomics",
+            "%s spins on atomics that racebench cannot see; a data race on what they protect "
+            "may be false, and a bug in their use is missed; build it with 'racebench cc'",
+            rb_module_name(rb_site_at(address)));
     }
     rb_syscall(SYS_close, memory);
 }

@@ -7,6 +7,7 @@
 #include "scheduler/decide/coverage.h"
 #include "scheduler/decide/fairness.h"
 #include "scheduler/decide/record.h"
+#include "scheduler/decide/spin.h"
 #include "scheduler/detect/detector.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/observe.h"
@@ -14,6 +15,9 @@
 #include "scheduler/step/step.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/work.h"
+
+/* The order of locks hardly depends on the schedule, so only the first of each block look at it. */
+enum { LOCK_ORDER_SCHEDULES = 8 };
 
 static struct {
     bool distrusted;
@@ -51,6 +55,7 @@ static void forget_prologue(struct rb_thread *self) {
 
     /* No isolation resets the list of runnable threads, so each schedule starts it empty. */
     rb_set_state(self, RB_THREAD_BLOCKED);
+    self->cpu_time = rb_process_cpu_time();
     rb_threads_forget(self);
     rb_objects_forget();
     rb_block_memory_discard();
@@ -65,6 +70,7 @@ static void begin(void) {
     rb_output_begin();
     if (rb_is_controlled()) {
         rb_set_state(rb_now.thread, RB_THREAD_RUNNABLE);
+        rb_now.checks_lock_order = !rb_work->is_replay && rb_work->index < LOCK_ORDER_SCHEDULES;
         schedule.terms = (struct rb_schedule){rb_now.seed, rb_work->index, rb_config.preemptions,
                                               rb_arena_allocate};
         if (rb_work->is_replay)
@@ -123,14 +129,18 @@ static bool learn(bool failed) {
         .warn = warn,
     };
     rb_fairness_learn(failed);
-    return schedule.strategy->learn &&
-           !schedule.strategy->learn(rb_strategy_memory, schedule.strategy_state, &outcome);
+    if (!schedule.strategy->learn ||
+        schedule.strategy->learn(rb_strategy_memory, schedule.strategy_state, &outcome))
+        return false;
+    if (!rb_lengthen_polls())
+        return true;
+    rb_forget_strategy_memory();
+    return false;
 }
 
 static void report(uint64_t decisions, uint32_t thread_count) {
     struct rb_findings findings = rb_findings_send();
-    if (findings.any_new || rb_work->is_replay ||
-        (rb_work->flags & RB_SEND_PLAN && rb_work_is_last())) {
+    if (findings.any_new || rb_work_wants_plan()) {
         if (rb_is_controlled())
             rb_send_plan();
         rb_output_send();

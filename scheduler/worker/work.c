@@ -64,7 +64,7 @@ static void receive_plan(struct rb_given_plan *plan, struct rb_plan counts) {
     qsort(plan->choices, counts.choice_count, sizeof *plan->choices, rb_compare_choices);
 }
 
-static void forget_strategy_memory(void) {
+void rb_forget_strategy_memory(void) {
     size_t size = rb_strategy ? rb_strategy->memory_size : 0;
     if (size > RB_MIB)
         rb_syscall(SYS_madvise, rb_strategy_memory, rb_round_up(size, RB_PAGE), MADV_REMOVE);
@@ -102,7 +102,7 @@ static void receive_request(void) {
         struct rb_block_request block;
         rb_receive(&block, sizeof block);
         rb_work->stack_count = 0;
-        forget_strategy_memory();
+        rb_forget_strategy_memory();
         take(false, block.first_seed, block.count, block.flags);
         if (block.count == 0)
             finish_request(false);

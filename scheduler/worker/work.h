@@ -29,6 +29,7 @@ extern const struct rb_strategy *rb_strategy;
 extern void *rb_strategy_memory;
 
 void rb_work_init(void);
+void rb_forget_strategy_memory(void);
 
 /* Returns when a schedule is in hand, reading requests as needed. */
 void rb_work_await(void);
@@ -38,6 +39,13 @@ void rb_work_advance(bool exhausted);
 
 static inline bool rb_work_is_last(void) {
     return rb_work->index + 1 == rb_work->count;
+}
+
+/* Whether the schedule in hand sends its plan even if it passes. A sample is late enough in its
+ * block that running it again costs a search little. */
+static inline bool rb_work_wants_plan(void) {
+    return rb_work->is_replay || (rb_work->flags & RB_SEND_PLAN && rb_work_is_last()) ||
+           (rb_work->flags & RB_SEND_SAMPLE && (rb_work->index == 7 || rb_work->index == 127));
 }
 
 /* Whether the schedule in hand sends replies as it runs, and so must run only once. */

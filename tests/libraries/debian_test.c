@@ -66,6 +66,7 @@ Test(libraries, concurrency_kits_locks_are_seen) {
 Test(libraries, pthreadpool_is_clean_and_named_as_unseen) {
     const json_t *report = check_clean(BUILD(SUBJECT("pthreadpool.c"), "-lpthreadpool"), "200");
     cr_assert_str_eq(rb_test_text(report, "uninstrumented.0"), "libpthreadpool.so.0");
+    rb_test_contains(rb_test_assumption(report, "hidden-order"), "libpthreadpool.so.0");
     check_caught(BUILD(SUBJECT("pthreadpool.c"), "-DFAULTY", "-lpthreadpool"), "data-race");
 }
 

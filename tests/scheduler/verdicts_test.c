@@ -3,6 +3,9 @@
  *   // expect: KIND...   what it must show; with none it is simply correct
  *   // allow: KIND...    what else it may show
  *   // flags: FLAG...    for the compiler
+ *   // options: WORD...  for 'racebench run'
+ *   // suppress: RULE    likewise
+ *   // needs: WORD...    what rb_test_needs knows, if not every machine and compiler has it
  *   // seeds: N          if the usual number is too few
  *   // forks: WORD...    from the reason, if restore isolation cannot run it
  *
@@ -46,9 +49,20 @@ static void check_isolation(const json_t *report, const char *source) {
 /* One block, so that a loop is proved endless once. */
 static const json_t *explore(int status, const char *program, const char *source) {
     g_auto(GStrv) seeds = header(source, "seeds");
+    g_auto(GStrv) options = header(source, "options");
+    g_auto(GStrv) rule = header(source, "suppress");
     const char *count = seeds[0] ? seeds[0] : "1000";
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, rb_test_command(), "run", "--json", "--jobs", "1", "--seeds",
+                            count, NULL);
+    g_strv_builder_addv(builder, options[0] ? (const char **)options
+                                            : (const char *[]){"--block", count, NULL});
+    if (rule[0])
+        g_strv_builder_add_many(builder, "--suppressions", rb_test_write("rules", rule[0]), NULL);
+    g_strv_builder_add(builder, program);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
     const json_t *report =
-        REPORT(status, "run", "--jobs", "1", "--seeds", count, "--block", count, program);
+        rb_test_parse(rb_test_expect(status, rb_test_start((const char *const *)words))->out);
     check_isolation(report, source);
     return report;
 }
@@ -104,6 +118,9 @@ ParameterizedTest(struct subject *subject, verdicts, every_program_gets_its_verd
     const char *path = rb_test_format(RB_PROGRAMS "/%s", name);
     const char *source = rb_test_read(path);
     g_auto(GStrv) expected = header(source, "expect");
+    g_auto(GStrv) needs = header(source, "needs");
+    for (char **need = needs; *need; need++)
+        rb_test_needs(*need, name);
 
     const char *program = build(path, source, "-UFIXED");
     check_findings(explore(expected[0] ? 1 : 0, program, source), name, source);

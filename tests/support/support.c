@@ -135,6 +135,24 @@ const char *rb_test_build(const char *const *source_and_flags) {
     return program;
 }
 
+bool rb_test_has(const char *need) {
+    if (strcmp(need, "avx2") == 0)
+        return __builtin_cpu_supports("avx2");
+    if (strcmp(need, "onednn") == 0)
+        return g_file_test("/usr/include/dnnl.h", G_FILE_TEST_EXISTS);
+    /* The driver adds its flags also to a command that the compiler is only to show. */
+    const char *shown = RACEBENCH(0, "cc", "-###", "-c", "-x", "c", "/dev/null")->err;
+    return strstr(shown, "-fpass-plugin=") ||
+           (strcmp(need, "vectors") == 0 && !strstr(shown, "clang version"));
+}
+
+void rb_test_needs(const char *need, const char *what) {
+    if (rb_test_has(need))
+        return;
+    fprintf(stderr, "SKIPPED %s: it needs %s, which this machine or compiler lacks\n", what, need);
+    cr_skip_test("no %s", need);
+}
+
 const json_t *rb_test_parse(const char *text) {
     json_error_t error;
     json_t *json = json_loads(text, 0, &error);
@@ -180,6 +198,14 @@ const json_t *rb_test_finding(const json_t *report, const char *kind) {
     for (size_t i = 0; i < json_array_size(findings); i++)
         if (strcmp(rb_test_text(json_array_get(findings, i), "kind"), kind) == 0)
             return json_array_get(findings, i);
+    return NULL;
+}
+
+const char *rb_test_assumption(const json_t *report, const char *what) {
+    const json_t *assumptions = rb_test_at(report, "assumptions");
+    for (size_t i = 0; i < json_array_size(assumptions); i++)
+        if (strcmp(rb_test_text(json_array_get(assumptions, i), "what"), what) == 0)
+            return rb_test_text(json_array_get(assumptions, i), "text");
     return NULL;
 }
 

@@ -61,6 +61,11 @@ struct rb_test_process *rb_test_expect(int status, struct rb_test_process *proce
 #define BUILD(...) rb_test_build(WORDS(__VA_ARGS__))
 const char *rb_test_build(const char *const *source_and_flags);
 
+/* Skips the test, and says that `what` is not tested, unless there is this: "avx2"; "onednn" in the
+ * usual place; "assembly", which is the clang plug-in; or "vectors", which is that or gcc. */
+void rb_test_needs(const char *need, const char *what);
+bool rb_test_has(const char *need);
+
 const json_t *rb_test_parse(const char *text);
 
 /* The value at a path such as "findings.0.kind", which must exist and be of that type. */
@@ -72,6 +77,9 @@ size_t rb_test_length(const json_t *json, const char *path);
 
 /* The report's first finding of that kind, or NULL. */
 const json_t *rb_test_finding(const json_t *report, const char *kind);
+
+/* The text of the report's first assumption with that `what`, or NULL. */
+const char *rb_test_assumption(const json_t *report, const char *what);
 
 /* All the report's warnings, as one text. */
 const char *rb_test_warnings(const json_t *report);

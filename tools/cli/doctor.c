@@ -26,6 +26,20 @@ static const char racy_program[] = "#include <pthread.h>\n"
                                    "    pthread_join(b, 0);\n"
                                    "}\n";
 
+/* Only the plug-in shows clang's accesses of this size. */
+static const char wide_program[] = "#include <pthread.h>\n"
+                                   "float __attribute__((vector_size(32))) sums;\n"
+                                   "static void *add(void *unused) {\n"
+                                   "    sums += sums;\n"
+                                   "    return unused;\n"
+                                   "}\n"
+                                   "int main(void) {\n"
+                                   "    pthread_t other;\n"
+                                   "    pthread_create(&other, 0, add, 0);\n"
+                                   "    add(0);\n"
+                                   "    pthread_join(other, 0);\n"
+                                   "}\n";
+
 struct doctor {
     struct rb_scratch *scratch;
     const char *self;
@@ -84,7 +98,8 @@ static const char *check_compiler(struct doctor *doctor, const struct check *che
     const char *build[] = {check->driver, "-g", source, "-o", program, check->flag, NULL};
     const char *run[] = {"run",   "--seed", "1", "--save", trace, check->flag ? check->flag : "--",
                          program, NULL};
-    if (!rb_write_file(source, racy_program, strlen(racy_program), error) ||
+    const char *text = strcmp(check->name, "vectors") == 0 ? wide_program : racy_program;
+    if (!rb_write_file(source, text, strlen(text), error) ||
         !expect(doctor, build, environment, 0, "", error) ||
         !expect(doctor, run, NULL, RB_STATUS_FOUND, "data-race", error))
         return NULL;
@@ -129,6 +144,10 @@ static const struct check checks[] = {
     {"gcc", check_compiler, "apt install gcc", "cc", "gcc", NULL},
     {"tsan", check_compiler, "apt install clang libclang-rt-dev; only --tsan needs it", "cc", NULL,
      "--tsan"},
+    {"vectors", check_compiler,
+     "clang needs racebench's plug-in for it; apt install llvm-dev, and build racebench again with "
+     "that clang",
+     "cc", NULL, NULL},
     {.name = "onednn",
      .run = check_onednn,
      .remedy = "apt install libdnnl-dev, and build with RACEBENCH_SCENARIOS=ON; after a wrong "

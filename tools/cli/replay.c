@@ -96,11 +96,11 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
     struct rb_report *report = rb_report_new(rb_program_copy(trace->program), "replay");
     report->build_id = g_strdup(rb_session_build_id(session));
     report->first_seed = report->next_seed = trace->seed;
-    rb_texts_insert_all(report->warnings, rb_session_warnings(session));
-    rb_symbols_add_unseen(rb_session_symbols(session), report->warnings, report->uninstrumented);
+    rb_session_add_notes(session, &report->notes);
     rb_report_add_execution(report, execution, trace->ignored, trace->suppressions, path,
                             rb_trace_diverged(trace, execution) ? "the replay diverged after it"
                                                                 : NULL);
+    rb_report_drop_outdone_warnings(report);
     return report;
 }
 
@@ -116,8 +116,9 @@ static void judge_replay(struct rb_trace *trace, bool other_build, const char *s
                              : again == NULL                     ? source_divergence
                                                                  : NULL;
     if (other_build)
-        rb_texts_insert(report->warnings, "this is another build than the trace was recorded on, "
-                                          "so the trace was followed by source sites");
+        rb_texts_insert(report->notes.warnings,
+                        "this is another build than the trace was recorded on, "
+                        "so the trace was followed by source sites");
     if (divergence != NULL) {
         report->ending = RB_ENDING_ERROR;
         report->error = g_strdup_printf(
@@ -127,7 +128,7 @@ static void judge_replay(struct rb_trace *trace, bool other_build, const char *s
     } else if (trace->finding != NULL && again == NULL) {
         g_autofree char *warning = g_strdup_printf("the trace's %s did not happen again",
                                                    rb_kind_name(trace->finding->kind));
-        rb_texts_insert(report->warnings, warning);
+        rb_texts_insert(report->notes.warnings, warning);
     }
     rb_finding_free(trace->finding);
     trace->finding = again != NULL ? rb_finding_copy(again) : NULL;

@@ -4,6 +4,7 @@
 #include "tools/driver/dry_run.h"
 
 #include <argz.h>
+#include <ctype.h>
 #include <err.h>
 #include <limits.h>
 #include <stdio.h>
@@ -161,6 +162,26 @@ static void add_quietly(struct words *command, const struct job *job, const stru
         add(command, "--end-no-unused-arguments");
 }
 
+/* The plug-in is named after the one installation of clang that it fits. */
+static void add_plugin(struct words *command, const struct job *job) {
+    const char *option = rb_dry_run_find(&job->dry_run, "-resource-dir", NULL);
+    const char *folder = option ? rb_dry_run_find(&job->dry_run, "", option) : NULL;
+    if (!folder)
+        return;
+    char *flag = NULL;
+    int length = asprintf(&flag, "-fpass-plugin=%s/lib/racebench/plugin%s.so", job->prefix, folder);
+    check_memory(length < 0);
+    char *end = flag + length - strlen(".so");
+    for (char *at = end - strlen(folder); at < end; at++)
+        *at = isalnum((unsigned char)*at) ? *at : '_';
+    if (access(strchr(flag, '=') + 1, R_OK) == 0) {
+        add(command, "--start-no-unused-arguments");
+        add(command, flag);
+        add(command, "--end-no-unused-arguments");
+    }
+    free(flag);
+}
+
 static void add_instrumented_arguments(struct words *command, const struct job *job) {
     const struct linking *linking = job->tsan ? &tsan_linking : &own_linking;
     bool executable = job->dry_run.product == RB_PRODUCT_EXECUTABLE;
@@ -175,6 +196,7 @@ static void add_instrumented_arguments(struct words *command, const struct job *
         add_quietly(command, job, executable ? &linking->executable : &linking->shared);
     }
     add_quietly(command, job, &compile_row);
+    add_plugin(command, job);
 }
 
 void rb_drive_compiler(enum rb_language language, char *const *arguments) {

@@ -80,11 +80,11 @@ static void bring_up_to_date(struct run *run) {
 }
 
 static void save_checkpoint(struct run *run) {
-    rb_workers_add_notes(run->workers, run->report->warnings, run->report->uninstrumented);
+    rb_workers_add_notes(run->workers, &run->report->notes);
     g_autoptr(GError) error = NULL;
     if (!rb_checkpoint_save(run->report, run->checkpoint, &error))
         rb_texts_insert(
-            run->report->warnings,
+            run->report->notes.warnings,
             "the run's progress could not be saved in --out, so --resume may repeat it");
     run->checkpoint_us = g_get_monotonic_time();
 }
@@ -198,10 +198,11 @@ struct rb_report *rb_run_search(const struct rb_program *program, const struct r
         run.report->error = g_strdup(error->message);
     }
     if (run.report->first_seed == run.end_seed)
-        rb_texts_insert(run.report->warnings,
+        rb_texts_insert(run.report->notes.warnings,
                         "there are more shards than blocks, so some have no seeds; lower --block");
     if (run.workers != NULL)
-        rb_workers_add_notes(run.workers, run.report->warnings, run.report->uninstrumented);
+        rb_workers_add_notes(run.workers, &run.report->notes);
+    rb_report_drop_outdone_warnings(run.report);
     bring_up_to_date(&run);
     if (run.checkpoint != NULL)
         settle_checkpoint(&run);

@@ -186,9 +186,23 @@ static bool save_schedule(struct rb_gatherer *gatherer, uint64_t seed,
     g_autoptr(GError) unconfirmed = NULL;
     if (!rb_confirm(trace, &config, &unconfirmed)) {
         g_prefix_error(&unconfirmed, "%s may not replay: ", gatherer->search->save);
-        rb_texts_insert(gatherer->report->warnings, unconfirmed->message);
+        rb_texts_insert(gatherer->report->notes.warnings, unconfirmed->message);
     }
     return rb_trace_save(trace, gatherer->search->save, error);
+}
+
+/* A pass means little if the same decisions can lead elsewhere. */
+static void repeat_pass(struct rb_gatherer *gatherer, const struct rb_schedule_reply *schedule) {
+    inspect(gatherer);
+    const struct rb_execution *again = gatherer->inspection;
+    if (again == NULL || (again->divergence == NULL && again->findings->len == 0 &&
+                          again->schedule.events == schedule->events))
+        return;
+    static const char text[] =
+        "a schedule that passed went another way when its decisions were replayed, so the program "
+        "depends on something outside the schedule, such as a file, and its traces may not replay";
+    rb_texts_insert(gatherer->report->notes.warnings, text);
+    rb_notes_assume(&gatherer->report->notes, "outside", text);
 }
 
 static bool check_keys(const struct rb_gatherer *gatherer, const uint64_t *keys, uint32_t count,
@@ -225,6 +239,8 @@ static bool count_schedule(struct rb_gatherer *gatherer, const struct rb_schedul
             saved &= fill_entry(gatherer, entry, finding, schedule->seed, saved ? error : NULL);
     }
     rb_report_count(gatherer->report, schedule, keys);
+    if (schedule->finding_count == 0 && can_replay(gatherer) && !search->one_seed)
+        repeat_pass(gatherer, schedule);
     if (search->save != NULL && saved)
         saved = save_schedule(gatherer, schedule->seed, last, error);
     if (g_hash_table_size(gatherer->sightings) > 0)
@@ -252,8 +268,7 @@ bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
         break;
     case RB_REPLY_PLAN:
         g_clear_pointer(&gatherer->plan, rb_plan_free);
-        if (g_hash_table_size(gatherer->sightings) > 0 || gatherer->search->save != NULL)
-            gatherer->plan = rb_plan_decode(reply->body);
+        gatherer->plan = rb_plan_decode(reply->body);
         break;
     case RB_REPLY_OUTPUT:
         g_free(gatherer->output);

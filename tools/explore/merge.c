@@ -153,8 +153,8 @@ static void absorb(struct rb_report *whole, struct rb_report *next) {
         whole->by_kind[kind] += next->by_kind[kind];
     for (guint i = 0; i < next->entries->len; i++)
         absorb_entry(whole, next->entries->pdata[i]);
-    rb_texts_insert_all(whole->warnings, next->warnings);
-    rb_texts_insert_all(whole->uninstrumented, next->uninstrumented);
+    rb_notes_merge(&whole->notes, &next->notes);
+    rb_report_drop_outdone_warnings(whole);
     rb_distinct_merge(&whole->orders, &next->orders);
     rb_distinct_merge(&whole->pairs, &next->pairs);
 }

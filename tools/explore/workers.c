@@ -6,6 +6,7 @@ enum {
     QUEUED_BLOCKS = 2, /* for each worker, so that it never waits for us */
     BLOCKS_AHEAD = 8,  /* for each worker: bounds the memory held behind one slow block */
     MAX_LOSSES = 3,    /* of one worker, with no schedule finished in between */
+    SAMPLE_GROWTH = 16,
     WAIT_MILLISECONDS = 50
 };
 
@@ -40,7 +41,7 @@ struct rb_workers {
     struct worker *each;
     struct rb_session **sessions; /* one for each worker; NULL after an error */
     GPtrArray *symbols;           /* of every session that there has been */
-    GPtrArray *warnings;          /* of the sessions that are gone, and our own */
+    struct rb_notes notes;        /* of the sessions that are gone, and our own */
 
     GQueue blocks; /* handed out and not yet taken, in the order of their seeds */
     bool assigned;
@@ -50,6 +51,8 @@ struct rb_workers {
     uint64_t end_seed;
     uint32_t block_size;
     uint32_t flags;
+    uint64_t requested; /* blocks */
+    uint64_t next_sample;
 };
 
 static void free_block(void *data) {
@@ -85,10 +88,11 @@ struct rb_workers *rb_workers_start(const struct rb_program *program,
         .config = config,
         .near = near,
         .jobs = jobs,
+        .next_sample = 1,
         .each = g_new0(struct worker, jobs),
         .sessions = g_new0(struct rb_session *, jobs),
         .symbols = g_ptr_array_new_with_free_func((GDestroyNotify)rb_symbols_unref),
-        .warnings = rb_texts_new(),
+        .notes = rb_notes_new(),
     };
     for (unsigned i = 0; i < jobs; i++)
         if (!start_worker(workers, i, error))
@@ -105,7 +109,7 @@ void rb_workers_free(struct rb_workers *workers) {
     }
     g_queue_clear_full(&workers->blocks, free_block);
     g_ptr_array_unref(workers->symbols);
-    g_ptr_array_unref(workers->warnings);
+    rb_notes_clear(&workers->notes);
     g_clear_error(&workers->error);
     g_free(workers->sessions);
     g_free(workers->each);
@@ -125,6 +129,11 @@ static void request_block(struct rb_workers *workers, unsigned index) {
     struct block *block = g_new0(struct block, 1);
     uint32_t count = (uint32_t)MIN(workers->block_size, workers->end_seed - workers->next_seed);
     block->request = (struct rb_block_request){workers->next_seed, count, workers->flags};
+    /* Samples grow rarer, since each costs a replay: the 1st, 16th, 256th block and so on. */
+    if (++workers->requested == workers->next_sample) {
+        block->request.flags |= RB_SEND_SAMPLE;
+        workers->next_sample *= SAMPLE_GROWTH;
+    }
     block->records = g_byte_array_new();
     workers->next_seed += count;
     g_queue_push_tail(&workers->blocks, block);
@@ -208,12 +217,13 @@ static bool admit(struct rb_workers *workers, unsigned index, const struct rb_re
 static void replace_worker(struct rb_workers *workers, unsigned index, GError *error) {
     struct worker *worker = &workers->each[index];
     bool lost = rb_session_was_lost(workers->sessions[index]);
-    rb_texts_insert_all(workers->warnings, rb_session_warnings(workers->sessions[index]));
+    rb_session_add_notes(workers->sessions[index], &workers->notes);
     rb_session_free(g_steal_pointer(&workers->sessions[index]));
     worker->ready = false;
     if (lost && ++worker->losses < MAX_LOSSES) {
         g_clear_error(&error);
-        rb_texts_insert(workers->warnings, "a worker was killed, and its seeds were run again");
+        rb_texts_insert(workers->notes.warnings,
+                        "a worker was killed, and its seeds were run again");
         if (start_worker(workers, index, &error))
             return;
     }
@@ -282,12 +292,9 @@ enum rb_workers_state rb_workers_take(struct rb_workers *workers, struct rb_repl
     return RB_WORKERS_WAITING;
 }
 
-void rb_workers_add_notes(const struct rb_workers *workers, GPtrArray *warnings,
-                          GPtrArray *uninstrumented) {
-    rb_texts_insert_all(warnings, workers->warnings);
+void rb_workers_add_notes(const struct rb_workers *workers, struct rb_notes *notes) {
+    rb_notes_merge(notes, &workers->notes);
     for (unsigned i = 0; i < workers->jobs; i++)
         if (workers->sessions[i] != NULL)
-            rb_texts_insert_all(warnings, rb_session_warnings(workers->sessions[i]));
-    for (guint i = 0; i < workers->symbols->len; i++)
-        rb_symbols_add_unseen(workers->symbols->pdata[i], warnings, uninstrumented);
+            rb_session_add_notes(workers->sessions[i], notes);
 }

@@ -36,8 +36,7 @@ enum rb_workers_state {
 enum rb_workers_state rb_workers_take(struct rb_workers *workers, struct rb_reply *reply,
                                       struct rb_symbols **symbols, GError **error);
 
-/* Inserts into two sorted arrays of texts what the workers have said so far. */
-void rb_workers_add_notes(const struct rb_workers *workers, GPtrArray *warnings,
-                          GPtrArray *uninstrumented);
+/* Adds what the workers have said so far. */
+void rb_workers_add_notes(const struct rb_workers *workers, struct rb_notes *notes);
 
 #endif

@@ -128,8 +128,7 @@ json_t *rb_report_to_json(const struct rb_report *report, bool mergeable) {
                             json_pack("{s:I, s:I}", "index", (json_int_t)report->shard, "count",
                                       (json_int_t)report->shards));
     add_totals(report, json);
-    json_object_set_new(json, "warnings", rb_json_texts(report->warnings));
-    json_object_set_new(json, "uninstrumented", rb_json_texts(report->uninstrumented));
+    rb_notes_add_json(&report->notes, json);
     add_entries(report, mergeable, json);
     if (mergeable)
         json_object_set_new(json, "sketches",
@@ -209,8 +208,7 @@ struct rb_report *rb_report_from_json(const json_t *json, const char *path, GErr
             rb_reader_reject(&reader, "shard");
     }
     read_totals(&reader, json, report);
-    rb_read_texts(&reader, json, "warnings", report->warnings);
-    rb_read_texts(&reader, json, "uninstrumented", report->uninstrumented);
+    rb_read_notes(&reader, json, &report->notes);
     read_entries(&reader, json, report);
     const json_t *counts = rb_read_object(&reader, json, "sketches");
     rb_read_distinct(&reader, counts, "orders", &report->orders);

@@ -26,8 +26,7 @@ struct rb_report *rb_report_new(struct rb_program *program, const char *schedule
     report->entries = g_ptr_array_new_with_free_func(free_entry);
     report->by_key = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL);
     report->by_identity = g_hash_table_new(g_str_hash, g_str_equal);
-    report->warnings = rb_texts_new();
-    report->uninstrumented = rb_texts_new();
+    report->notes = rb_notes_new();
     return report;
 }
 
@@ -43,8 +42,7 @@ void rb_report_free(struct rb_report *report) {
     g_hash_table_unref(report->by_key);
     g_hash_table_unref(report->by_identity);
     g_ptr_array_unref(report->entries);
-    g_ptr_array_unref(report->warnings);
-    g_ptr_array_unref(report->uninstrumented);
+    rb_notes_clear(&report->notes);
     g_free(report);
 }
 
@@ -143,6 +141,13 @@ const struct rb_finding *rb_report_add_execution(struct rb_report *report,
     rb_report_count(report, &schedule, keys);
     g_free(keys);
     return reported;
+}
+
+void rb_report_drop_outdone_warnings(struct rb_report *report) {
+    GPtrArray *warnings = report->notes.warnings;
+    for (guint i = warnings->len; i-- > 0 && report->by_kind[RB_DEADLOCK] > 0;)
+        if (g_str_has_prefix(warnings->pdata[i], RB_LOCK_ORDER_WARNING))
+            g_ptr_array_remove_index(warnings, i);
 }
 
 bool rb_report_is_controlled(const struct rb_report *report) {

@@ -65,8 +65,7 @@ struct rb_report {
     GPtrArray *entries; /* struct rb_entry, by first seed */
     GHashTable *by_key; /* indexes of `entries` */
     GHashTable *by_identity;
-    GPtrArray *warnings;       /* sorted texts */
-    GPtrArray *uninstrumented; /* sorted texts */
+    struct rb_notes notes;
     struct rb_distinct_count orders;
     struct rb_distinct_count pairs;
 
@@ -106,6 +105,9 @@ const struct rb_finding *rb_report_add_execution(struct rb_report *report,
                                                  const struct rb_execution *execution,
                                                  uint32_t ignored, const GPtrArray *suppressions,
                                                  const char *trace, const char *caveat);
+
+/* Drops the warnings of what has meanwhile become a finding. */
+void rb_report_drop_outdone_warnings(struct rb_report *report);
 
 /* Whether racebench chose the schedules, and so there is a digest and coverage. */
 bool rb_report_is_controlled(const struct rb_report *report);

@@ -51,6 +51,8 @@ void rb_write_finding(struct rb_page *page, const struct rb_finding *finding) {
         const struct rb_finding_party *party = finding->parties->pdata[i];
         rb_page_add(page, party->culprit ? RB_STRONG : RB_PLAIN, "  %s %s", party->thread_name,
                     party->role);
+        if (party->call != NULL)
+            rb_page_add(page, RB_PLAIN, ", in %s", party->call);
         if (party->variable != NULL)
             rb_page_add(page, RB_PLAIN, " (%s)", party->variable);
         rb_page_newline(page);
@@ -130,16 +132,9 @@ void rb_write_warnings(struct rb_page *page, const GPtrArray *warnings) {
     }
 }
 
-/* Warnings, and what was ignored, suppressed or out of sight. */
+/* Warnings, and what was ignored or suppressed. */
 static void write_notes(struct rb_page *page, const struct rb_report *report) {
-    rb_write_warnings(page, report->warnings);
-    if (report->uninstrumented->len > 0) {
-        g_autofree char *names = rb_texts_join(report->uninstrumented, ", ");
-        rb_page_line(page, RB_PLAIN,
-                     "These use threads but were not built for racebench, so their memory accesses "
-                     "are unseen: %s",
-                     names);
-    }
+    rb_write_warnings(page, report->notes.warnings);
     for (guint i = 0; i < report->entries->len; i++) {
         const struct rb_entry *entry = report->entries->pdata[i];
         if (entry->verdict != RB_REPORTED)
@@ -192,6 +187,15 @@ static void write_ending(struct rb_page *page, const struct rb_report *report) {
     }
 }
 
+/* Those that have been given as warnings are not said again. */
+static void write_assumptions(struct rb_page *page, const struct rb_notes *notes) {
+    for (guint i = 0; i < notes->assumptions->len; i++) {
+        const char *text = rb_assumption_text(notes->assumptions->pdata[i]);
+        if (!g_ptr_array_find_with_equal_func(notes->warnings, text, g_str_equal, NULL))
+            rb_page_line(page, RB_PLAIN, "Assumed: %s.", text);
+    }
+}
+
 static void write_totals(struct rb_page *page, const struct rb_report *report) {
     unsigned findings = 0;
     for (guint i = 0; i < report->entries->len; i++)
@@ -220,5 +224,6 @@ void rb_write_report(struct rb_page *page, const struct rb_report *report) {
     write_notes(page, report);
     write_coverage(page, report);
     write_ending(page, report);
+    write_assumptions(page, &report->notes);
     write_totals(page, report);
 }

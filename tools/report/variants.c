@@ -106,7 +106,7 @@ void rb_write_variants(struct rb_page *page, const GPtrArray *reports) {
     g_autoptr(GPtrArray) warnings = rb_texts_new();
     for (guint i = 0; i < reports->len; i++) {
         const struct rb_report *report = reports->pdata[i];
-        rb_texts_insert_all(warnings, report->warnings);
+        rb_texts_insert_all(warnings, report->notes.warnings);
         if (rb_report_stray_kinds(report) == 0)
             continue;
         g_autofree char *title = rb_report_title(report);

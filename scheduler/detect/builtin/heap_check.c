@@ -89,7 +89,9 @@ static __attribute__((noreturn)) void report(struct rb_thread *self, uintptr_t a
     rb_schedule_end();
 }
 
-void rb_check_heap_range(struct rb_thread *self, uintptr_t address, size_t size, const char *verb) {
+void rb_check_usable(struct rb_thread *self, uintptr_t address, size_t size, const char *verb) {
+    if (rb_may_be_gone(address) && size)
+        rb_check_stack(self, address, size, verb);
     if (!rb_in_heap(address) || size == 0)
         return;
     uintptr_t end = address + RB_MIN(size, RB_HEAP_BASE + RB_HEAP_SIZE - address);

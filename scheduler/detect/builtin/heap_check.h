@@ -1,17 +1,28 @@
-/* Use-after-free, heap overflow and double free. */
+/* Use-after-free, heap overflow and double free, and the use of a stack that is gone. */
 #ifndef RB_DETECT_BUILTIN_HEAP_CHECK_H
 #define RB_DETECT_BUILTIN_HEAP_CHECK_H
 
+#include "scheduler/arch/context.h"
 #include "scheduler/detect/builtin/heap.h"
 #include "scheduler/detect/builtin/poison.h"
 #include "scheduler/detect/builtin/race.h"
+
+/* Whether it is on a stack, and not in the running thread's own live frames. */
+RB_INLINE bool rb_may_be_gone(uintptr_t address) {
+    return address - RB_SLOTS_BASE < RB_SLOTS_END - RB_SLOTS_BASE &&
+           (address < rb_stack_pointer() || (address ^ rb_stack_pointer()) >= RB_SLOT_SIZE);
+}
+
+/* rb_check_usable, for an address in a thread's slot. */
+void rb_check_stack(struct rb_thread *self, uintptr_t address, size_t size, const char *verb);
 
 /* rb_detect_range for at most 8 bytes, with the commonest cases in line. */
 RB_INLINE void rb_detect(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
                          rb_site site) {
     uint8_t poison = rb_in_heap(address) ? *rb_poison_of(address) : RB_POISON_NONE;
     size_t end = rb_in_heap(address) ? address % RB_GRANULE + size : 0;
-    if (rb_unlikely(end > RB_GRANULE || (poison && (poison >= RB_GRANULE || end > poison))))
+    if (rb_unlikely(end > RB_GRANULE || (poison && (poison >= RB_GRANULE || end > poison)) ||
+                    rb_may_be_gone(address)))
         rb_detect_range(self, address, size, flags, site);
     else
         rb_check_access(self, address, size, flags, site);

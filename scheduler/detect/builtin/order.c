@@ -62,6 +62,11 @@ void rb_order_store(struct rb_thread *self, struct rb_object *object, int order)
                      (object->releaser == rb_number(self) || object->releaser == RB_NONE);
     if (releases(order) || !heads_one)
         rb_order_reset(object);
+    /* The heads are not kept apart, but its own can have carried only what the thread knows. */
+    for (uint32_t thread = 0; thread < object->released.length; thread++)
+        if (thread != rb_number(self))
+            object->released.events[thread] =
+                RB_MIN(object->released.events[thread], rb_vclock_get(&self->races.clock, thread));
     object->releaser = rb_number(self);
     contribute(self, object, order);
 }

@@ -31,10 +31,11 @@ static uint64_t key_of(const struct rb_access *access) {
 
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
                     const struct rb_access *access, uintptr_t address, size_t size) {
-    if (is_allowed(address))
-        return;
+    /* A race that is meant can still do harm that is not. */
     rb_note_racy(old->site);
     rb_note_racy(access->site);
+    if (is_allowed(address))
+        return;
     struct rb_finding *finding =
         rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + rb_hash_object(address));
     if (!finding)

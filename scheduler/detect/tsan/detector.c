@@ -31,9 +31,11 @@ bool rb_is_own_code(rb_site site) {
 
 void rb_detector_check_module(const struct rb_module *module) {
     if (module->first_site && rb_imports(&module->elf, "__tsan_func_entry"))
-        rb_warn("%s was linked without --tsan, so its accesses and atomics are not scheduled; link "
-                "it with 'racebench cc --tsan'",
-                module->name);
+        rb_warn_of(
+            "unseen-accesses",
+            "%s was linked without --tsan, so its accesses and atomics are not scheduled; link "
+            "it with 'racebench cc --tsan'",
+            module->name);
 }
 
 /* It describes the blocks of its own reports. */
@@ -48,7 +50,7 @@ RB_NO_EFFECT(rb_detector_finish)
 RB_NO_EFFECT(rb_detector_extents)
 RB_NO_EFFECT(rb_detector_rewind)
 RB_NO_EFFECT(rb_forget_accesses)
-RB_NO_EFFECT(rb_check_heap_range)
+RB_NO_EFFECT(rb_check_usable)
 RB_NO_EFFECT(rb_guard_opaque_call)
 RB_NO_EFFECT(rb_check_opaque_call)
 

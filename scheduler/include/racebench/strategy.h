@@ -42,7 +42,8 @@ struct rb_event {
      */
     uint64_t object;
     uint64_t size;
-    const struct rb_range *ranges; /* of RB_OP_OPAQUE; valid until the event has run */
+    /* What else it touches, as an opaque call does. Valid until the event has run. */
+    const struct rb_range *ranges;
     size_t range_count;
     bool timed; /* a wait or sleep with a deadline, whether or not it may stall just now */
 };

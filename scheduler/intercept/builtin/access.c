@@ -1,5 +1,4 @@
 /* The compiler's hooks for plain accesses and calls. */
-#include "scheduler/memory/access.h"
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/calls.h"

@@ -1,79 +1,56 @@
-/* ThreadSanitizer's public interface and dynamic annotations, which libraries call when they see
- * that they are built for it. Where no thread is controlled they do nothing. */
-#include "scheduler/detect/builtin/race.h"
-#include "scheduler/detect/tsan/interface.h"
-#include "scheduler/intercept/intercept.h"
-#include "scheduler/memory/access.h"
+#include "scheduler/intercept/builtin/annotations.h"
 
-#define DEFINE(type, name, ...) RB_DEFINE_AS(#name, type, define_##name, __VA_ARGS__)
-#define ANNOTATION(name, ...)                                                                      \
-    DEFINE(void, name, const char *file __attribute__((unused)), int line __attribute__((unused)), \
-           ##__VA_ARGS__)
-#define NO_EFFECT(name)                                                                            \
-    DEFINE(void, name, void) {}
+#include "scheduler/detect/builtin/race.h"
 
 /* ---- Order ---- */
-
-static struct rb_object *annotated(const void *address, bool of_writers) {
-    return rb_side_object(of_writers ? RB_SIDE_ANNOTATED_WRITERS : RB_SIDE_ANNOTATED_READERS,
-                          (uintptr_t)address);
-}
 
 /* These two also pair with the program's atomics, since they often stand in for a fence. */
 DEFINE(void, __tsan_acquire, void *address) {
     if (rb_self) {
-        rb_acquire(rb_self, annotated(address, true));
+        rb_acquire(rb_self, rb_side_object(RB_SIDE_ANNOTATED_WRITERS, (uintptr_t)address));
         rb_acquire(rb_self, rb_object_at((uintptr_t)address));
     }
 }
 
 DEFINE(void, __tsan_release, void *address) {
     if (rb_self) {
-        rb_release(rb_self, annotated(address, true));
+        rb_release(rb_self, rb_side_object(RB_SIDE_ANNOTATED_WRITERS, (uintptr_t)address));
         rb_release(rb_self, rb_object_at((uintptr_t)address));
     }
 }
 
 ANNOTATION(AnnotateHappensAfter, void *address) {
-    __tsan_acquire(address);
+    define___tsan_acquire(address);
 }
 
 ANNOTATION(AnnotateHappensBefore, void *address) {
-    __tsan_release(address);
+    define___tsan_release(address);
 }
 
 /* ---- Ignoring ---- */
 
-enum { ACCESSES = 1, SYNC = 2 };
-
-static void ignore(unsigned what) {
-    if (rb_self) {
-        rb_self->ignores.accesses += (what & ACCESSES) != 0;
-        rb_self->ignores.sync += (what & SYNC) != 0;
-    }
+void rb_ignore(unsigned what, uintptr_t caller) {
+    if (!rb_self)
+        return;
+    struct rb_ignores *ignores = &rb_self->ignores;
+    if (!ignores->accesses && !ignores->sync)
+        ignores->site = rb_site_at(caller);
+    ignores->accesses += (what & RB_ACCESSES) != 0;
+    ignores->sync += (what & RB_SYNC) != 0;
 }
 
-static void heed(unsigned what) {
+void rb_heed(unsigned what) {
     if (rb_self) {
-        rb_self->ignores.accesses -= what & ACCESSES && rb_self->ignores.accesses;
-        rb_self->ignores.sync -= what & SYNC && rb_self->ignores.sync;
+        rb_self->ignores.accesses -= what & RB_ACCESSES && rb_self->ignores.accesses;
+        rb_self->ignores.sync -= what & RB_SYNC && rb_self->ignores.sync;
     }
 }
-
-/* The arguments that these are given mean nothing here. */
-#define BRACKET(begin, end, what)                                                                  \
-    DEFINE(void, begin, void) {                                                                    \
-        ignore(what);                                                                              \
-    }                                                                                              \
-    DEFINE(void, end, void) {                                                                      \
-        heed(what);                                                                                \
-    }
 
 /* As in ThreadSanitizer, ignoring reads or writes ignores both. */
-BRACKET(AnnotateIgnoreReadsBegin, AnnotateIgnoreReadsEnd, ACCESSES)
-BRACKET(AnnotateIgnoreWritesBegin, AnnotateIgnoreWritesEnd, ACCESSES)
-BRACKET(AnnotateIgnoreSyncBegin, AnnotateIgnoreSyncEnd, SYNC)
-BRACKET(__tsan_ignore_thread_begin, __tsan_ignore_thread_end, ACCESSES | SYNC)
+BRACKET(AnnotateIgnoreReadsBegin, AnnotateIgnoreReadsEnd, RB_ACCESSES)
+BRACKET(AnnotateIgnoreWritesBegin, AnnotateIgnoreWritesEnd, RB_ACCESSES)
+BRACKET(AnnotateIgnoreSyncBegin, AnnotateIgnoreSyncEnd, RB_SYNC)
+BRACKET(__tsan_ignore_thread_begin, __tsan_ignore_thread_end, RB_ACCESSES | RB_SYNC)
 
 ANNOTATION(AnnotateBenignRaceSized, void *address, size_t size) {
     if (rb_is_controlled())
@@ -84,84 +61,38 @@ ANNOTATION(AnnotateBenignRace, void *address) {
     define_AnnotateBenignRaceSized(file, line, address, 1);
 }
 
-/* ---- Locks of the program's own. What they do inside is scheduled, but orders nothing. ---- */
-
-enum { READ_LOCK = 1 << 3, TRY_FAILED = 1 << 5 };
-
-static void locked(const void *lock, bool writes) {
-    if (rb_self)
-        rb_acquire(rb_self, annotated(lock, true));
-    if (rb_self && writes)
-        rb_acquire(rb_self, annotated(lock, false));
-}
-
-static void unlocking(const void *lock, bool writes) {
-    if (rb_self)
-        rb_release(rb_self, annotated(lock, writes));
-}
-
-static void forget(const void *lock) {
-    if (rb_self) {
-        rb_order_reset(annotated(lock, true));
-        rb_order_reset(annotated(lock, false));
-    }
-}
-
-DEFINE(void, __tsan_mutex_pre_lock, void) {
-    ignore(ACCESSES | SYNC);
-}
-
-DEFINE(void, __tsan_mutex_post_lock, void *lock, unsigned flags) {
-    heed(ACCESSES | SYNC);
-    if (!(flags & TRY_FAILED))
-        locked(lock, !(flags & READ_LOCK));
-}
-
-/* The result only ever comes back to __tsan_mutex_post_lock, as a depth that is not kept here. */
-DEFINE(int, __tsan_mutex_pre_unlock, void *lock, unsigned flags) {
-    unlocking(lock, !(flags & READ_LOCK));
-    ignore(ACCESSES | SYNC);
-    return 0;
-}
-
-DEFINE(void, __tsan_mutex_post_unlock, void) {
-    heed(ACCESSES | SYNC);
-}
-
-BRACKET(__tsan_mutex_pre_signal, __tsan_mutex_post_signal, ACCESSES | SYNC)
-BRACKET(__tsan_mutex_post_divert, __tsan_mutex_pre_divert, ACCESSES | SYNC)
-
-/* A static lock may be used before its constructor runs and after its destructor, so only one that
- * is known to be no such thing loses its past. */
-DEFINE(void, __tsan_mutex_destroy, void *lock, unsigned flags) {
-    enum { NOT_STATIC = 1 << 8 };
-    if (flags & NOT_STATIC)
-        forget(lock);
-}
-
-ANNOTATION(AnnotateRWLockAcquired, void *lock, long writes) {
-    locked(lock, writes);
-}
-
-ANNOTATION(AnnotateRWLockReleased, void *lock, long writes) {
-    unlocking(lock, writes);
-}
+RB_ALIAS(WTFAnnotateHappensAfter, AnnotateHappensAfter);
+RB_ALIAS(WTFAnnotateHappensBefore, AnnotateHappensBefore);
+RB_ALIAS(WTFAnnotateBenignRaceSized, AnnotateBenignRaceSized);
 
 /* ---- Accesses ---- */
 
-/* A library says that it reads or writes one of its objects, on behalf of the code at `caller`. */
-static void access_for(const void *object, unsigned flags, uintptr_t caller) {
-    if (rb_self && !rb_is_prebuilt(rb_site_at(caller)))
-        rb_plain_access(rb_self, object, 1, flags, rb_site_at(caller));
+/* The access is made on behalf of the code that `returns_to` is in, whose frame is not the lowest;
+ * so no other thread may run, and take those below it for gone. */
+static void access_for(const void *address, size_t size, unsigned flags, uintptr_t returns_to) {
+    if (!rb_self)
+        return;
+    rb_self->unswitchable++;
+    rb_access_for(returns_to - 1, address, size, flags);
+    rb_self->unswitchable--;
 }
 
-DEFINE(void, __tsan_external_read, void *object, uintptr_t returns_to) {
-    access_for(object, 0, returns_to ? returns_to - 1 : RB_CALLER_ADDRESS);
-}
+#define ACCESSES_FOR(kind, flags)                                                                  \
+    DEFINE(void, __tsan_##kind##_range_pc, void *address, size_t size, uintptr_t returns_to) {     \
+        access_for(address, size, flags, returns_to);                                              \
+    }                                                                                              \
+    DEFINE(void, __tsan_external_##kind, void *object, uintptr_t returns_to) {                     \
+        access_for(object, 1, flags, returns_to ?: RB_CALLER_ADDRESS + 1);                         \
+    }                                                                                              \
+    SIZED(kind, 1, flags)                                                                          \
+    SIZED(kind, 2, flags) SIZED(kind, 4, flags) SIZED(kind, 8, flags) SIZED(kind, 16, flags)
+#define SIZED(kind, size, flags)                                                                   \
+    DEFINE(void, __tsan_##kind##size##_pc, void *address, uintptr_t returns_to) {                  \
+        access_for(address, size, flags, returns_to);                                              \
+    }
 
-DEFINE(void, __tsan_external_write, void *object, uintptr_t returns_to) {
-    access_for(object, RB_WRITES, returns_to ? returns_to - 1 : RB_CALLER_ADDRESS);
-}
+ACCESSES_FOR(read, 0)
+ACCESSES_FOR(write, RB_WRITES)
 
 /* A tag is its name. */
 DEFINE(const void *, __tsan_external_register_tag, const char *name) {
@@ -198,62 +129,33 @@ ANNOTATION(AnnotateThreadName, const char *name) {
         rb_set_thread_name(rb_self, name);
 }
 
-DEFINE(void *, __tsan_get_current_fiber, void) {
-    return &rb_calls;
+/* To the detector a fiber is the thread that runs it, so a switch matters only when a fiber moves
+ * to another thread. A handle is a number that no object has. */
+static _Thread_local uintptr_t running_fiber;
+
+uintptr_t rb_current_fiber(void) {
+    return running_fiber
+               ?: rb_self ? RB_THREAD_OBJECT(rb_number(rb_self))
+                          : (uintptr_t)&running_fiber;
 }
 
-DEFINE(void *, __tsan_create_fiber, void) {
-    if (rb_is_controlled())
-        rb_refuse("%s calls __tsan_create_fiber, and racebench cannot schedule a program's own "
-                  "fibers; leave them out of the test, or use --scheduler threads",
-                  rb_module_name(RB_CALLER));
-    return &rb_calls;
+DEFINE(uintptr_t, __tsan_get_current_fiber, void) {
+    return rb_current_fiber();
 }
 
-/* ---- Questions, and what has no effect that matters here ---- */
-
-DEFINE(int, RunningOnValgrind, void) {
-    return 0;
+DEFINE(uintptr_t, __tsan_create_fiber, void) {
+    static _Atomic uintptr_t count;
+    uintptr_t fiber = RB_THREAD_OBJECT(RB_MAX_THREADS + ++count);
+    if (rb_self)
+        rb_release(rb_self, rb_side_object(RB_SIDE_FIBER, fiber));
+    return fiber;
 }
 
-DEFINE(double, ValgrindSlowdown, void) {
-    return 1;
+DEFINE(void, __tsan_switch_to_fiber, uintptr_t fiber) {
+    if (rb_self) {
+        rb_self->life.has_contexts = true;
+        rb_release(rb_self, rb_side_object(RB_SIDE_FIBER, rb_current_fiber()));
+        rb_acquire(rb_self, rb_side_object(RB_SIDE_FIBER, fiber));
+    }
+    running_fiber = fiber;
 }
-
-DEFINE(const char *, ThreadSanitizerQuery, const char *question) {
-    return strcmp(question, "pure_happens_before") == 0 ? "1" : "0";
-}
-
-NO_EFFECT(__tsan_mutex_create)
-NO_EFFECT(__tsan_external_register_header)
-NO_EFFECT(__tsan_destroy_fiber)
-NO_EFFECT(__tsan_switch_to_fiber)
-NO_EFFECT(__tsan_set_fiber_name)
-NO_EFFECT(__tsan_flush_memory)
-NO_EFFECT(__sanitizer_print_stack_trace)
-NO_EFFECT(__sanitizer_set_death_callback)
-NO_EFFECT(__sanitizer_set_report_path)
-NO_EFFECT(__sanitizer_report_error_summary)
-NO_EFFECT(AnnotateRWLockCreate)
-NO_EFFECT(AnnotateRWLockCreateStatic)
-NO_EFFECT(AnnotateRWLockDestroy)
-NO_EFFECT(AnnotateCondVarSignal)
-NO_EFFECT(AnnotateCondVarSignalAll)
-NO_EFFECT(AnnotateCondVarWait)
-NO_EFFECT(AnnotateMutexIsNotPHB)
-NO_EFFECT(AnnotateMutexIsUsedAsCondVar)
-NO_EFFECT(AnnotatePCQCreate)
-NO_EFFECT(AnnotatePCQDestroy)
-NO_EFFECT(AnnotatePCQGet)
-NO_EFFECT(AnnotatePCQPut)
-NO_EFFECT(AnnotateEnableRaceDetection)
-NO_EFFECT(AnnotateExpectRace)
-NO_EFFECT(AnnotateFlushExpectedRaces)
-NO_EFFECT(AnnotateFlushState)
-NO_EFFECT(AnnotateNewMemory)
-NO_EFFECT(AnnotateMemoryIsInitialized)
-NO_EFFECT(AnnotateMemoryIsUninitialized)
-NO_EFFECT(AnnotatePublishMemoryRange)
-NO_EFFECT(AnnotateUnpublishMemoryRange)
-NO_EFFECT(AnnotateTraceMemory)
-NO_EFFECT(AnnotateNoOp)

@@ -24,6 +24,7 @@
         return old;                                                                                \
     }
 
+/* gcc leaves it to a compare-and-swap to access the expected value, if that `is_programs`. */
 #define ATOMIC_HOOKS(bits)                                                                         \
     RB_HOOK(atom##bits, atomic##bits##_load, volatile atom##bits *pointer, int order) {            \
         struct rb_thread *self = rb_self;                                                          \
@@ -38,14 +39,19 @@
     RB_FOR_EACH_UPDATE(UPDATE_HOOK, bits)                                                          \
                                                                                                    \
     static bool swap##bits(volatile atom##bits *pointer, atom##bits *expected, atom##bits desired, \
-                           int order, int failure_order, bool weak, uintptr_t caller) {            \
+                           int order, int failure_order, bool weak, bool is_programs,              \
+                           uintptr_t caller) {                                                     \
         struct rb_thread *self = rb_self;                                                          \
         atom##bits wanted = *expected;                                                             \
         if (!self)                                                                                 \
             return (*expected = SWAP_NATIVELY(pointer, wanted, desired)) == wanted;                \
         rb_await_atomic(self, RB_OP_UPDATE, pointer, sizeof *pointer, caller);                     \
-        struct rb_atomic swap = {&desired, &wanted, order, failure_order, .is_weak = weak};        \
+        if (is_programs)                                                                           \
+            rb_detect_range(self, (uintptr_t)expected, sizeof wanted, 0, self->next.site);         \
+        struct rb_atomic swap = {&desired, expected, order, failure_order, .is_weak = weak};       \
         bool succeeds = rb_settle_atomic(self, sizeof wanted, swap);                               \
+        if (is_programs && !succeeds)                                                              \
+            rb_detect_range(self, (uintptr_t)expected, sizeof wanted, RB_WRITES, self->next.site); \
         if (succeeds)                                                                              \
             *pointer = desired;                                                                    \
         else                                                                                       \
@@ -54,17 +60,18 @@
     }                                                                                              \
     RB_HOOK(int, atomic##bits##_compare_exchange_strong, volatile atom##bits *pointer,             \
             atom##bits *expected, atom##bits desired, int order, int failure_order) {              \
-        return swap##bits(pointer, expected, desired, order, failure_order, false,                 \
+        return swap##bits(pointer, expected, desired, order, failure_order, false, true,           \
                           RB_CALLER_ADDRESS);                                                      \
     }                                                                                              \
     RB_HOOK(int, atomic##bits##_compare_exchange_weak, volatile atom##bits *pointer,               \
             atom##bits *expected, atom##bits desired, int order, int failure_order) {              \
-        return swap##bits(pointer, expected, desired, order, failure_order, true,                  \
+        return swap##bits(pointer, expected, desired, order, failure_order, true, true,            \
                           RB_CALLER_ADDRESS);                                                      \
     }                                                                                              \
     RB_HOOK(atom##bits, atomic##bits##_compare_exchange_val, volatile atom##bits *pointer,         \
             atom##bits expected, atom##bits desired, int order, int failure_order) {               \
-        swap##bits(pointer, &expected, desired, order, failure_order, false, RB_CALLER_ADDRESS);   \
+        swap##bits(pointer, &expected, desired, order, failure_order, false, false,                \
+                   RB_CALLER_ADDRESS);                                                             \
         return expected;                                                                           \
     }
 

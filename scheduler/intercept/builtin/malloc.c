@@ -1,7 +1,6 @@
 /* malloc and its kin, and C++'s new and delete. */
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/intercept/intercept.h"
-#include "scheduler/memory/access.h"
 #include "scheduler/report/observe.h"
 
 #include <malloc.h>
@@ -90,11 +89,20 @@ static void *allocate_aligned(size_t alignment, size_t size, uintptr_t caller) {
     size_t power = sizeof(void *);
     while (power && power < alignment)
         power *= 2;
-    return allocate(size, power ? power : SIZE_MAX, false, caller);
+    return power ? allocate(size, power, false, caller) : (errno = EINVAL, NULL);
 }
 
 RB_INTERCEPTOR void *malloc(size_t size) {
     return allocate(size, 0, false, RB_CALLER_ADDRESS);
+}
+
+static void *our_malloc(size_t size) __attribute__((alias("malloc"), malloc, nothrow));
+
+static __attribute__((constructor)) void warn_if_replaced(void) {
+    void *(*volatile linked)(size_t) = malloc;
+    if (rb_is_controlled() && linked != our_malloc)
+        rb_warn_of("heap", "the program has a malloc of its own, so its heap is unchecked: no use "
+                           "after free or overflow is found; link it without that allocator");
 }
 
 RB_INTERCEPTOR void *calloc(size_t count, size_t size) {
@@ -132,6 +140,10 @@ RB_INTERCEPTOR void *memalign(size_t alignment, size_t size) {
 
 RB_INTERCEPTOR void *valloc(size_t size) {
     return allocate_aligned(RB_PAGE, size, RB_CALLER_ADDRESS);
+}
+
+RB_INTERCEPTOR void *pvalloc(size_t size) {
+    return allocate_aligned(RB_PAGE, RB_MAX(rb_round_up(size, RB_PAGE), size), RB_CALLER_ADDRESS);
 }
 
 RB_INTERCEPTOR int posix_memalign(void **result, size_t alignment, size_t size) {

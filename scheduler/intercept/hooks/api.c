@@ -51,11 +51,7 @@ RB_EXPORT void rb_name_buffer(const void *start, size_t size, const char *name) 
 
 static void declare(struct rb_thread *self, const char *name, const struct rb_range *ranges,
                     size_t count, rb_site site) {
-    rb_announce(self, RB_OP_OPAQUE, 0, site);
-    self->opaque_name = name;
-    self->next.ranges = ranges;
-    self->next.range_count = count;
-    rb_point(self);
+    rb_opaque_step(self, name, ranges, count, site);
     for (const struct rb_range *range = ranges; range < ranges + count; range++)
         rb_detect_range(self, (uintptr_t)range->start, range->size, range->written ? RB_WRITES : 0,
                         site);

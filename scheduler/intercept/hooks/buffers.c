@@ -1,5 +1,7 @@
 /* Functions that fill or send their caller's buffer, and those that keep one for all threads. */
+#include "scheduler/intercept/hooks/redirect.h"
 #include "scheduler/intercept/hooks/wrap.h"
+#include "scheduler/intercept/sync/sync.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -9,6 +11,7 @@
 /* The event comes before its effect, so the text is first only measured. */
 static RB_PRINTF_LIST(3) int format_into(char *to, size_t room, const char *format,
                                          va_list arguments, uintptr_t caller) {
+    rb_read_format(caller, format, arguments);
     va_list copy;
     va_copy(copy, arguments);
     int length = vsnprintf(NULL, 0, format, copy);
@@ -47,12 +50,14 @@ RB_PRINTF(2) RB_WRAP(int, sprintf, char *to, const char *format, ...) {
 
 /* A stream may be waited for, so what it delivers is known, and counts, only afterwards. */
 RB_WRAP(size_t, fread, void *to, size_t size, size_t count, FILE *stream) {
+    rb_await_stream(stream, RB_CALLER_ADDRESS);
     size_t got = fread(to, size, count, stream);
     rb_access_buffers(NULL, 0, to, got * size, RB_CALLER_ADDRESS);
     return got;
 }
 
 RB_WRAP(char *, fgets, char *to, int room, FILE *stream) {
+    rb_await_stream(stream, RB_CALLER_ADDRESS);
     char *line = fgets(to, room, stream);
     rb_access_buffers(NULL, 0, line, line ? strlen(line) + 1 : 0, RB_CALLER_ADDRESS);
     return line;
@@ -60,6 +65,7 @@ RB_WRAP(char *, fgets, char *to, int room, FILE *stream) {
 
 RB_WRAP(size_t, fwrite, const void *from, size_t size, size_t count, FILE *stream) {
     rb_access_buffers(from, size * count, NULL, 0, RB_CALLER_ADDRESS);
+    rb_await_stream(stream, RB_CALLER_ADDRESS);
     return fwrite(from, size, count, stream);
 }
 
@@ -75,7 +81,10 @@ static struct tm result_of_localtime;
 
 RB_WRAP(char *, strtok, char *text, const char *separators) {
     rb_access_buffers(NULL, 0, &position_of_strtok, sizeof position_of_strtok, RB_CALLER_ADDRESS);
-    return strtok_r(text, separators, &position_of_strtok);
+    rb_access_text_for(RB_CALLER_ADDRESS, separators, SIZE_MAX, 0);
+    char *token = strtok_r(text, separators, &position_of_strtok);
+    rb_access_text_for(RB_CALLER_ADDRESS, token, SIZE_MAX, 0);
+    return token;
 }
 
 RB_WRAP(struct tm *, localtime, const time_t *time) {

@@ -4,22 +4,14 @@
 #define RB_INTERCEPT_HOOKS_WRAP_H
 
 #include "scheduler/intercept/intercept.h"
-#include "scheduler/memory/access.h"
 
 #define RB_WRAP(type, name, ...) RB_DEFINE_AS("__wrap_" #name, type, wrap_##name, __VA_ARGS__)
 
 /* Reads `read` bytes at `from` and writes `written` at `to`: an event for each that is not 0. */
 static inline void rb_access_buffers(const void *from, size_t read, const void *to, size_t written,
                                      uintptr_t caller) {
-    struct rb_thread *self = rb_self;
-    if (!self) {
-        rb_hidden_access(from, read, 0, caller);
-        rb_hidden_access(to, written, RB_WRITES, caller);
-        return;
-    }
-    rb_site site = rb_site_at(caller);
-    rb_plain_access(self, from, read, 0, site);
-    rb_plain_access(self, to, written, RB_WRITES, site);
+    rb_access_for(caller, from, read, 0);
+    rb_access_for(caller, to, written, RB_WRITES);
 }
 
 #endif

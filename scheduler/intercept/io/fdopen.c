@@ -48,9 +48,9 @@ static int close_stream(void *cookie) {
 RB_INTERCEPTOR FILE *fdopen(int fd, const char *mode) {
     if (!rb_is_controlled() || rb_end_of(fd).kind == RB_FOREIGN)
         return RB_REAL(fdopen)(fd, mode);
-    FILE *stream =
-        fopencookie((void *)(intptr_t)fd, mode,
-                    (cookie_io_functions_t){read_stream, write_stream, seek_stream, close_stream});
+    FILE *stream = RB_REAL(fopencookie)(
+        (void *)(intptr_t)fd, mode,
+        (cookie_io_functions_t){read_stream, write_stream, seek_stream, close_stream});
     if (stream) {
         stream->_fileno = fd;
         /* Or fflush(NULL) would wait for a reader's lock, where no other thread can run. */

@@ -98,7 +98,7 @@ bool rb_wait_deadline(long timeout, bool is_timespec, uint64_t *deadline);
 
 /* ---- transfer.c: read and write, with their vector and socket forms ---- */
 
-rb_handler rb_transfer, rb_transfer_several, rb_accept;
+rb_handler rb_transfer, rb_transfer_at, rb_transfer_several, rb_accept;
 
 /* ---- poll.c ---- */
 

@@ -32,8 +32,8 @@ static FILE *fix_random_stream(FILE *stream) {
     if (!stream || rb_syscall(SYS_fstat, fileno(stream), &status) < 0 ||
         !rb_is_random_device(&status))
         return stream;
-    FILE *fixed = fopencookie(stream, "r",
-                              (cookie_io_functions_t){.read = read_stream, .close = close_stream});
+    FILE *fixed = RB_REAL(fopencookie)(
+        stream, "r", (cookie_io_functions_t){.read = read_stream, .close = close_stream});
     /* std::ifstream opens a stream only for its descriptor. */
     if (fixed)
         fixed->_fileno = fileno(stream);
@@ -54,9 +54,10 @@ static bool skip_id(const char **path, const char *prefix) {
 }
 
 /* The kernel's name for a path under /proc that has the program's ids in it. */
-static const char *real_path(const char *path) {
+static const char *translate(const char *path, uintptr_t caller) {
     static char translated[RB_PATH_SIZE];
     const char *rest = path;
+    rb_access_text_for(caller, path, SIZE_MAX, 0);
     if (!rb_is_controlled() || !rb_process.after_snapshot || !path)
         return path;
     bool process = skip_id(&rest, "/proc/");
@@ -66,6 +67,9 @@ static const char *real_path(const char *path) {
     snprintf(translated, sizeof translated, "/proc/%s%s", thread ? "thread-self" : "self", rest);
     return translated;
 }
+
+#define real_path(path) translate(path, RB_CALLER_ADDRESS)
+#define WROTE(address, size) rb_access_for(RB_CALLER_ADDRESS, address, size, RB_WRITES)
 
 #define MODE_AFTER(flags)                                                                          \
     ({                                                                                             \
@@ -95,11 +99,15 @@ RB_INTERCEPTOR DIR *opendir(const char *path) {
 }
 
 RB_INTERCEPTOR ssize_t readlink(const char *path, char *target, size_t size) {
-    return RB_REAL(readlink)(real_path(path), target, size);
+    ssize_t length = RB_REAL(readlink)(real_path(path), target, size);
+    WROTE(target, (size_t)RB_MAX(length, 0));
+    return length;
 }
 
 RB_INTERCEPTOR char *realpath(const char *path, char *resolved) {
-    return RB_REAL(realpath)(real_path(path), resolved);
+    resolved = RB_REAL(realpath)(real_path(path), resolved);
+    rb_access_text_for(RB_CALLER_ADDRESS, resolved, SIZE_MAX, RB_WRITES);
+    return resolved;
 }
 
 RB_INTERCEPTOR int access(const char *path, int mode) {
@@ -107,12 +115,12 @@ RB_INTERCEPTOR int access(const char *path, int mode) {
 }
 
 RB_INTERCEPTOR int stat(const char *path, struct stat *status) {
-    return RB_REAL(stat)(real_path(path), status);
+    int result = RB_REAL(stat)(real_path(path), status);
+    WROTE(status, result == 0 ? sizeof *status : 0);
+    return result;
 }
 
-RB_INTERCEPTOR int stat64(const char *path, struct stat64 *status) {
-    return RB_REAL(stat64)(real_path(path), status);
-}
+RB_ALIAS(stat64, stat);
 
 /* libomp makes a file for each process id, and removes it in a destructor that no schedule runs. */
 RB_INTERCEPTOR int shm_open(const char *name, int flags, mode_t mode) {

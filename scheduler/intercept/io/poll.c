@@ -22,9 +22,11 @@ long rb_poll(const struct rb_system_call *call) {
     if (!rb_wait_deadline(call->a[2], call->number == SYS_ppoll, &deadline))
         return -EINVAL;
     long result = await(call->self, &watch, deadline, call->site);
-    if (result >= 0)
-        rb_kernel_accessed(call->self, watch.fds, watch.count * sizeof *watch.fds, true,
-                           call->site);
+    for (struct pollfd *entry = watch.fds; result >= 0 && entry < watch.fds + watch.count;
+         entry++) {
+        rb_kernel_accessed(call->self, entry, offsetof(struct pollfd, revents), false, call->site);
+        rb_kernel_accessed(call->self, &entry->revents, sizeof entry->revents, true, call->site);
+    }
     return result;
 }
 

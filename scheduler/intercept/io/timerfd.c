@@ -3,6 +3,7 @@
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/sync/time.h"
 
+#include <fcntl.h>
 #include <sys/timerfd.h>
 
 static struct timer {
@@ -25,13 +26,16 @@ long rb_timerfd_create(const struct rb_system_call *call) {
     int flags = (int)call->a[1];
     if (timer_count == RB_COUNT(timers))
         rb_refuse("the program has more than the limit of %zu timerfds", RB_COUNT(timers));
-    if (flags & ~(TFD_CLOEXEC | TFD_NONBLOCK))
+    clockid_t clock = (clockid_t)call->a[0];
+    bool is_alarm = clock == CLOCK_REALTIME_ALARM || clock == CLOCK_BOOTTIME_ALARM;
+    if (flags & ~(TFD_CLOEXEC | TFD_NONBLOCK) ||
+        !(rb_is_wait_clock(clock) || clock == CLOCK_BOOTTIME || is_alarm))
         return -EINVAL;
     /* The two calls' flags are the same bits. */
     long fd = rb_opened(RB_KERNEL(SYS_eventfd2, 0, flags), RB_TIMERFD, 0);
     if (fd >= 0)
         timers[timer_count++] =
-            (struct timer){rb_end_of((int)fd).conduit, (clockid_t)call->a[0], RB_FOREVER, 0, false};
+            (struct timer){rb_end_of((int)fd).conduit, clock, RB_FOREVER, 0, false};
     return fd;
 }
 
@@ -60,9 +64,12 @@ long rb_timerfd_exchange(const struct rb_system_call *call) {
     if (self)
         rb_descriptor_step(self, RB_OP_SIGNAL, end, call->site);
     struct timer *timer = end.kind == RB_TIMERFD ? timer_of(end.conduit) : NULL;
-    if (!timer || (setting && !(rb_is_valid_time(&setting->it_value) &&
-                                rb_is_valid_time(&setting->it_interval))))
+    if (setting &&
+        ((int)call->a[1] & ~(TFD_TIMER_ABSTIME | TFD_TIMER_CANCEL_ON_SET) ||
+         !rb_is_valid_timeout(&setting->it_value) || !rb_is_valid_timeout(&setting->it_interval)))
         return -EINVAL;
+    if (!timer)
+        return rb_syscall(SYS_fcntl, fd, F_GETFD) < 0 ? -EBADF : -EINVAL;
     uint64_t left =
         timer->expiry == RB_FOREVER ? 0 : timer->expiry - RB_MIN(timer->expiry, rb_time());
     struct itimerspec before = {duration_of(timer->period), duration_of(left)};

@@ -139,9 +139,12 @@ static long carry_out(struct rb_thread *self, const struct transfer *transfer) {
     return done ? (long)done : count;
 }
 
-static long fill_with_entropy(const struct msghdr *message) {
-    for (size_t i = 0; i < message->msg_iovlen; i++)
-        rb_fill_with_entropy(message->msg_iov[i].iov_base, message->msg_iov[i].iov_len);
+static long fill_with_entropy(const struct msghdr *message, rb_site site) {
+    for (const struct iovec *piece = message->msg_iov;
+         piece < message->msg_iov + message->msg_iovlen; piece++) {
+        rb_access_for(rb_code_address(site), piece->iov_base, piece->iov_len, RB_WRITES);
+        rb_fill_with_entropy(piece->iov_base, piece->iov_len);
+    }
     return (long)size_of(message);
 }
 
@@ -154,7 +157,7 @@ static bool perform(struct rb_thread *self, struct transfer *transfer, long *res
             rb_syscall(SYS_fstat, transfer->fd, &status) < 0)
             return false;
         if (!transfer->writes && rb_is_random_device(&status)) {
-            *result = fill_with_entropy(transfer->message);
+            *result = fill_with_entropy(transfer->message, transfer->site);
             return true;
         }
         /* An inotify descriptor and its like have no type. */
@@ -164,10 +167,40 @@ static bool perform(struct rb_thread *self, struct transfer *transfer, long *res
         if (!transfer->writes)
             rb_warn_of_foreign(transfer->fd, transfer->site);
     }
+    if (end.kind == RB_TIMERFD && transfer->writes && !transfer->on_socket) {
+        *result = -EINVAL;
+        return true;
+    }
     transfer->on_socket |= end.kind == RB_SOCKET_PAIR;
     transfer->status = rb_syscall(SYS_fcntl, transfer->fd, F_GETFL);
     *result = carry_out(self, transfer);
     return true;
+}
+
+/* A call that cannot wait is no event, so its accesses are. */
+static long pass_on_pieces(const struct rb_system_call *call, const struct iovec *pieces,
+                           bool writes) {
+    long count = rb_pass_on(call);
+    for (size_t left = count > 0 ? (size_t)count : 0; left; pieces++) {
+        rb_access_for(call->caller, pieces->iov_base, RB_MIN(left, pieces->iov_len),
+                      writes ? 0 : RB_WRITES);
+        left -= RB_MIN(left, pieces->iov_len);
+    }
+    return count;
+}
+
+long rb_transfer_at(const struct rb_system_call *call) {
+    long number = call->number;
+    bool is_single = number == SYS_pread64 || number == SYS_pwrite64;
+    bool writes = number == SYS_pwrite64 || number == SYS_pwritev || number == SYS_pwritev2;
+    /* With this offset the newest forms work on any descriptor. */
+    if ((number == SYS_preadv2 || number == SYS_pwritev2) && call->a[3] == -1 && !(int)call->a[5]) {
+        struct rb_system_call plain = *call;
+        plain.number = writes ? SYS_writev : SYS_readv;
+        return rb_transfer(&plain);
+    }
+    struct iovec piece = {(void *)call->a[1], (size_t)call->a[2]};
+    return pass_on_pieces(call, is_single ? &piece : piece.iov_base, writes);
 }
 
 long rb_transfer(const struct rb_system_call *call) {
@@ -198,7 +231,7 @@ long rb_transfer(const struct rb_system_call *call) {
     }
     long result;
     if (!perform(call->self, &transfer, &result))
-        return rb_pass_on(call);
+        return pass_on_pieces(call, transfer.message->msg_iov, transfer.writes);
     if (name_size && result >= 0)
         *name_size = message.msg_namelen;
     return result;

@@ -86,9 +86,10 @@ void rb_warn_of_foreign(int fd, rb_site site) {
     char *inode = strstr(name, ":[");
     if (inode && inode[2] <= '9')
         *inode = '\0';
-    rb_warn("%s waits on descriptor %d (%s), which something outside the program's threads may "
-            "feed; that wait takes real time, and its schedules may not replay",
-            rb_module_name(site), fd, name);
+    rb_warn_of("outside",
+               "%s waits on descriptor %d (%s), which something outside the program's threads may "
+               "feed; that wait takes real time, and its schedules may not replay",
+               rb_module_name(site), fd, name);
 }
 
 static void announce(struct rb_thread *self, const struct rb_watch *watch, rb_site site) {

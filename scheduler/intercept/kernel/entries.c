@@ -3,7 +3,7 @@
 
 #include <poll.h>
 
-static bool is_handled(long number, const long a[6], uintptr_t caller, long *result) {
+bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result) {
     const struct rb_call_rule *rule = rb_rule_of(number);
     struct rb_thread *self = rb_self;
     rb_handler *handler = self && rule->scheduled ? rule->scheduled : rule->controlled;
@@ -22,55 +22,52 @@ RB_DEFINE_AS("syscall", long, system_call, long number, long a, long b, long c, 
              long f) {
     const long arguments[] = {a, b, c, d, e, f};
     long result;
-    if (is_handled(number, arguments, RB_CALLER_ADDRESS, &result))
+    if (rb_is_handled(number, arguments, RB_CALLER_ADDRESS, &result))
         return result;
     return rb_self ? rb_kernel_result(rb_guarded_call(number, arguments))
                    : RB_REAL_AS("syscall", system_call)(number, a, b, c, d, e, f);
 }
 
-/* Every argument is an integer or a pointer, so one signature serves all; the system call ignores
- * those that the function lacks. `...` gives the call's arguments. */
-#define ENTRY(name, number, ...)                                                                   \
-    RB_DEFINE_AS(#name, long, libc_##name, long a, long b, long c, long d, long e, long f,         \
-                 long g) {                                                                         \
-        long result;                                                                               \
-        if (is_handled(number, (const long[6]){__VA_ARGS__}, RB_CALLER_ADDRESS, &result))          \
-            return result;                                                                         \
-        return RB_REAL_AS(#name, libc_##name)(a, b, c, d, e, f, g);                                \
-    }
-
-#define FUNCTION(name, ...) ENTRY(name, SYS_##name, a, b, c, d, e, f)
+#define FUNCTION(name, ...) RB_ENTRY(name, SYS_##name, a, b, c, d, e, f)
 #define NUMBER(...)
 #include "scheduler/intercept/kernel/calls.def"
 
-/* Those whose call has another name. */
-ENTRY(eventfd, SYS_eventfd2, a, b)
-ENTRY(fcntl64, SYS_fcntl, a, b, c)
-ENTRY(recv, SYS_recvfrom, a, b, c, d)
-ENTRY(send, SYS_sendto, a, b, c, d)
-ENTRY(pselect, SYS_pselect6, a, b, c, d, e, f)
+/* Those whose call has another name, or other arguments. */
+RB_ENTRY(eventfd, SYS_eventfd2, a, b)
+RB_ENTRY(fcntl64, SYS_fcntl, a, b, c)
+RB_ENTRY(recv, SYS_recvfrom, a, b, c, d)
+RB_ENTRY(send, SYS_sendto, a, b, c, d)
+RB_ENTRY(pread, SYS_pread64, a, b, c, d)
+RB_ENTRY(pwrite, SYS_pwrite64, a, b, c, d)
+RB_ENTRY(preadv64, SYS_preadv, a, b, c, d)
+RB_ENTRY(pwritev64, SYS_pwritev, a, b, c, d)
+RB_ENTRY(preadv2, SYS_preadv2, a, b, c, d, 0, e)
+RB_ENTRY(preadv64v2, SYS_preadv2, a, b, c, d, 0, e)
+RB_ENTRY(pwritev2, SYS_pwritev2, a, b, c, d, 0, e)
+RB_ENTRY(pwritev64v2, SYS_pwritev2, a, b, c, d, 0, e)
+RB_ENTRY(pselect, SYS_pselect6, a, b, c, d, e, f)
 
 /* The fortified forms, which prebuilt libraries call. A buffer that is too small is left to the
  * real function, which aborts. */
 #define IF_IT_FITS(size, room, number) ((size_t)(size) <= (size_t)(room) ? (number) : -1)
-ENTRY(__read_chk, IF_IT_FITS(c, d, SYS_read), a, b, c)
-ENTRY(__recv_chk, IF_IT_FITS(c, d, SYS_recvfrom), a, b, c, e)
-ENTRY(__recvfrom_chk, IF_IT_FITS(c, d, SYS_recvfrom), a, b, c, e, f, g)
-ENTRY(__poll_chk, IF_IT_FITS(b, (size_t)d / sizeof(struct pollfd), SYS_poll), a, b, c)
-ENTRY(__ppoll_chk, IF_IT_FITS(b, (size_t)e / sizeof(struct pollfd), SYS_ppoll), a, b, c, d)
+RB_ENTRY(__read_chk, IF_IT_FITS(c, d, SYS_read), a, b, c)
+RB_ENTRY(__recv_chk, IF_IT_FITS(c, d, SYS_recvfrom), a, b, c, e)
+RB_ENTRY(__recvfrom_chk, IF_IT_FITS(c, d, SYS_recvfrom), a, b, c, e, f, g)
+RB_ENTRY(__poll_chk, IF_IT_FITS(b, (size_t)d / sizeof(struct pollfd), SYS_poll), a, b, c)
+RB_ENTRY(__ppoll_chk, IF_IT_FITS(b, (size_t)e / sizeof(struct pollfd), SYS_ppoll), a, b, c, d)
 
 RB_DEFINE_AS("eventfd_read", int, read_counter, int fd, uint64_t *value) {
     long size;
-    if (!is_handled(SYS_read, (const long[6]){fd, (long)value, sizeof *value}, RB_CALLER_ADDRESS,
-                    &size))
+    if (!rb_is_handled(SYS_read, (const long[6]){fd, (long)value, sizeof *value}, RB_CALLER_ADDRESS,
+                       &size))
         return RB_REAL_AS("eventfd_read", read_counter)(fd, value);
     return size == sizeof *value ? 0 : -1;
 }
 
 RB_DEFINE_AS("eventfd_write", int, write_counter, int fd, uint64_t value) {
     long size;
-    if (!is_handled(SYS_write, (const long[6]){fd, (long)&value, sizeof value}, RB_CALLER_ADDRESS,
-                    &size))
+    if (!rb_is_handled(SYS_write, (const long[6]){fd, (long)&value, sizeof value},
+                       RB_CALLER_ADDRESS, &size))
         return RB_REAL_AS("eventfd_write", write_counter)(fd, value);
     return size == sizeof value ? 0 : -1;
 }

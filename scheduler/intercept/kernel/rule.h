@@ -16,6 +16,7 @@ enum rb_effect {
     RB_CHANGES_DESCRIPTOR,
     RB_REPLACES_DESCRIPTOR,
     RB_MAPS,
+    RB_REMAPS,
     RB_CHANGES_MAPPING,
     RB_SETS_ACTION,
     RB_SETS_MASK,
@@ -40,5 +41,19 @@ static inline const struct rb_call_rule *rb_rule_of(long number) {
     static const struct rb_call_rule unknown;
     return (size_t)number < RB_SYSTEM_CALLS ? &rb_call_rules[number] : &unknown;
 }
+
+/* Returns false if the call is to be passed on, and else stores what the C library would return. */
+bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result);
+
+/* Every argument is an integer or a pointer, so one signature serves all; the system call ignores
+ * those that the function lacks. `...` gives the call's arguments. */
+#define RB_ENTRY(name, number, ...)                                                                \
+    RB_DEFINE_AS(#name, long, libc_##name, long a, long b, long c, long d, long e, long f,         \
+                 long g) {                                                                         \
+        long result;                                                                               \
+        if (rb_is_handled(number, (const long[6]){__VA_ARGS__}, RB_CALLER_ADDRESS, &result))       \
+            return result;                                                                         \
+        return RB_REAL_AS(#name, libc_##name)(a, b, c, d, e, f, g);                                \
+    }
 
 #endif

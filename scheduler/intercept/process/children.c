@@ -10,8 +10,8 @@
 
 bool rb_has_children;
 
-static void run_exit_handlers(int status RB_UNUSED, void *unused RB_UNUSED) {
-    rb_run_exit_handlers(NULL);
+static void run_exit_handlers(int status, void *unused RB_UNUSED) {
+    rb_run_exit_handlers(NULL, status);
 }
 
 /* The child must neither run its parent's other threads nor report as the schedule. */
@@ -41,9 +41,11 @@ static void note_child(struct rb_detoured_call *call) {
         return;
     if (rb_has_handler(SIGCHLD))
         rb_warn("the program handles SIGCHLD, which is never sent; waitpid does work");
-    rb_warn("%s calls %s; the child process is not controlled, and no thread runs while one waits "
-            "for it",
-            rb_caller_name(call), call->name);
+    rb_warn_of(
+        "child",
+        "%s calls %s; the child process is not controlled, and no thread runs while one waits "
+        "for it",
+        rb_caller_name(call), call->name);
     rb_has_children = true;
 }
 

@@ -1,6 +1,7 @@
 #include "scheduler/intercept/process/cleanup.h"
 
 #include "scheduler/intercept/intercept.h"
+#include "scheduler/report/stack.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -10,10 +11,13 @@ struct handler {
     void (*function)(void *);
     void *argument;
     const void *module;
+    void (*with_status)(int, void *); /* in the place of `function`, from on_exit */
 };
 
 static _Thread_local struct handler *thread_handlers;
 static struct handler *exit_handlers;
+static struct handler *quick_exit_handlers;
+static int exit_status;
 
 static struct {
     void (*destructor)(void *);
@@ -52,11 +56,22 @@ void rb_at_thread_exit(void (*function)(void *), void *argument) {
     push(&thread_handlers, (struct handler){.function = function, .argument = argument});
 }
 
-void rb_at_exit(void (*function)(void *), void *argument, const void *module) {
+static void push_for_all(struct handler **list, struct handler handler) {
     if (rb_self)
         rb_release(rb_self, rb_side_object(RB_SIDE_EXIT_HANDLERS, 0));
-    push(&exit_handlers,
-         (struct handler){.function = function, .argument = argument, .module = module});
+    push(list, handler);
+}
+
+void rb_at_exit(void (*function)(void *), void *argument, const void *module) {
+    push_for_all(&exit_handlers, (struct handler){NULL, function, argument, .module = module});
+}
+
+void rb_on_exit(void (*function)(int, void *), void *argument) {
+    push_for_all(&exit_handlers, (struct handler){.argument = argument, .with_status = function});
+}
+
+void rb_at_quick_exit(void (*function)(void *)) {
+    push_for_all(&quick_exit_handlers, (struct handler){.function = function});
 }
 
 /* A handler may register another, so each round starts again from the newest. */
@@ -68,9 +83,12 @@ static void run(struct handler **list, const void *module) {
             continue;
         }
         *link = handler.earlier;
-        if (list == &exit_handlers && rb_self)
+        if (list != &thread_handlers && rb_self)
             rb_acquire(rb_self, rb_side_object(RB_SIDE_EXIT_HANDLERS, 0));
-        handler.function(handler.argument);
+        if (handler.function)
+            handler.function(handler.argument);
+        else
+            handler.with_status(exit_status, handler.argument);
         link = list;
     }
 }
@@ -91,14 +109,41 @@ void rb_run_thread_destructors(void) {
     }
 }
 
-void rb_run_exit_handlers(const void *module) {
+void rb_run_exit_handlers(const void *module, int status) {
+    exit_status = status;
     run(&exit_handlers, module);
+}
+
+void rb_run_quick_exit_handlers(void) {
+    run(&quick_exit_handlers, NULL);
+}
+
+void rb_check_ignores(const struct rb_thread *self) {
+    if (self->ignores.accesses || self->ignores.sync)
+        rb_warn_of(
+            "ignored",
+            "a thread ends inside the region that it began to ignore at %s, so nothing that it "
+            "did since was checked; end that region",
+            rb_place_at(self->ignores.site, false).text);
+}
+
+static void check_for_leaks(void) {
+    for (uint32_t i = 1; i < rb_threads.count; i++) {
+        const struct rb_thread *thread = rb_threads.all[i];
+        if (thread->next.state == RB_THREAD_FINISHED && !thread->life.retired &&
+            !rb_is_prebuilt(thread->life.create_site)) {
+            rb_warn("a thread that was created at %s has ended, and was never joined or detached",
+                    rb_place_at(thread->life.create_site, false).text);
+            return;
+        }
+    }
 }
 
 void rb_exit_program(int status, rb_site site) {
     run(&thread_handlers, NULL);
-    run(&exit_handlers, NULL);
+    rb_run_exit_handlers(NULL, status);
     rb_modules_finish();
+    rb_check_ignores(rb_now.thread);
     rb_end_program(status, site);
 }
 
@@ -107,5 +152,6 @@ void rb_end_program(int status, rb_site site) {
         rb_step(rb_self, RB_OP_EXIT, 0, site);
     if (status & 0xff)
         rb_fail(RB_EXIT_STATUS, site, "exits", "the program exited with status %d", status & 0xff);
+    check_for_leaks();
     rb_schedule_end();
 }

@@ -1,24 +1,14 @@
+/* Randomness that the schedule fixes. */
 #include "scheduler/decide/choice.h"
 #include "scheduler/intercept/process/identity.h"
 
 #include <sys/random.h>
 
-uint32_t rb_schedule_entropy(void) {
-    static bool chosen;
-    static uint32_t entropy;
-    if (!chosen && rb_process.after_snapshot) {
-        /* It is main's choice whoever asks, so it keeps its place in a trace that is reordered. */
-        entropy = rb_choose(rb_threads.all[0], RB_CHOICE_ENTROPY, UINT32_MAX);
-        chosen = true;
-    }
-    return entropy;
-}
-
 static uint64_t next_word(void) {
     /* Hidden code draws apart, since how much it draws may depend on the machine. */
     static _Thread_local uint64_t drawn[2];
     uint64_t stream = rb_is_scheduling() ? rb_number(rb_now.thread) : 0;
-    stream = (stream * 2 + !rb_self) << 32 | (rb_self ? rb_schedule_entropy() : 0);
+    stream = (stream * 2 + !rb_self) << 32 | (rb_self ? rb_schedule_entropy(false) : 0);
     return rb_mix(rb_hash(rb_mix(stream + 1), ++drawn[!rb_self]));
 }
 
@@ -30,6 +20,10 @@ void rb_fill_with_entropy(void *buffer, size_t size) {
 }
 
 long rb_getrandom(const struct rb_system_call *call) {
+    unsigned flags = (unsigned)call->a[2], exclusive = GRND_RANDOM | GRND_INSECURE;
+    if (flags & ~(exclusive | GRND_NONBLOCK) || (flags & exclusive) == exclusive)
+        return -EINVAL;
+    rb_access_for(call->caller, (void *)call->a[0], (size_t)call->a[1], RB_WRITES);
     rb_fill_with_entropy((void *)call->a[0], (size_t)call->a[1]);
     return call->a[1];
 }
@@ -38,6 +32,7 @@ RB_INTERCEPTOR int getentropy(void *buffer, size_t size) {
     enum { MOST = 256 };
     if (!rb_is_controlled() || size > MOST)
         return RB_REAL(getentropy)(buffer, size);
+    rb_access_for(RB_CALLER_ADDRESS, buffer, size, RB_WRITES);
     rb_fill_with_entropy(buffer, size);
     return 0;
 }

@@ -19,9 +19,26 @@ RB_DEFINE_AS("__cxa_atexit", int, at_exit, void (*function)(void *), void *argum
     return 0;
 }
 
+RB_INTERCEPTOR int on_exit(void (*function)(int, void *), void *argument) {
+    if (!rb_is_controlled())
+        return RB_REAL(on_exit)(function, argument);
+    if (is_watched((const void *)function))
+        rb_on_exit(function, argument);
+    return 0;
+}
+
+RB_DEFINE_AS("__cxa_at_quick_exit", int, add_quick_handler, void (*function)(void *),
+             void *module) {
+    if (!rb_is_controlled())
+        return RB_REAL_AS("__cxa_at_quick_exit", add_quick_handler)(function, module);
+    if (is_watched(module))
+        rb_at_quick_exit(function);
+    return 0;
+}
+
 RB_DEFINE_AS("__cxa_finalize", void, finalize, void *module) {
     if (rb_is_controlled())
-        rb_run_exit_handlers(module);
+        rb_run_exit_handlers(module, 0);
     else
         RB_REAL_AS("__cxa_finalize", finalize)(module);
 }
@@ -39,6 +56,14 @@ RB_INTERCEPTOR void exit(int status) {
     if (rb_self)
         rb_exit_program(status, RB_CALLER);
     RB_REAL(exit)(status);
+    __builtin_unreachable();
+}
+
+RB_INTERCEPTOR void quick_exit(int status) {
+    rb_run_quick_exit_handlers();
+    if (rb_is_controlled() && rb_in_schedule_process())
+        rb_end_program(status, RB_CALLER);
+    RB_REAL(quick_exit)(status);
     __builtin_unreachable();
 }
 

@@ -3,6 +3,8 @@
  * The process's id therefore follows from the schedule's entropy. */
 #include "scheduler/intercept/process/identity.h"
 
+#include "scheduler/decide/choice.h"
+
 enum {
     PROCESS_IDS = 5000000,
     PROCESS_ID_COUNT = 5000000 /* seven digits, as buffers expect */
@@ -10,7 +12,7 @@ enum {
 
 pid_t rb_process_id(void) {
     return rb_process.after_snapshot
-               ? PROCESS_IDS + (pid_t)(rb_schedule_entropy() % PROCESS_ID_COUNT)
+               ? PROCESS_IDS + (pid_t)(rb_schedule_entropy(true) % PROCESS_ID_COUNT)
                : (pid_t)rb_syscall(SYS_getpid);
 }
 

@@ -1,4 +1,4 @@
-/* What a program learns of its process: ids, CPUs, random bytes and children. */
+/* What a program learns of its process: ids, CPUs, addresses, random bytes and children. */
 #ifndef RB_INTERCEPT_PROCESS_IDENTITY_H
 #define RB_INTERCEPT_PROCESS_IDENTITY_H
 
@@ -13,7 +13,15 @@ pid_t rb_process_id(void);
 rb_handler rb_get_id;
 
 /* cpu.c has these. */
-rb_handler rb_getcpu, rb_get_affinity, rb_set_affinity;
+rb_handler rb_getcpu, rb_get_affinity, rb_set_affinity, rb_get_policy, rb_set_policy;
+rb_handler rb_get_niceness, rb_set_niceness;
+/* Gives a new thread its creator's settings, and those of its attributes, which may be NULL. */
+void rb_inherit_settings(struct rb_thread *thread, const struct rb_thread *creator,
+                         const pthread_attr_t *attributes);
+
+/* mapping.c has these. The last says whether a mapping is about to be put at a new address. */
+rb_handler rb_mmap, rb_mremap;
+bool rb_is_fresh_address(uintptr_t address);
 
 /* The live thread that has this id, or NULL. The process's id is main's. */
 struct rb_thread *rb_thread_with_id(pid_t id);
@@ -24,13 +32,7 @@ bool rb_is_own_id(pid_t id);
 /* children.c: whether the program has started one, which may end a wait that no thread could. */
 extern bool rb_has_children;
 
-/* ---- entropy.c ----
- * Randomness that the schedule fixes. All of it grows from one recorded choice. */
-
-/* That choice; 0 before the snapshot. */
-uint32_t rb_schedule_entropy(void);
-
-/* Each thread has a stream of its own, so its bytes do not depend on who ran first. */
+/* entropy.c: each thread has a stream of its own, so its bytes do not depend on who ran first. */
 void rb_fill_with_entropy(void *buffer, size_t size);
 
 rb_handler rb_getrandom;

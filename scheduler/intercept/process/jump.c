@@ -50,6 +50,13 @@ RB_DETOUR(_longjmp, note_jump)
 RB_DETOUR(siglongjmp, note_jump)
 RB_DETOUR(__longjmp_chk, note_jump)
 
+static void note_context(struct rb_detoured_call *call RB_UNUSED) {
+    if (rb_self)
+        rb_self->life.has_contexts = true;
+}
+
+RB_DETOUR(setcontext, note_context)
+
 /* Out of line, since a context may come back on another thread, with other thread-local storage. */
 static __attribute__((noinline)) void resume_calls(const struct rb_calls *calls) {
     rb_calls = *calls;
@@ -57,6 +64,7 @@ static __attribute__((noinline)) void resume_calls(const struct rb_calls *calls)
 
 RB_INTERCEPTOR int swapcontext(ucontext_t *from, const ucontext_t *to) {
     struct rb_calls calls = rb_calls;
+    note_context(NULL);
     int result = RB_REAL(swapcontext)(from, to);
     resume_calls(&calls);
     return result;

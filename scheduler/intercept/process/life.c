@@ -66,6 +66,7 @@ static void finish(void *thread) {
     if (rb_threads.live == 1)
         rb_exit_program(0, self->next.entry);
 
+    rb_check_ignores(self);
     rb_step(self, RB_OP_END, RB_THREAD_OBJECT(rb_number(self)), self->next.entry);
     if (rb_threads.live == 1)
         rb_exit_program(0, self->next.entry);

@@ -12,8 +12,10 @@ static inline uint64_t rb_signal_bit(int signal) {
     return UINT64_C(1) << (signal - 1);
 }
 
+#define RB_SIGNALS_OF_GLIBC (rb_signal_bit(32) | rb_signal_bit(33))
+
 static inline uint64_t rb_signal_word(const sigset_t *set) {
-    return set->__val[0] & ~(rb_signal_bit(SIGKILL) | rb_signal_bit(SIGSTOP));
+    return set->__val[0] & ~(rb_signal_bit(SIGKILL) | rb_signal_bit(SIGSTOP) | RB_SIGNALS_OF_GLIBC);
 }
 
 /* With this one the supervisor interrupts a schedule. */

@@ -17,7 +17,8 @@ bool rb_has_handler(int signal) {
 }
 
 static bool is_emulated(int signal) {
-    if (signal < 1 || signal >= NSIG || signal == SIGKILL || signal == SIGSTOP)
+    if (signal < 1 || signal >= NSIG || signal == SIGKILL || signal == SIGSTOP ||
+        rb_signal_bit(signal) & RB_SIGNALS_OF_GLIBC)
         return false;
     return rb_is_controlled() || (rb_is_connected() && rb_owns_signal(signal));
 }
@@ -35,6 +36,8 @@ RB_INTERCEPTOR int sigaction(int signal, const struct sigaction *action, struct 
 
 static sighandler_t set_handler(int signal, sighandler_t handler, int flags) {
     struct sigaction action = {.sa_handler = handler, .sa_flags = flags};
+    if (handler == SIG_ERR)
+        return errno = EINVAL, SIG_ERR;
     sigaction(signal, &action, &action);
     return action.sa_handler;
 }
@@ -103,8 +106,16 @@ RB_INTERCEPTOR int sigaltstack(const stack_t *stack, stack_t *old) {
     if (!rb_is_connected())
         return RB_REAL(sigaltstack)(stack, old);
     stack_t previous = apparent;
+    enum { LEAST_SIZE = 2048 };
+    int mode = stack ? stack->ss_flags & INT32_MAX : 0;
+    if (mode != 0 && mode != SS_DISABLE && mode != SS_ONSTACK)
+        return rb_failure(EINVAL);
+    if (stack && mode != SS_DISABLE && stack->ss_size < LEAST_SIZE)
+        return rb_failure(ENOMEM);
     if (stack)
-        apparent = *stack;
+        apparent = mode == SS_DISABLE
+                       ? (stack_t){.ss_flags = SS_DISABLE}
+                       : (stack_t){stack->ss_sp, stack->ss_flags & ~SS_ONSTACK, stack->ss_size};
     if (old)
         *old = previous;
     return 0;
@@ -125,6 +136,10 @@ static struct timeval as_timeval(uint64_t nanoseconds) {
 
 static uint64_t as_nanoseconds(struct timeval time) {
     return rb_nanoseconds(&(struct timespec){time.tv_sec, time.tv_usec * 1000});
+}
+
+static bool is_valid(struct timeval time) {
+    return time.tv_sec >= 0 && time.tv_usec >= 0 && time.tv_usec < 1000000;
 }
 
 static struct itimerval swap_alarm(const struct itimerval *timer, uintptr_t caller) {
@@ -156,6 +171,9 @@ RB_INTERCEPTOR int setitimer(__itimer_which_t which, const struct itimerval *tim
                              struct itimerval *old) {
     if (!rb_is_controlled())
         return RB_REAL(setitimer)(which, timer, old);
+    if ((unsigned)which > ITIMER_PROF ||
+        (timer && !(is_valid(timer->it_value) && is_valid(timer->it_interval))))
+        return rb_failure(EINVAL);
     if (which != ITIMER_REAL)
         rb_warn("the program calls setitimer for CPU time, and that timer never fires");
     struct itimerval previous =
@@ -168,6 +186,8 @@ RB_INTERCEPTOR int setitimer(__itimer_which_t which, const struct itimerval *tim
 RB_INTERCEPTOR int getitimer(__itimer_which_t which, struct itimerval *timer) {
     if (!rb_is_controlled())
         return RB_REAL(getitimer)(which, timer);
+    if ((unsigned)which > ITIMER_PROF)
+        return rb_failure(EINVAL);
     *timer = which == ITIMER_REAL ? swap_alarm(NULL, 0) : (struct itimerval){0};
     return 0;
 }

@@ -121,7 +121,7 @@ static int send(struct rb_thread *receiver, int signal, int code, union sigval v
                 const char *function, uintptr_t caller) {
     struct rb_thread *self = rb_self;
     rb_site site = rb_site_at(caller);
-    if (signal <= 0 || signal >= NSIG)
+    if (signal <= 0 || signal >= NSIG || rb_signal_bit(signal) & RB_SIGNALS_OF_GLIBC)
         return signal ? EINVAL : 0;
     if (!self)
         rb_refuse("%s calls %s where no thread is controlled; send the signal from main",
@@ -267,7 +267,7 @@ RB_INTERCEPTOR int sigwaitinfo(const sigset_t *set, siginfo_t *info) {
 }
 
 RB_INTERCEPTOR int sigtimedwait(const sigset_t *set, siginfo_t *info, const struct timespec *most) {
-    if (!rb_self || (most && !rb_is_valid_time(most)))
+    if (!rb_self || !rb_is_valid_timeout(most))
         return RB_REAL(sigtimedwait)(set, info, most);
     return accept_signal(set, info, rb_after_timeout(most), RB_CALLER);
 }

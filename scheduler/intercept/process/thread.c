@@ -1,18 +1,20 @@
 /* Creating, joining, detaching and naming threads, and their keys. */
 #include "scheduler/intercept/process/cleanup.h"
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/life.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 
 #include <sched.h>
 #include <stdio.h>
+#include <sys/prctl.h>
 
 struct wishes {
     size_t stack_size;
     bool detached;
 };
 
-/* A stack of the program's own is not used, only its size; affinity and priority mean nothing. */
+/* A stack of the program's own is not used, only its size. */
 static struct wishes wishes_of(const pthread_attr_t *attributes) {
     void *stack;
     struct wishes wishes = {0};
@@ -32,6 +34,7 @@ int rb_create(struct rb_thread *self, pthread_t *handle, const pthread_attr_t *a
     rb_step(self, RB_OP_CREATE, RB_THREAD_TABLE_OBJECT, site);
     struct rb_thread *thread = rb_thread_create(self, routine, argument, wishes.stack_size);
     thread->life.detached = wishes.detached;
+    rb_inherit_settings(thread, self, attributes);
     *handle = thread->carrier.handle;
     return 0;
 }
@@ -105,18 +108,26 @@ RB_INTERCEPTOR int pthread_tryjoin_np(pthread_t handle, void **result) {
     return error == ETIMEDOUT ? EBUSY : error;
 }
 
+static int join_until(pthread_t handle, void **result, clockid_t clock,
+                      const struct timespec *until, rb_site site) {
+    if (!rb_is_wait_clock(clock))
+        return EINVAL;
+    return rb_join(rb_self, handle, result, until ? rb_deadline_at(clock, until) : RB_FOREVER,
+                   site);
+}
+
 RB_INTERCEPTOR int pthread_timedjoin_np(pthread_t handle, void **result,
                                         const struct timespec *until) {
     if (!rb_self)
         return RB_REAL(pthread_timedjoin_np)(handle, result, until);
-    return rb_join(rb_self, handle, result, rb_deadline_at(CLOCK_REALTIME, until), RB_CALLER);
+    return join_until(handle, result, CLOCK_REALTIME, until, RB_CALLER);
 }
 
 RB_INTERCEPTOR int pthread_clockjoin_np(pthread_t handle, void **result, clockid_t clock,
                                         const struct timespec *until) {
     if (!rb_self)
         return RB_REAL(pthread_clockjoin_np)(handle, result, clock, until);
-    return rb_join(rb_self, handle, result, rb_deadline_at(clock, until), RB_CALLER);
+    return join_until(handle, result, clock, until, RB_CALLER);
 }
 
 int rb_detach(struct rb_thread *self, pthread_t handle, rb_site site) {
@@ -147,11 +158,18 @@ long rb_sched_yield(const struct rb_system_call *call) {
     return 0;
 }
 
+enum { NAME_ROOM = sizeof(struct rb_settings){0}.name };
+
+static void get_name(const struct rb_thread *thread, char name[NAME_ROOM]) {
+    snprintf(name, NAME_ROOM, "%.*s", NAME_ROOM - 1,
+             thread && *thread->settings.name ? thread->settings.name
+                                              : program_invocation_short_name);
+}
+
 RB_INTERCEPTOR int pthread_setname_np(pthread_t handle, const char *name) {
-    enum { LONGEST_NAME = 15 };
     if (!rb_is_controlled())
         return RB_REAL(pthread_setname_np)(handle, name);
-    if (strlen(name) > LONGEST_NAME)
+    if (strlen(name) >= NAME_ROOM)
         return ERANGE;
     if (rb_is_scheduling() && rb_thread_of(handle))
         rb_set_thread_name(rb_thread_of(handle), name);
@@ -161,7 +179,22 @@ RB_INTERCEPTOR int pthread_setname_np(pthread_t handle, const char *name) {
 RB_INTERCEPTOR int pthread_getname_np(pthread_t handle, char *name, size_t size) {
     if (!rb_is_scheduling())
         return RB_REAL(pthread_getname_np)(handle, name, size);
-    snprintf(name, size, "%.15s", rb_thread_name(rb_thread_of(handle)).text);
+    if (size < NAME_ROOM)
+        return ERANGE;
+    get_name(rb_thread_of(handle), name);
+    return 0;
+}
+
+long rb_prctl(const struct rb_system_call *call) {
+    char name[NAME_ROOM];
+    if ((int)call->a[0] == PR_GET_NAME) {
+        get_name(call->self, (char *)call->a[1]);
+    } else if ((int)call->a[0] == PR_SET_NAME) {
+        snprintf(name, sizeof name, "%.*s", NAME_ROOM - 1, (const char *)call->a[1]);
+        rb_set_thread_name(call->self, name);
+    } else {
+        return rb_pass_on(call);
+    }
     return 0;
 }
 

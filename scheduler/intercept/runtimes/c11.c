@@ -105,8 +105,7 @@ RB_INTERCEPTOR int mtx_trylock(mtx_t *mutex) {
 RB_INTERCEPTOR int mtx_timedlock(mtx_t *mutex, const struct timespec *until) {
     if (!rb_self)
         return outcome(pthread_mutex_timedlock(MUTEX(mutex), until));
-    uint64_t deadline = rb_deadline_at(CLOCK_REALTIME, until);
-    return outcome(rb_mutex_lock(rb_self, MUTEX(mutex), deadline, RB_CALLER));
+    return outcome(rb_mutex_lock_until(rb_self, MUTEX(mutex), CLOCK_REALTIME, until, RB_CALLER));
 }
 
 RB_INTERCEPTOR int mtx_unlock(mtx_t *mutex) {

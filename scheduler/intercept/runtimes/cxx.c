@@ -75,8 +75,10 @@ static void our_end_catch(void) __attribute__((alias("__cxa_end_catch")));
 static __attribute__((constructor)) void warn_if_replaced(void) {
     void (*volatile linked)(void) = end_catch;
     if (rb_is_controlled() && linked != our_end_catch)
-        rb_warn("the C++ library is linked statically, so its reference counts order nothing and "
-                "may cause false data races; link without -static-libstdc++");
+        rb_warn_of(
+            "unseen-atomics",
+            "the C++ library is linked statically, so its reference counts order nothing and "
+            "may cause false data races; link without -static-libstdc++");
 }
 
 #define POINTER_RELEASE "_ZNSt15__exception_ptr13exception_ptr10_M_releaseEv"
@@ -138,6 +140,28 @@ struct wait_result {
 ATOMIC_WAIT(_ZNSt8__detail11__wait_implEPKvRNS_16__wait_args_baseE)
 ATOMIC_WAIT(
     _ZNSt8__detail17__wait_until_implEPKvRNS_16__wait_args_baseERKNSt6chrono8durationIlSt5ratioILl1ELl1000000000EEEE)
+
+/* ---- libc++'s call_once, which marks its flag as done inside the library ---- */
+
+struct once_call {
+    void *flag;
+    void *argument;
+    void (*function)(void *);
+};
+
+static void call_and_release(void *argument) {
+    const struct once_call *call = argument;
+    call->function(call->argument);
+    if (rb_self)
+        rb_release(rb_self, rb_object_at((uintptr_t)call->flag));
+}
+
+#define CALL_ONCE "_ZNSt3__111__call_onceERVmPvPFvS2_E"
+RB_DEFINE_AS(CALL_ONCE, void, call_once_of_libcxx, void *flag, void *argument,
+             void (*function)(void *)) {
+    REAL(CALL_ONCE, call_once_of_libcxx)
+    (flag, &(struct once_call){flag, argument, function}, call_and_release);
+}
 
 /* ---- A future that becomes ready as its thread ends ---- */
 

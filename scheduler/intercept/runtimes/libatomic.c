@@ -30,9 +30,11 @@ RB_DEFINE_AS("__atomic_load", void, load, size_t size, void *object, void *resul
     begin(RB_OP_LOAD, object, size, (struct rb_atomic){.order = order}, RB_CALLER_ADDRESS);
     memcpy(result, object, size);
     end();
+    rb_access_for(RB_CALLER_ADDRESS, result, size, RB_WRITES);
 }
 
 RB_DEFINE_AS("__atomic_store", void, store, size_t size, void *object, void *value, int order) {
+    rb_access_for(RB_CALLER_ADDRESS, value, size, 0);
     begin(RB_OP_STORE, object, size, (struct rb_atomic){value, .order = order}, RB_CALLER_ADDRESS);
     memcpy(object, value, size);
     end();
@@ -40,6 +42,7 @@ RB_DEFINE_AS("__atomic_store", void, store, size_t size, void *object, void *val
 
 RB_DEFINE_AS("__atomic_exchange", void, exchange, size_t size, char *object, char *value,
              char *result, int order) {
+    rb_access_for(RB_CALLER_ADDRESS, value, size, 0);
     begin(RB_OP_UPDATE, object, size, (struct rb_atomic){value, .order = order}, RB_CALLER_ADDRESS);
     /* The value and the result may be the same bytes. */
     for (size_t i = 0; i < size; i++) {
@@ -48,13 +51,17 @@ RB_DEFINE_AS("__atomic_exchange", void, exchange, size_t size, char *object, cha
         result[i] = old;
     }
     end();
+    rb_access_for(RB_CALLER_ADDRESS, result, size, RB_WRITES);
 }
 
 RB_DEFINE_AS("__atomic_compare_exchange", bool, compare_exchange, size_t size, void *object,
              void *expected, void *desired, int order, int failure_order) {
+    rb_access_for(RB_CALLER_ADDRESS, expected, size, 0);
+    rb_access_for(RB_CALLER_ADDRESS, desired, size, 0);
     struct rb_atomic swap = {desired, expected, order, .failure_order = failure_order};
     bool succeeds = begin(RB_OP_UPDATE, object, size, swap, RB_CALLER_ADDRESS);
     memcpy(succeeds ? object : expected, succeeds ? desired : object, size);
     end();
+    rb_access_for(RB_CALLER_ADDRESS, succeeds ? NULL : expected, size, RB_WRITES);
     return succeeds;
 }

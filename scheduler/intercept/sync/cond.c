@@ -63,7 +63,7 @@ RB_INTERCEPTOR int pthread_cond_wait(pthread_cond_t *cond, pthread_mutex_t *mute
 
 static int wait_until(pthread_cond_t *cond, pthread_mutex_t *mutex, clockid_t clock,
                       const struct timespec *until, rb_site site) {
-    if (!rb_is_valid_time(until))
+    if (!rb_is_valid_deadline(clock, until))
         return EINVAL;
     return rb_cond_wait(rb_self, cond, mutex, rb_deadline_at(clock, until), site);
 }

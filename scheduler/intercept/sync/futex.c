@@ -10,6 +10,7 @@
 struct call {
     uint32_t *word;
     int command;
+    bool is_shared;
     clockid_t clock;
     uint32_t value;
     const struct timespec *timeout;
@@ -22,6 +23,7 @@ static struct call call_of(const long arguments[6]) {
     return (struct call){
         .word = (uint32_t *)arguments[0],
         .command = (int)arguments[1] & FUTEX_CMD_MASK,
+        .is_shared = !(arguments[1] & FUTEX_PRIVATE_FLAG),
         .clock = arguments[1] & FUTEX_CLOCK_REALTIME ? CLOCK_REALTIME : CLOCK_MONOTONIC,
         .value = (uint32_t)arguments[2],
         .timeout = (const struct timespec *)arguments[3],
@@ -31,8 +33,13 @@ static struct call call_of(const long arguments[6]) {
     };
 }
 
+/* To the kernel, a private futex and a shared one are two, though they have one word. */
+static uint64_t mask_of(const struct call *call, uint32_t bits) {
+    return (uint64_t)bits << (call->is_shared ? 32 : 0);
+}
+
 static bool word_is(struct rb_thread *self, const uint32_t *word, uint32_t value) {
-    rb_check_heap_range(self, (uintptr_t)word, sizeof *word, "waits on a futex of");
+    rb_check_usable(self, (uintptr_t)word, sizeof *word, "waits on a futex of");
     if (*word != value)
         rb_event_failed(self);
     return *word == value;
@@ -51,14 +58,14 @@ static long wait(struct rb_thread *self, const struct call *call, uint32_t mask,
     uint64_t deadline = timeout && call->command != FUTEX_WAIT
                             ? rb_deadline_at(call->clock, timeout)
                             : rb_after_timeout(timeout);
-    rb_join_sleepers(self, object, mask);
+    rb_join_sleepers(self, object, mask_of(call, mask));
     if (!rb_sleep(self, &futex_wait, deadline, site))
         return -ETIMEDOUT;
     rb_acquire(self, rb_side_object(RB_SIDE_WAKERS, self->sleep.address));
     return 0;
 }
 
-static uint32_t wake(struct rb_thread *self, const uint32_t *word, uint32_t most, uint32_t mask) {
+static uint32_t wake(struct rb_thread *self, const uint32_t *word, uint32_t most, uint64_t mask) {
     uint32_t count = rb_wake(self, rb_object_at((uintptr_t)word), most, mask);
     if (count)
         rb_release(self, rb_side_object(RB_SIDE_WAKERS, (uintptr_t)word));
@@ -76,8 +83,9 @@ static long requeue(struct rb_thread *self, const struct call *call) {
     if (call->command == FUTEX_CMP_REQUEUE && !word_is(self, call->word, call->last))
         return -EAGAIN;
     uintptr_t target = (uintptr_t)call->second_word;
-    uint32_t woken = wake(self, call->word, call->value, RB_ALL);
-    uint32_t moved = rb_requeue(self->object, rb_object_at(target), call->second_count);
+    uint32_t woken = wake(self, call->word, call->value, mask_of(call, RB_ALL));
+    uint32_t moved =
+        rb_requeue(self->object, rb_object_at(target), call->second_count, mask_of(call, RB_ALL));
     if (moved)
         rb_release(self, rb_side_object(RB_SIDE_WAKERS, target));
     return woken + moved;
@@ -105,9 +113,10 @@ static long change_and_wake(struct rb_thread *self, const struct call *call) {
 
     int32_t a = (int32_t)old, b = twelve_bits(call->last, 0);
     const bool passes[] = {a == b, a != b, (a < b), a <= b, (a > b), a >= b};
-    uint32_t count = wake(self, call->word, at_least_one(call->value), RB_ALL);
+    uint32_t count = wake(self, call->word, at_least_one(call->value), mask_of(call, RB_ALL));
     if (passes[test])
-        count += wake(self, call->second_word, at_least_one(call->second_count), RB_ALL);
+        count +=
+            wake(self, call->second_word, at_least_one(call->second_count), mask_of(call, RB_ALL));
     return count;
 }
 
@@ -139,6 +148,9 @@ long rb_futex(const struct rb_system_call *system_call) {
         rb_refuse_hidden_wait("futex", system_call->caller);
     if (!self)
         return rb_pass_on(system_call);
+    if (call.clock == CLOCK_REALTIME && call.command != FUTEX_WAIT_BITSET &&
+        call.command < FUTEX_WAIT_REQUEUE_PI)
+        return -ENOSYS;
     if ((uintptr_t)call.word % sizeof *call.word)
         return -EINVAL;
     if (waits)
@@ -147,9 +159,10 @@ long rb_futex(const struct rb_system_call *system_call) {
     rb_step(self, RB_OP_SIGNAL, (uintptr_t)call.word, site);
     switch (call.command) {
     case FUTEX_WAKE:
-        return wake(self, call.word, at_least_one(call.value), RB_ALL);
+        return wake(self, call.word, at_least_one(call.value), mask_of(&call, RB_ALL));
     case FUTEX_WAKE_BITSET:
-        return call.last ? (long)wake(self, call.word, at_least_one(call.value), call.last)
+        return call.last ? (long)wake(self, call.word, at_least_one(call.value),
+                                      mask_of(&call, call.last))
                          : -EINVAL;
     case FUTEX_REQUEUE:
     case FUTEX_CMP_REQUEUE:

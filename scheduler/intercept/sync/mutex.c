@@ -19,6 +19,10 @@ static bool holds(const struct rb_thread *self, const pthread_mutex_t *mutex) {
     return state_of(mutex)->owner == rb_number(self) + 1;
 }
 
+bool rb_is_held_by_another(const struct rb_thread *self, const pthread_mutex_t *mutex) {
+    return state_of(mutex)->owner && !holds(self, mutex);
+}
+
 static bool owner_died(const pthread_mutex_t *mutex) {
     const struct rb_thread *owner = owner_of(mutex);
     return state_of(mutex)->kind & RB_MUTEX_ROBUST && owner &&
@@ -54,6 +58,10 @@ static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
     if (result)
         rb_acquire(self, rb_object_at(RB_THREAD_OBJECT(state->owner - 1)));
     use(self, mutex, "locks a mutex of");
+    if (rb_unlikely(state->kind & RB_MUTEX_ROBUST) && state->health == RB_MUTEX_LOST)
+        return ENOTRECOVERABLE;
+    if (result)
+        state->health = RB_MUTEX_INCONSISTENT;
     if (holds(self, mutex)) {
         if (type_of(mutex) != PTHREAD_MUTEX_RECURSIVE)
             return if_own;
@@ -62,7 +70,7 @@ static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
     }
     state->owner = rb_number(self) + 1;
     state->depth = 1;
-    rb_note_locked(self, mutex);
+    rb_note_locked(self, mutex, &state->node);
     rb_recheck(self->object);
     return result;
 }
@@ -71,14 +79,24 @@ int rb_mutex_lock(struct rb_thread *self, pthread_mutex_t *mutex, uint64_t deadl
     rb_announce(self, RB_OP_LOCK, (uintptr_t)mutex, site);
     /* Freed memory may look like a mutex that is held for ever. */
     if (rb_unlikely(state_of(mutex)->owner))
-        rb_check_heap_range(self, self->address, sizeof(pthread_mutex_t), "locks a mutex of");
+        rb_check_usable(self, self->address, sizeof(pthread_mutex_t), "locks a mutex of");
     return rb_point_when(self, &mutex_wait, deadline) ? take(self, mutex, EDEADLK) : ETIMEDOUT;
+}
+
+/* glibc looks at the time only if it has to wait. */
+int rb_mutex_lock_until(struct rb_thread *self, pthread_mutex_t *mutex, clockid_t clock,
+                        const struct timespec *until, rb_site site) {
+    if (!rb_is_wait_clock(clock))
+        return EINVAL;
+    bool is_valid = rb_is_valid_time(until);
+    int error = rb_mutex_lock(self, mutex, is_valid ? rb_deadline_at(clock, until) : 0, site);
+    return error == ETIMEDOUT && !is_valid ? EINVAL : error;
 }
 
 int rb_mutex_try_lock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site) {
     rb_step(self, RB_OP_TRY_LOCK, (uintptr_t)mutex, site);
     if (can_lock(self))
-        return take(self, mutex, EBUSY);
+        return take(self, mutex, state_of(mutex)->kind & RB_MUTEX_ROBUST ? EDEADLK : EBUSY);
     use(self, mutex, "tries a mutex of");
     rb_event_failed(self);
     return EBUSY;
@@ -101,6 +119,8 @@ int rb_mutex_unlock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site
     }
     if (--state->depth == 0) {
         state->owner = 0;
+        if (rb_unlikely(state->health == RB_MUTEX_INCONSISTENT))
+            state->health = RB_MUTEX_LOST;
         rb_note_unlocked(self, mutex);
         rb_release(self, self->object);
         rb_recheck(self->object);
@@ -142,14 +162,14 @@ RB_INTERCEPTOR int pthread_mutex_trylock(pthread_mutex_t *mutex) {
 RB_INTERCEPTOR int pthread_mutex_timedlock(pthread_mutex_t *mutex, const struct timespec *until) {
     if (!rb_self)
         return RB_REAL(pthread_mutex_timedlock)(mutex, until);
-    return rb_mutex_lock(rb_self, mutex, rb_deadline_at(CLOCK_REALTIME, until), RB_CALLER);
+    return rb_mutex_lock_until(rb_self, mutex, CLOCK_REALTIME, until, RB_CALLER);
 }
 
 RB_INTERCEPTOR int pthread_mutex_clocklock(pthread_mutex_t *mutex, clockid_t clock,
                                            const struct timespec *until) {
     if (!rb_self)
         return RB_REAL(pthread_mutex_clocklock)(mutex, clock, until);
-    return rb_mutex_lock(rb_self, mutex, rb_deadline_at(clock, until), RB_CALLER);
+    return rb_mutex_lock_until(rb_self, mutex, clock, until, RB_CALLER);
 }
 
 RB_INTERCEPTOR int pthread_mutex_unlock(pthread_mutex_t *mutex) {
@@ -160,5 +180,8 @@ RB_INTERCEPTOR int pthread_mutex_unlock(pthread_mutex_t *mutex) {
 RB_INTERCEPTOR int pthread_mutex_consistent(pthread_mutex_t *mutex) {
     if (!rb_self)
         return RB_REAL(pthread_mutex_consistent)(mutex);
-    return holds(rb_self, mutex) ? 0 : EINVAL;
+    if (state_of(mutex)->health != RB_MUTEX_INCONSISTENT)
+        return EINVAL;
+    state_of(mutex)->health = RB_MUTEX_CONSISTENT;
+    return 0;
 }

@@ -77,7 +77,7 @@ static int take(struct rb_thread *self, pthread_rwlock_t *lock, bool writes, int
         state_of(lock)->writer = rb_number(self) + 1;
     else
         state_of(lock)->readers++;
-    rb_note_locked(self, lock);
+    rb_note_locked(self, lock, writes ? &state_of(lock)->node : NULL);
     rb_recheck(self->object);
     return 0;
 }
@@ -88,14 +88,14 @@ static int lock_until(pthread_rwlock_t *lock, bool writes, uint64_t deadline, rb
     bool queues = writes && state_of(lock)->kind == PTHREAD_RWLOCK_PREFER_WRITER_NONRECURSIVE_NP;
     if (queues) {
         rb_step(self, RB_OP_WAIT, (uintptr_t)lock, site);
-        rb_check_heap_range(self, self->address, sizeof *lock, "takes a read-write lock of");
+        rb_check_usable(self, self->address, sizeof *lock, "takes a read-write lock of");
         state_of(lock)->queued_writers++;
         rb_recheck(self->object);
     }
     rb_announce(self, writes ? RB_OP_LOCK : RB_OP_LOCK_SHARED, (uintptr_t)lock, site);
     /* Freed memory may look like a lock that is held for ever. */
     if (is_held(lock))
-        rb_check_heap_range(self, self->address, sizeof *lock, "takes a read-write lock of");
+        rb_check_usable(self, self->address, sizeof *lock, "takes a read-write lock of");
     bool ready = rb_point_when(self, writes ? &write_wait : &read_wait, deadline);
     int result = ready ? take(self, lock, writes, EDEADLK) : ETIMEDOUT;
     if (queues) {
@@ -107,7 +107,7 @@ static int lock_until(pthread_rwlock_t *lock, bool writes, uint64_t deadline, rb
 
 static int lock_by_clock(pthread_rwlock_t *lock, bool writes, clockid_t clock,
                          const struct timespec *until, rb_site site) {
-    if (!rb_is_valid_time(until))
+    if (!rb_is_valid_deadline(clock, until))
         return EINVAL;
     return lock_until(lock, writes, rb_deadline_at(clock, until), site);
 }

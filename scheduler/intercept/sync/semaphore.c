@@ -38,13 +38,13 @@ static int wait_until(sem_t *semaphore, uint64_t deadline, rb_site site) {
     rb_announce(self, RB_OP_WAKE, (uintptr_t)semaphore, site);
     /* Nobody would post to freed memory. */
     if (!can_take(self))
-        rb_check_heap_range(self, self->address, sizeof *semaphore, "waits for a semaphore of");
+        rb_check_usable(self, self->address, sizeof *semaphore, "waits for a semaphore of");
     return rb_point_when(self, &semaphore_wait, deadline) ? take(self) : rb_failure(ETIMEDOUT);
 }
 
 static int wait_by_clock(sem_t *semaphore, clockid_t clock, const struct timespec *until,
                          rb_site site) {
-    if (!rb_is_valid_time(until))
+    if (!rb_is_valid_deadline(clock, until))
         return rb_failure(EINVAL);
     return wait_until(semaphore, rb_deadline_at(clock, until), site);
 }
@@ -100,6 +100,7 @@ RB_INTERCEPTOR int sem_getvalue(sem_t *semaphore, int *value) {
         return RB_REAL(sem_getvalue)(semaphore, value);
     rb_acquire(self, rb_step(self, RB_OP_LOAD, (uintptr_t)semaphore, RB_CALLER));
     *value = (int)use(self, "reads a semaphore of")->value;
+    rb_access_for(RB_CALLER_ADDRESS, value, sizeof *value, RB_WRITES);
     return 0;
 }
 

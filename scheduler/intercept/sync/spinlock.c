@@ -20,7 +20,7 @@ static int take(struct rb_thread *self, pthread_spinlock_t *lock) {
     rb_acquire(self, self->object);
     rb_detect_use(self, sizeof *lock, "takes a spinlock of");
     *lock = held_by(self);
-    rb_note_locked(self, (const void *)lock);
+    rb_note_locked(self, (const void *)lock, NULL);
     rb_recheck(self->object);
     return 0;
 }
@@ -32,7 +32,7 @@ RB_INTERCEPTOR int pthread_spin_lock(pthread_spinlock_t *lock) {
     rb_announce(self, RB_OP_LOCK, (uintptr_t)lock, RB_CALLER);
     /* Freed memory may look like a lock that is held for ever. */
     if (!is_free(self))
-        rb_check_heap_range(self, self->address, sizeof *lock, "takes a spinlock of");
+        rb_check_usable(self, self->address, sizeof *lock, "takes a spinlock of");
     rb_point_when(self, &spinlock_wait, RB_FOREVER);
     return take(self, lock);
 }

@@ -9,6 +9,12 @@ int rb_mutex_lock(struct rb_thread *self, pthread_mutex_t *mutex, uint64_t deadl
 int rb_mutex_try_lock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site);
 int rb_mutex_unlock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site);
 int rb_mutex_destroy(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site);
+int rb_mutex_lock_until(struct rb_thread *self, pthread_mutex_t *mutex, clockid_t clock,
+                        const struct timespec *until, rb_site site);
+bool rb_is_held_by_another(const struct rb_thread *self, const pthread_mutex_t *mutex);
+
+/* Call it just before the C library takes the stream's lock for the code at `caller`. */
+void rb_await_stream(const FILE *stream, uintptr_t caller);
 
 int rb_cond_wait(struct rb_thread *self, pthread_cond_t *cond, pthread_mutex_t *mutex,
                  uint64_t deadline, rb_site site);
@@ -27,7 +33,11 @@ void rb_sync_rewrite(struct rb_thread *self, void *object, size_t size, const ch
 #define rb_sync_destroy(self, object, size, site)                                                  \
     rb_sync_rewrite(self, object, size, "destroys", site)
 
-void rb_note_locked(struct rb_thread *self, const void *lock);
+/* `node` is a word of the lock's own that starts as 0, so that it is told from earlier locks at its
+ * address; or NULL to leave it out of the order of locks. */
+void rb_note_locked(struct rb_thread *self, const void *lock, uint32_t *node);
+/* lock_order.c: the running event has waited for `taken` while it held other locks. */
+void rb_note_lock_order(struct rb_thread *self, const struct rb_held *taken);
 /* Returns false if the thread is known not to hold the lock. */
 bool rb_note_unlocked(struct rb_thread *self, const void *lock);
 

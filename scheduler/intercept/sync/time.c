@@ -19,7 +19,7 @@ static uint64_t origin_of(clockid_t clock) {
     case CLOCK_THREAD_CPUTIME_ID:
         return 0;
     default:
-        return 86400 * SECOND;
+        return clock < 0 ? 0 : 86400 * SECOND;
     }
 }
 
@@ -56,23 +56,82 @@ static struct {
 } reads;
 
 /* Reading takes time, so that a loop that polls a clock ends. */
-static uint64_t read_clock(struct rb_thread *self, rb_site site) {
+static void read_clock(struct rb_thread *self, rb_site site) {
     rb_step(self, RB_OP_CLOCK, RB_CLOCK_OBJECT, site);
     reads.in_a_row = rb_now.events - reads.last_event <= POLL_EVENTS ? reads.in_a_row + 1 : 0;
     reads.last_event = rb_now.events;
-    rb_clock.skipped += READ_COST << RB_MIN(reads.in_a_row / READS_A_DOUBLING, MAX_DOUBLINGS);
-    return rb_time();
+    uint64_t cost = READ_COST << RB_MIN(reads.in_a_row / READS_A_DOUBLING, MAX_DOUBLINGS);
+    rb_clock.skipped += cost;
+    self->cpu_time += cost;
+}
+
+/* As in Linux, a negative id is a CPU clock. The number in it is 0 for the caller's own, and else a
+ * thread's number plus 1. */
+enum { CLOCK_NUMBER_SHIFT = 3, OF_THREAD = 4, BY_SCHEDULER = 2 };
+
+/* The thread whose CPU time the clock counts, or NULL. */
+static struct rb_thread *thread_of_clock(clockid_t clock) {
+    uint32_t number = (uint32_t)~clock >> CLOCK_NUMBER_SHIFT;
+    if (clock != CLOCK_THREAD_CPUTIME_ID && !(clock < 0 && clock & OF_THREAD))
+        return NULL;
+    struct rb_thread *thread = clock < 0 && number ? rb_thread_numbered(number - 1) : rb_now.thread;
+    return thread && thread->next.state != RB_THREAD_FINISHED ? thread : NULL;
+}
+
+static bool is_process_clock(clockid_t clock) {
+    return clock == CLOCK_PROCESS_CPUTIME_ID || (clock < 0 && (clock & 7) <= BY_SCHEDULER);
+}
+
+static bool is_clock(clockid_t clock) {
+    return clock < 0 ? is_process_clock(clock) || thread_of_clock(clock)
+                     : clock <= CLOCK_BOOTTIME_ALARM || clock == CLOCK_TAI;
+}
+
+RB_INTERCEPTOR int pthread_getcpuclockid(pthread_t handle, clockid_t *clock) {
+    if (!rb_is_controlled())
+        return RB_REAL(pthread_getcpuclockid)(handle, clock);
+    const struct rb_thread *thread = rb_is_scheduling() ? rb_thread_of(handle) : NULL;
+    if (rb_is_scheduling() && (!thread || thread->next.state == RB_THREAD_FINISHED))
+        return ESRCH;
+    *clock = thread ? (clockid_t)(~(rb_number(thread) + 1) << CLOCK_NUMBER_SHIFT) | OF_THREAD |
+                          BY_SCHEDULER
+                    : CLOCK_THREAD_CPUTIME_ID;
+    return 0;
 }
 
 /* Hidden code, such as a library's constructor, sees the same clock but makes no event. */
 static struct timespec now(clockid_t clock, uintptr_t caller) {
     static uint64_t hidden_reads;
-    uint64_t time = rb_self ? read_clock(rb_self, rb_site_at(caller)) : rb_time() + ++hidden_reads;
-    return rb_clock_reading(clock, time);
+    if (rb_self)
+        read_clock(rb_self, rb_site_at(caller));
+    const struct rb_thread *thread = thread_of_clock(clock);
+    uint64_t time = thread                    ? rb_cpu_time_of(thread)
+                    : is_process_clock(clock) ? rb_process_cpu_time()
+                                              : rb_time();
+    return rb_clock_reading(clock, rb_self ? time : time + ++hidden_reads);
+}
+
+/* The event of reading the clock also writes the result. */
+static void note_result(const struct rb_system_call *call, long result, size_t size) {
+    if (call->self && result && !rb_is_prebuilt(call->site))
+        rb_detect_range(call->self, (uintptr_t)result, size, RB_WRITES, call->site);
 }
 
 long rb_clock_gettime(const struct rb_system_call *call) {
-    *(struct timespec *)call->a[1] = now((clockid_t)call->a[0], call->caller);
+    if (!is_clock((clockid_t)call->a[0]))
+        return -EINVAL;
+    struct timespec time = now((clockid_t)call->a[0], call->caller);
+    note_result(call, call->a[1], sizeof time);
+    *(struct timespec *)call->a[1] = time;
+    return 0;
+}
+
+long rb_clock_getres(const struct rb_system_call *call) {
+    if (!is_clock((clockid_t)call->a[0]))
+        return -EINVAL;
+    rb_access_for(call->caller, (void *)call->a[1], sizeof(struct timespec), RB_WRITES);
+    if (call->a[1])
+        *(struct timespec *)call->a[1] = (struct timespec){.tv_nsec = 1};
     return 0;
 }
 
@@ -85,6 +144,7 @@ RB_INTERCEPTOR int timespec_get(struct timespec *result, int base) {
 
 long rb_gettimeofday(const struct rb_system_call *call) {
     struct timespec time = now(CLOCK_REALTIME, call->caller);
+    note_result(call, call->a[0], sizeof(struct timeval));
     if (call->a[0])
         TIMESPEC_TO_TIMEVAL((struct timeval *)call->a[0], &time);
     if (call->a[1])
@@ -94,6 +154,7 @@ long rb_gettimeofday(const struct rb_system_call *call) {
 
 long rb_time_in_seconds(const struct rb_system_call *call) {
     time_t seconds = now(CLOCK_REALTIME, call->caller).tv_sec;
+    note_result(call, call->a[0], sizeof seconds);
     if (call->a[0])
         *(time_t *)call->a[0] = seconds;
     return seconds;
@@ -118,7 +179,12 @@ void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site) {
 
 static int sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
                           const struct timespec *time, rb_site site) {
-    if (!rb_is_valid_time(time))
+    if (!is_clock(clock) || thread_of_clock(clock) == self)
+        return EINVAL;
+    if (clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_REALTIME_COARSE ||
+        clock == CLOCK_MONOTONIC_COARSE)
+        return ENOTSUP;
+    if (!rb_is_valid_timeout(time))
         return EINVAL;
     uint64_t deadline =
         flags & TIMER_ABSTIME ? rb_deadline_at(clock, time) : rb_after(rb_nanoseconds(time));
@@ -138,8 +204,6 @@ long rb_clock_nanosleep(const struct rb_system_call *call) {
 }
 
 long rb_nanosleep(const struct rb_system_call *call) {
-    if (!rb_is_valid_timeout((void *)call->a[0]))
-        return -EINVAL;
     return -sleep_by_clock(call->self, CLOCK_MONOTONIC, 0, (void *)call->a[0], call->site);
 }
 

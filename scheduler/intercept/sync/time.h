@@ -18,12 +18,22 @@ static inline bool rb_is_valid_time(const struct timespec *time) {
     return time->tv_nsec >= 0 && time->tv_nsec < 1000000000;
 }
 
+/* The C library's timed waits take no other. */
+static inline bool rb_is_wait_clock(clockid_t clock) {
+    return clock == CLOCK_REALTIME || clock == CLOCK_MONOTONIC;
+}
+
+static inline bool rb_is_valid_deadline(clockid_t clock, const struct timespec *until) {
+    return rb_is_wait_clock(clock) && rb_is_valid_time(until);
+}
+
 /* Both take NULL for no timeout. */
 static inline bool rb_is_valid_timeout(const struct timespec *timeout) {
     return !timeout || (timeout->tv_sec >= 0 && rb_is_valid_time(timeout));
 }
 uint64_t rb_after_timeout(const struct timespec *timeout);
 
-rb_handler rb_clock_gettime, rb_gettimeofday, rb_time_in_seconds, rb_nanosleep, rb_clock_nanosleep;
+rb_handler rb_clock_gettime, rb_clock_getres, rb_gettimeofday, rb_time_in_seconds, rb_nanosleep,
+    rb_clock_nanosleep;
 
 #endif

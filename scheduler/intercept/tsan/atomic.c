@@ -1,6 +1,7 @@
 /* The compiler's hooks for atomics and fences: the events of builtin/atomic.c, and then
  * ThreadSanitizer's own hook, which does the operation. */
 #include "scheduler/memory/atomic.h"
+#include "scheduler/base/channel.h"
 #include "scheduler/detect/tsan/interface.h"
 #include "scheduler/intercept/intercept.h"
 
@@ -25,6 +26,8 @@ static void await_turn(enum rb_op op, const volatile void *address, size_t size,
     RB_WRAP_HOOK(atom##bits, atomic##bits##_load, volatile atom##bits *pointer, int order) {       \
         if (rb_self)                                                                               \
             await_turn(RB_OP_LOAD, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                   \
+        if (rb_self && order != __ATOMIC_SEQ_CST)                                                  \
+            rb_assume_newest_stores();                                                             \
         RB_JUMP real_atomic##bits##_load(pointer, order);                                          \
     }                                                                                              \
     RB_FOR_EACH_UPDATE(UPDATE_HOOK, bits)                                                          \

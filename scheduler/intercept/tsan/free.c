@@ -1,7 +1,6 @@
 /* The heap is ThreadSanitizer's. Freeing is an event, as in builtin/malloc.c. */
 #include "scheduler/detect/tsan/interface.h"
 #include "scheduler/intercept/intercept.h"
-#include "scheduler/memory/access.h"
 
 static void await_free(void *pointer, uintptr_t caller) {
     struct rb_thread *self = rb_self;

@@ -29,8 +29,6 @@ Test(waits, what_cannot_be_scheduled_is_refused_by_name) {
     expect_refusal("", "sem_open(\"/racebench-none\", 0);", "sem_open(\"/racebench-none\")");
     expect_refusal("static int word;", "syscall(SYS_futex, &word, FUTEX_LOCK_PI, 0, 0, 0, 0);",
                    "FUTEX_LOCK_PI");
-    expect_refusal("void *__tsan_create_fiber(unsigned);", "__tsan_create_fiber(0);",
-                   "__tsan_create_fiber");
 }
 
 Test(waits, a_pipe_that_a_child_feeds_gets_a_warning_and_is_no_deadlock) {

@@ -112,8 +112,3 @@ Test(world, a_parallel_region_runs_on_one_thread_with_a_warning) {
         rb_test_contains(rb_test_warnings(REPORT(0, "run", "--seeds", "3", program)), "OpenMP");
     }
 }
-
-Test(world, an_atomic_in_inline_assembly_is_named_with_its_line) {
-    const json_t *report = REPORT(1, "run", "--seeds", "1", BUILD(SUBJECT("assembly_lock.c")));
-    rb_test_contains(rb_test_warnings(report), "assembly_lock.c:8; a data race");
-}

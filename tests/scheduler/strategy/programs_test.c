@@ -52,7 +52,8 @@ Test(exhaustive, searches_again_between_accesses_that_raced) {
 
 Test(exhaustive, says_what_it_left_out) {
     const json_t *report = EXHAUST(0, BUILD(PROGRAM("every_order.c"), "-O1"), "spinning", "ba");
-    rb_test_contains(rb_test_warnings(report), "a thread spins");
+    cr_assert(rb_test_flag(report, "complete"));
+    cr_assert_not_null(rb_test_assumption(report, "spin"));
 
     const char *program = BUILD(PROGRAM("buried_window.c"), "-O1", "-DNOISE=1", "-DCOPIES=63");
     report = REPORT(0, "run", "--scheduler", "exhaustive", "--seeds", "5", "--ignore", "assertion",

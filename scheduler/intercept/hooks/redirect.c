@@ -1,0 +1,41 @@
+#include "scheduler/intercept/hooks/redirect.h"
+
+extern struct rb_redirect redirects[] __asm__("__start_rb_redirect");
+extern struct rb_redirect redirects_end[] __asm__("__stop_rb_redirect");
+
+/* An instrumented definition shows its accesses itself, and so does ThreadSanitizer's. */
+static bool is_prebuilt(const void *function) {
+    const struct rb_module *module = rb_module_holding((uintptr_t)function);
+    return module && rb_is_prebuilt(module->first_site);
+}
+
+static void *for_instrumented_code(const char *name, void *function) {
+    for (struct rb_redirect *redirect = redirects; redirect < redirects_end; redirect++) {
+        if (*redirect->name == *name && strcmp(redirect->name, name) == 0 &&
+            is_prebuilt(function)) {
+            redirect->original = redirect->original ?: function;
+            return redirect->original == function ? redirect->ours : function;
+        }
+    }
+    return function;
+}
+
+/* The C++ library works on its caller's strings and buffers through these. */
+#define FOR_EACH_COPIER(X) X(memcpy) X(memmove) X(memset) X(memcmp) X(memchr) X(strlen) X(fwrite)
+#define DECLARE(name) void wrap_of_##name(void) __asm__("__wrap_" #name);
+FOR_EACH_COPIER(DECLARE)
+
+static void *for_cxx_library(const char *name, void *function) {
+#define TRY(copier)                                                                                \
+    if (strcmp(name, #copier) == 0 && is_prebuilt(function))                                       \
+        return (void *)wrap_of_##copier;
+    FOR_EACH_COPIER(TRY)
+    return function;
+}
+
+void rb_redirect_calls(const struct rb_module *module) {
+    if (!rb_is_prebuilt(module->first_site))
+        rb_redirect_imports(&module->elf, for_instrumented_code);
+    else if (module->is_cxx_library)
+        rb_redirect_imports(&module->elf, for_cxx_library);
+}

@@ -14,10 +14,12 @@ target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEB
 
 # The shadow lies where a sanitizer keeps its own.
 if(NOT RACEBENCH_SANITIZE)
-  set(sources arch/stubs.c base/lifetime.c base/vclock.c
-              detect/builtin/order.c detect/builtin/race.c detect/builtin/shadow.c)
-  list(TRANSFORM sources PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)
-  rb_test(race SOURCES detect/race_test.c ${sources})
+  set(order arch/stubs.c base/lifetime.c base/vclock.c detect/builtin/order.c)
+  set(race ${order} detect/builtin/race.c detect/builtin/shadow.c)
+  foreach(name order race)
+    list(TRANSFORM ${name} PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)
+    rb_test(${name} SOURCES detect/${name}_test.c ${${name}})
+  endforeach()
 endif()
 
 if(RB_HAVE_TSAN)

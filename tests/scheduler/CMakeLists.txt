@@ -1,3 +1,4 @@
+add_subdirectory(differential)
 add_subdirectory(strategy)
 
 rb_test(verdicts SOURCES verdicts_test.c LIBRARIES test_support)

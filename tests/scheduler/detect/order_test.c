@@ -150,7 +150,13 @@ static event_set ordered_before(const struct rb_thread *self) {
 
 /* ---- Histories ---- */
 
-/* Half are relaxed, or everything would soon be ordered. */
+/* Where stores are rare, release sequences grow long. */
+static enum action draw_action(uint32_t store_odds, uint64_t *generator) {
+    enum action action = rb_draw_below(generator, FENCE + 1);
+    return action == STORE && rb_draw_below(generator, store_odds) ? UPDATE : action;
+}
+
+/* Many are relaxed, or everything would soon be ordered. */
 static int draw_order(enum action action, uint64_t *generator) {
     static const int loads[] = {__ATOMIC_CONSUME, __ATOMIC_ACQUIRE, __ATOMIC_SEQ_CST};
     static const int stores[] = {__ATOMIC_RELEASE, __ATOMIC_SEQ_CST};
@@ -190,12 +196,15 @@ static void check_history(uint64_t seed, judge *mistakes) {
     uint64_t generator = seed;
     uint32_t thread_count = 2 + rb_draw_below(&generator, THREADS - 1);
     uint32_t atomic_count = 1 + rb_draw_below(&generator, ATOMICS);
+    uint32_t ordering_count = 1 + rb_draw_below(&generator, ATOMICS); /* the rest stay relaxed */
+    uint32_t store_odds = 1 + rb_draw_below(&generator, 4);
     for (rb_now.events = 1; rb_now.events <= EVENTS; rb_now.events++) {
         struct event *event = &history[rb_now.events];
-        event->action = rb_draw_below(&generator, FENCE + 1);
+        event->action = draw_action(store_odds, &generator);
         event->thread = rb_draw_below(&generator, thread_count);
         event->atomic = rb_draw_below(&generator, atomic_count);
-        event->order = draw_order(event->action, &generator);
+        bool needs_fences = event->action != FENCE && event->atomic >= ordering_count;
+        event->order = needs_fences ? __ATOMIC_RELAXED : draw_order(event->action, &generator);
         for (enum rules rules = 0; rules < RULES; rules++)
             event->before[rules] = happens_before(event, rules);
 

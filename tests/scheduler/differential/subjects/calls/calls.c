@@ -164,15 +164,15 @@ static const struct family *family_named(const char *name) {
 }
 
 int main(int argc, char **argv) {
-    if (argc != 4)
-        errx(2, "usage: calls FAMILY SEEDS TRANSCRIPT");
-    transcript = fopen(argv[3], "w");
+    if (argc != 5)
+        errx(2, "usage: calls FAMILY FIRST_SEED LAST_SEED TRANSCRIPT");
+    transcript = fopen(argv[4], "w");
     if (!transcript)
-        err(2, "cannot write %s", argv[3]);
+        err(2, "cannot write %s", argv[4]);
     /* If a call ends the program, the transcript shows how far it came. */
     setlinebuf(transcript);
     sem_init(&turn_over, 0, 0);
-    for (uint64_t seed = 1; seed <= strtoul(argv[2], NULL, 10); seed++)
+    for (uint64_t seed = strtoul(argv[2], NULL, 10); seed <= strtoul(argv[3], NULL, 10); seed++)
         run_seed(family_named(argv[1]), seed);
     return fclose(transcript) != 0;
 }

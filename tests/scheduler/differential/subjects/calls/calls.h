@@ -1,6 +1,6 @@
 /* A program that makes seeded sequences of calls, and writes down what each returns.
  *
- *     calls FAMILY SEEDS TRANSCRIPT
+ *     calls FAMILY FIRST_SEED LAST_SEED TRANSCRIPT
  *
  * For each seed, a few new threads take turns at the family's `step`. One runs at a time, so a
  * family's variables need no lock, and what one thread holds is there for the next to run into.

@@ -30,7 +30,7 @@ static struct Channels {
     int zero, null, ends[2];
 
     void renew() {
-        static char lines[] = "a line of text\nand another\n";
+        static char lines[] = "first line of text\nand another\n";
         if (!source) {
             source = fmemopen(lines, strlen(lines), "r");
             sink = fopen("/dev/null", "w");
@@ -110,6 +110,7 @@ static const std::vector<Operand> operands = {
     OPERAND(status),   OPERAND(signals), OPERAND(polled), OPERAND(resolved),
 };
 
+/* ThreadSanitizer counts all that a size or a width allows, so these use all of it. */
 static const std::vector<Use> uses = {
     /* Memory */
     USE(memcpy(it.out, it.text, length)),
@@ -124,7 +125,7 @@ static const std::vector<Use> uses = {
     USE(memcmp(it.text, it.digits, length)),
     USE(bcmp(it.text, it.twin, length)),
     USE(memchr(it.text, 'w', length)),
-    USE(memrchr(it.text, 'e', length)),
+    USE(memrchr(it.text, 'h', length)),
     USE(memmem(it.text, length, it.word, 3)),
 
     /* Strings */
@@ -199,11 +200,11 @@ static const std::vector<Use> uses = {
     USE(dprintf(own().null, "%s", it.text)),
     USE(sscanf(it.digits, "%d", &it.number)),
     USE(sscanf(it.digits, "%lf", &it.fraction)),
-    USE(sscanf(it.text, "%7s", it.out)),
+    USE(sscanf(it.text, "%5s", it.out)),
     USE(sscanf(it.text, "%3c%n", it.out, &it.number)),
-    USE(sscanf(it.text, "%7[a-z]", it.out)),
+    USE(sscanf(it.text, "%5[a-z]", it.out)),
     USE(with_list(vsscanf, it.digits, "%d", &it.number)),
-    USE(fscanf(own().source, "%7s", it.out)),
+    USE(fscanf(own().source, "%5s", it.out)),
 
     /* Streams */
     USE(puts(it.text)),

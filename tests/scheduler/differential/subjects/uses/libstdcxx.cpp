@@ -73,7 +73,7 @@ static const std::vector<Use> uses = {
     USE(it.wide += L"more"),
     USE(it.wide.find(L'd')),
 
-    /* Streams */
+    /* Streams. Their error state is left out: only prebuilt code touches it. */
     USE(it.output << 42),
     USE(it.output << 2.5),
     USE(it.output << it.prose),
@@ -85,7 +85,7 @@ static const std::vector<Use> uses = {
     USE(it.output.str("anew")),
     USE(it.output.tellp()),
     USE(it.output.precision(3)),
-    USE(it.output.good()),
+    USE(it.output.flags()),
     USE(it.input >> it.number),
     USE(it.input >> it.brief),
     USE(std::getline(it.input, it.prose)),
@@ -94,7 +94,7 @@ static const std::vector<Use> uses = {
     USE(it.input.ignore(2)),
     USE(it.input.read((char *)&it.number, 2)),
     USE(it.input.seekg(1)),
-    USE(it.input.clear()),
+    USE(it.input.width(4)),
     USE(it.file << it.number),
     USE(it.file << it.prose),
     USE(it.file.flush()),

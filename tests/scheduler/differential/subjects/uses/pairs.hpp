@@ -38,7 +38,7 @@ struct Use {
 };
 
 #define OPERAND(member)                                                                            \
-    { "it." #member, offsetof(Operands, member), sizeof(Operands::member) }
+    { "it." #member, offsetof(Operands, member), sizeof(decltype(Operands::member)) }
 #define USE(...)                                                                                   \
     {                                                                                              \
 #__VA_ARGS__, [](Operands & it) { (__VA_ARGS__), Kept(); }                                 \

@@ -18,6 +18,7 @@ endfunction()
 
 add_subdirectory(support)
 add_subdirectory(scheduler)
+add_subdirectory(scheduler/report)
 add_subdirectory(replay)
 add_subdirectory(tools)
 if(RACEBENCH_SCENARIOS)

@@ -133,8 +133,7 @@ static struct rb_notes scan_file(const char *path) {
          "atomics or __atomic builtins there");
     warn(&notes, path, vectors, "unseen-accesses", "vector accesses",
          "a data race in them is missed; compile them with 'racebench cc', over gcc or a clang "
-         "that has "
-         "the plug-in, as 'racebench doctor' tells");
+         "that has the plug-in, as 'racebench doctor' tells");
     if (scan.has_plain_swap && !rb_code_defines(scan.code, "rb_compiled_with_plugin")) {
         g_autofree char *name = g_path_get_basename(path);
         g_autofree char *text = g_strdup_printf("%s was compiled by a clang without racebench's "

@@ -138,6 +138,8 @@ const char *rb_test_build(const char *const *source_and_flags) {
 bool rb_test_has(const char *need) {
     if (strcmp(need, "avx2") == 0)
         return __builtin_cpu_supports("avx2");
+    if (strcmp(need, "avx512f") == 0)
+        return __builtin_cpu_supports("avx512f");
     if (strcmp(need, "onednn") == 0)
         return g_file_test("/usr/include/dnnl.h", G_FILE_TEST_EXISTS);
     /* The driver adds its flags also to a command that the compiler is only to show. */

@@ -19,5 +19,5 @@ Test(reply, one_whose_counts_or_text_overrun_it_is_invalid) {
     memset(body.party.role, 'x', sizeof body.party.role);
     cr_assert_not(rb_reply_is_valid(&reply));
     cr_assert_not(rb_reply_header_is_valid(&(struct rb_header){RB_REPLY_FINDING, 8}));
-    cr_assert_not(rb_reply_header_is_valid(&(struct rb_header){RB_REPLY_REFUSAL + 1, 8}));
+    cr_assert_not(rb_reply_header_is_valid(&(struct rb_header){RB_REPLY_ASSUMPTION + 1, 8}));
 }

@@ -34,7 +34,7 @@ static struct imports imports_of(const struct rb_elf *elf) {
 
 /* Returns NULL after the last. */
 static const ElfW(Rela) * next_import(struct imports *imports, const char **name) {
-    while (imports->next < imports->end || imports->tables_begun < 2) {
+    while (imports->symbols && (imports->next < imports->end || imports->tables_begun < 2)) {
         if (imports->next < imports->end) {
             const ElfW(Sym) *symbol = &imports->symbols[ELF64_R_SYM(imports->next++->r_info)];
             *name = imports->names + symbol->st_name;

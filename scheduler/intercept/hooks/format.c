@@ -59,7 +59,7 @@ static void fetch_values(struct values *values, const char *format, va_list argu
     for (size_t i = 0; i < values->count; i++) {
         if ((types[i] & ~PA_FLAG_MASK) != PA_DOUBLE)
             values->of[i] = va_arg(rest, long);
-        else if (types[i] & PA_FLAG_LONG_DOUBLE)
+        else if (types[i] & PA_FLAG_LONG_DOUBLE) /* NOLINT(bugprone-branch-clone): two types */
             values->of[i] = ((void)va_arg(rest, long double), 0);
         else
             values->of[i] = ((void)va_arg(rest, double), 0);

@@ -21,6 +21,7 @@
 
 /* The arguments are a to f. `before` is evaluated before the call, and `after` once it has returned
  * `result`. Neither is, unless the caller's accesses are seen. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): these are statements and a list of arguments */
 #define TYPED(type, name, parameters, arguments, before, after)                                    \
     RB_REDIRECT(type, name, UNWRAP parameters) {                                                   \
         const uintptr_t caller = RB_CALLER_ADDRESS;                                                \
@@ -32,6 +33,7 @@
             after;                                                                                 \
         return result;                                                                             \
     }
+/* NOLINTEND(bugprone-macro-parentheses) */
 #define UNWRAP(...) __VA_ARGS__
 #define CALL(name, before, after)                                                                  \
     TYPED(long, name, (long a, long b, long c, long d, long e, long f), (a, b, c, d, e, f),        \

@@ -35,7 +35,7 @@ static void begin(void *thread) {
 static void *carry(void *thread) {
     struct rb_carrier_state *self = thread;
     self->kernel_id = (int)rb_syscall(SYS_gettid);
-    rb_use_signal_stack();
+    rb_use_signal_stack(self->slot);
     await(self);
     /* The program's frames start where they would on a fiber. */
     rb_context_switch(&self->context, rb_context_make(rb_slot_stack_top(self->slot), begin, self));

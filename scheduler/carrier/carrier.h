@@ -53,7 +53,8 @@ uintptr_t rb_slot_handle(uint32_t slot);
 /* RB_NONE if the address is in no slot. */
 uint32_t rb_slot_at(uintptr_t address);
 
-/* Lets the calling real thread report the overflow of its stack. */
-void rb_use_signal_stack(void);
+/* Lets the calling real thread report the overflow of its stack. The process's first has the slot
+ * RB_NONE. */
+void rb_use_signal_stack(uint32_t slot);
 
 #endif

@@ -71,10 +71,11 @@ size_t rb_slot_prepare(uint32_t slot, size_t stack_size) {
     return stack_size;
 }
 
-void rb_use_signal_stack(void) {
-    /* One serves every thread, since one runs at a time. */
-    static void *memory;
-    memory = memory ?: rb_reserve_kept(SIGNAL_STACK_SIZE);
-    stack_t stack = {.ss_sp = memory, .ss_size = SIGNAL_STACK_SIZE};
+void rb_use_signal_stack(uint32_t slot) {
+    /* One each: a thread that passes a signal on is still in its handler as the other starts. */
+    static char *memory;
+    memory = memory ?: rb_reserve_kept((RB_MAX_LIVE_THREADS + 1UL) * SIGNAL_STACK_SIZE);
+    size_t index = slot == RB_NONE ? RB_MAX_LIVE_THREADS : slot;
+    stack_t stack = {.ss_sp = memory + index * SIGNAL_STACK_SIZE, .ss_size = SIGNAL_STACK_SIZE};
     rb_syscall(SYS_sigaltstack, &stack);
 }

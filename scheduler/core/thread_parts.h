@@ -142,7 +142,8 @@ struct rb_settings {
     int niceness;
     int policy;
     int priority;
-    char name[16]; /* report/names.c sets it; if it is empty, the program's */
+    char name[16]; /* report/names.c sets it */
+    bool is_named; /* or else it has the program's name */
 };
 
 #endif

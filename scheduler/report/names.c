@@ -36,6 +36,7 @@ struct rb_name rb_thread_name(const struct rb_thread *thread) {
 void rb_set_thread_name(struct rb_thread *thread, const char *name) {
     copy_name(thread->life.name, name);
     memcpy(thread->settings.name, thread->life.name, sizeof thread->settings.name - 1);
+    thread->settings.is_named = true;
     if (rb_carrier->rename)
         rb_carrier->rename(&thread->carrier, thread->life.name);
     rb_observe_name(RB_THREAD_OBJECT(rb_number(thread)), 1, thread->life.name);

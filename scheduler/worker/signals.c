@@ -84,7 +84,7 @@ static void handle(int signal, void (*handler)(int, siginfo_t *, void *)) {
 }
 
 void rb_signals_init(void) {
-    rb_use_signal_stack();
+    rb_use_signal_stack(RB_NONE);
     for (int signal = 1; signal < NSIG; signal++)
         if (rb_owns_signal(signal))
             handle(signal, signal == RB_QUESTION_SIGNAL ? on_question : on_fault);

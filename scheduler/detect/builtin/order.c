@@ -72,7 +72,8 @@ void rb_order_store(struct rb_thread *self, struct rb_object *object, int order)
 }
 
 void rb_order_update(struct rb_thread *self, struct rb_object *object, int order) {
-    if (releases(order) && object->releaser != rb_number(self))
+    bool heads_one = releases(order) || self->races.fence_released.length;
+    if (heads_one && object->releaser != rb_number(self))
         object->releaser = object->released.length ? RB_NONE : rb_number(self);
     contribute(self, object, order);
 }

@@ -96,7 +96,8 @@ RB_INTERCEPTOR void *malloc(size_t size) {
     return allocate(size, 0, false, RB_CALLER_ADDRESS);
 }
 
-static void *our_malloc(size_t size) __attribute__((alias("malloc"), malloc, nothrow));
+static void *our_malloc(size_t size)
+    __attribute__((alias("malloc"), malloc, nothrow, alloc_size(1)));
 
 static __attribute__((constructor)) void warn_if_replaced(void) {
     void *(*volatile linked)(size_t) = malloc;
@@ -152,6 +153,7 @@ RB_INTERCEPTOR int posix_memalign(void **result, size_t alignment, size_t size) 
     void *block = allocate_aligned(alignment, size, RB_CALLER_ADDRESS);
     if (!block)
         return ENOMEM;
+    rb_access_for(RB_CALLER_ADDRESS, result, sizeof *result, RB_WRITES);
     *result = block;
     return 0;
 }

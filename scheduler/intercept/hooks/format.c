@@ -161,18 +161,21 @@ static size_t take_conversion(const char **format, const char *target) {
 }
 
 static void note_scanned(uintptr_t caller, const char *format, va_list arguments, int count) {
+    const char *certain = format; /* scanning is known to have come this far */
     while (rb_sees_calls_from(caller) && (format = strchr(format, '%')) && *++format) {
+        bool is_reached = count > 0 || (count == 0 && certain + strspn(certain, " ") + 1 == format);
         if (take_position(&format))
             return;
         bool stores = *format != '*' && *format != '%';
         const char *kind = format;
         skip(&kind, "0123456789hlLqjzt");
-        /* A %n is not counted, and is known to have been reached only before one that is. */
-        if (stores && (*kind == 'n' ? count : count--) <= 0)
+        /* A %n is not counted. */
+        if (stores && (*kind == 'n' ? !is_reached : count-- <= 0))
             return;
         skip(&format, "*'");
         const char *target = stores ? va_arg(arguments, char *) : NULL;
         rb_access_for(caller, target, take_conversion(&format, target), RB_WRITES);
+        certain = stores ? format : certain;
     }
 }
 

@@ -54,6 +54,7 @@
 #define TEXT(argument) ((const char *)(argument))
 #define WIDE(count) ((size_t)(count) * sizeof(wchar_t))
 #define WIDE_TEXT(text) WIDE(wcslen((const wchar_t *)(text)) + 1)
+#define WIDE_AT_MOST(text, most) WIDE(wcsnlen((const wchar_t *)(text), (size_t)(most)) + 1)
 
 /* ---- Streams ---- */
 
@@ -76,7 +77,8 @@ CALL(fgets_unlocked, NOTHING, WRITES_TEXT(result))
 
 #define LINE_READER(name, stream)                                                                  \
     CALL(name, (READS(a, sizeof(char *)), READS(b, sizeof(size_t)), USES(stream)),                 \
-         WHEN(result > 0, (WRITES(a, sizeof(char *)), WRITES(*(char **)a, result + 1))))
+         WHEN(result > 0, (WRITES(a, sizeof(char *)), WRITES(b, sizeof(size_t)),                   \
+                           WRITES(*(char **)a, result + 1))))
 
 LINE_READER(getline, c)
 LINE_READER(getdelim, d)
@@ -127,6 +129,13 @@ CALL(wcscat,
      (READS(a, WIDE_TEXT(a)), READS(b, WIDE_TEXT(b)),
       WRITES((size_t)a + WIDE_TEXT(a) - WIDE(1), WIDE_TEXT(b))),
      NOTHING)
+CALL(wcsncat,
+     (READS(a, WIDE_TEXT(a)), READS(b, RB_MIN(WIDE_AT_MOST(b, c), WIDE(c))),
+      WRITES((size_t)a + WIDE_TEXT(a) - WIDE(1), WIDE_AT_MOST(b, c))),
+     NOTHING)
+CALL(wcsxfrm, READS(b, WIDE_TEXT(b)), WHEN(result < c, WRITES(a, WIDE(result + 1))))
+CALL(wcrtomb, NOTHING, WHEN(result > 0, WRITES(a, result)))
+CALL(wctomb, NOTHING, WHEN((int)result > 0, WRITES(a, (int)result)))
 CALL(wmemcpy, (READS(b, WIDE(c)), WRITES(a, WIDE(c))), NOTHING)
 CALL(wmemmove, (READS(b, WIDE(c)), WRITES(a, WIDE(c))), NOTHING)
 CALL(wmemset, WRITES(a, WIDE(c)), NOTHING)
@@ -177,11 +186,15 @@ static int signgam_of_lgamma;
     TYPED(type, frexp##suffix, (type x, int *a), (x, a), WRITES(a, sizeof *a), NOTHING)            \
     TYPED(type, modf##suffix, (type x, void *a), (x, a), WRITES(a, sizeof x), NOTHING)             \
     TYPED(type, lgamma##suffix, (type x), (x), WRITES(&signgam_of_lgamma, sizeof(int)), NOTHING)   \
+    TYPED(type, lgamma##suffix##_r, (type x, int *a), (x, a), WRITES(a, sizeof *a), NOTHING)       \
+    TYPED(type, remquo##suffix, (type x, type y, int *a), (x, y, a), WRITES(a, sizeof *a),         \
+          NOTHING)                                                                                 \
     TYPED(long, sincos##suffix, (type x, void *a, void *b), (x, a, b),                             \
           (WRITES(a, sizeof x), WRITES(b, sizeof x)), NOTHING)
 
 MATHS(float, f)
 MATHS(double, )
+MATHS(long double, l)
 
 /* ---- The environment, as one variable: a change may move all of it ---- */
 
@@ -201,15 +214,14 @@ CALL(clearenv, CHANGES_ENVIRONMENT, NOTHING)
 
 /* ---- Dates ---- */
 
-#define READS_DATE(date) READS(date, offsetof(struct tm, tm_isdst))
+#define READS_DATE(date) READS(date, sizeof(struct tm))
 
 CALL(localtime_r, READS(a, sizeof(time_t)), WRITES(result, sizeof(struct tm)))
 CALL(gmtime_r, READS(a, sizeof(time_t)), WRITES(result, sizeof(struct tm)))
 CALL(mktime, WRITES(a, sizeof(struct tm)), NOTHING)
 CALL(timegm, WRITES(a, sizeof(struct tm)), NOTHING)
 CALL(strftime, (READS_TEXT(c), READS_DATE(d)), WHEN(result, WRITES(a, result + 1)))
-CALL(strptime, READS_TEXT(b),
-     WHEN(result, (READS(a, result - a), WRITES(c, offsetof(struct tm, tm_isdst)))))
+CALL(strptime, READS_TEXT(b), WHEN(result, (READS(a, result - a), WRITES(c, sizeof(struct tm)))))
 CALL(asctime, READS_DATE(a), WRITES_TEXT(result))
 CALL(asctime_r, READS_DATE(a), WRITES_TEXT(result))
 CALL(ctime, READS(a, sizeof(time_t)), WRITES_TEXT(result))
@@ -242,6 +254,10 @@ CALL(rename, (READS_TEXT(a), READS_TEXT(b)), NOTHING)
 
 WITH_64(getrlimit, NOTHING, FILLS(b, struct rlimit))
 CALL(getrusage, NOTHING, FILLS(b, struct rusage))
+CALL(getresuid, (WRITES(a, sizeof(uid_t)), WRITES(b, sizeof(uid_t)), WRITES(c, sizeof(uid_t))),
+     NOTHING)
+CALL(getresgid, (WRITES(a, sizeof(gid_t)), WRITES(b, sizeof(gid_t)), WRITES(c, sizeof(gid_t))),
+     NOTHING)
 CALL(times, WRITES(a, sizeof(struct tms)), NOTHING)
 CALL(uname, NOTHING, FILLS(a, struct utsname))
 CALL(sysinfo, NOTHING, FILLS(a, struct sysinfo))

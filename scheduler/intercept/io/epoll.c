@@ -36,10 +36,18 @@ long rb_epoll_control(const struct rb_system_call *call) {
     struct rb_end end = rb_end_of((int)call->a[0]);
     if (self)
         rb_descriptor_step(self, RB_OP_SIGNAL, end, call->site);
-    long result = rb_pass_on(call);
+    /* A timerfd is never writable, though the eventfd in its place is. */
+    struct rb_system_call asked = *call;
+    struct epoll_event event;
+    if (op != EPOLL_CTL_DEL && call->a[3] && rb_end_of((int)call->a[2]).kind == RB_TIMERFD) {
+        event = *(const struct epoll_event *)call->a[3];
+        event.events &= ~(uint32_t)EPOLLOUT;
+        asked.a[3] = (long)&event;
+    }
+    long result = rb_pass_on(&asked);
     if (result < 0)
         return result;
-    note(end.conduit, op, (int)call->a[2], (void *)call->a[3]);
+    note(end.conduit, op, (int)call->a[2], (void *)asked.a[3]);
     if (self) {
         /* The data is often a pointer to what the thread has just made. */
         if (op != EPOLL_CTL_DEL)
@@ -62,9 +70,12 @@ long rb_epoll_wait(const struct rb_system_call *call) {
     int epoll = (int)call->a[0], most = (int)call->a[2];
     struct epoll_event *events = (void *)call->a[1];
     uint64_t deadline;
-    if (!rb_wait_deadline(call->a[3], call->number == SYS_epoll_pwait2, &deadline) || most <= 0 ||
+    if (!rb_wait_deadline(call->a[3], call->number == SYS_epoll_pwait2, &deadline) ||
         (rb_end_of(epoll).kind != RB_EPOLL && rb_end_of(epoll).kind != RB_FOREIGN))
         return -EINVAL;
+    /* Kernels differ in whether they find fault with this or with the descriptor first. */
+    if (most <= 0)
+        return RB_KERNEL(SYS_epoll_wait, epoll, events, most, 0);
     struct pollfd entry = {epoll, POLLIN, 0};
     struct rb_watch watch = {.fds = &entry, .count = 1, .purpose = RB_IN_EPOLL};
     long count = 0;

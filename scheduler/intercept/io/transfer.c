@@ -13,6 +13,7 @@ struct transfer {
     int fd;
     bool writes;
     bool on_socket;
+    bool needs_bytes; /* or else it does nothing to a socket */
     int flags;
     struct msghdr *message;
     long status; /* from F_GETFL */
@@ -172,6 +173,12 @@ static bool perform(struct rb_thread *self, struct transfer *transfer, long *res
         return true;
     }
     transfer->on_socket |= end.kind == RB_SOCKET_PAIR;
+    /* These cannot wait, and as a message they would send or take an empty one. */
+    if (transfer->on_socket && transfer->needs_bytes && size_of(transfer->message) == 0)
+        return false;
+    /* readv and writev would not tell an eventfd that the buffer is too small. */
+    if (!transfer->on_socket && end.kind != RB_FOREIGN && size_of(transfer->message) == 0)
+        return false;
     transfer->status = rb_syscall(SYS_fcntl, transfer->fd, F_GETFL);
     *result = carry_out(self, transfer);
     return true;
@@ -211,6 +218,7 @@ long rb_transfer(const struct rb_system_call *call) {
         .fd = (int)call->a[0],
         .writes = number == SYS_write || number == SYS_writev || number == SYS_sendto ||
                   number == SYS_sendmsg,
+        .needs_bytes = number == SYS_read || number == SYS_readv || number == SYS_writev,
         .message = &message,
         .site = call->site,
     };

@@ -21,6 +21,14 @@ static struct rb_watch *watch_of(const struct rb_thread *thread) {
 
 static long count_ready(const struct rb_watch *watch, int milliseconds) {
     long count = RB_KERNEL(SYS_poll, watch->fds, watch->count, milliseconds);
+    /* A timerfd is never writable, though the eventfd in its place is. */
+    for (size_t i = 0; count > 0 && i < watch->count; i++) {
+        struct pollfd *entry = &watch->fds[i];
+        if (entry->revents && rb_end_of(entry->fd).kind == RB_TIMERFD) {
+            entry->revents &= POLLIN;
+            count -= !entry->revents;
+        }
+    }
     /* To select, a hang-up is only something to read, and an error is no exception. */
     for (size_t i = 0; watch->purpose == RB_IN_SELECT && count > 0 && i < watch->count; i++) {
         struct pollfd *entry = &watch->fds[i];

@@ -98,6 +98,7 @@ RB_INTERCEPTOR int pthread_setaffinity_np(pthread_t handle, size_t size, const c
 }
 
 RB_INTERCEPTOR int sched_getaffinity(pid_t id, size_t size, cpu_set_t *set) {
+    rb_access_for(RB_CALLER_ADDRESS, set, size, RB_WRITES);
     return rb_is_own_id(id) ? rb_failure(list_cpus(settings_of_id(id), size, set))
                             : RB_REAL(sched_getaffinity)(id, size, set);
 }
@@ -135,9 +136,11 @@ RB_INTERCEPTOR int pthread_setschedparam(pthread_t handle, int policy,
 }
 
 RB_INTERCEPTOR int pthread_setschedprio(pthread_t handle, int priority) {
-    return rb_is_controlled()
-               ? choose_policy(settings_of(handle), settings_of(handle)->policy, priority)
-               : RB_REAL(pthread_setschedprio)(handle, priority);
+    if (!rb_is_controlled())
+        return RB_REAL(pthread_setschedprio)(handle, priority);
+    /* glibc leaves the error in errno too. */
+    int error = choose_policy(settings_of(handle), settings_of(handle)->policy, priority);
+    return error ? errno = error : 0;
 }
 
 RB_INTERCEPTOR int pthread_getschedparam(pthread_t handle, int *policy,

@@ -32,8 +32,8 @@ RB_INTERCEPTOR int getentropy(void *buffer, size_t size) {
     enum { MOST = 256 };
     if (!rb_is_controlled() || size > MOST)
         return RB_REAL(getentropy)(buffer, size);
-    rb_access_for(RB_CALLER_ADDRESS, buffer, size, RB_WRITES);
     rb_fill_with_entropy(buffer, size);
+    rb_access_for(RB_CALLER_ADDRESS, buffer, size, RB_WRITES);
     return 0;
 }
 

@@ -47,6 +47,9 @@ rb_handler rb_kill, rb_tgkill;
 /* Takes the pending signals that the thread does not block. Returns whether a handler ran. */
 bool rb_take_signals(struct rb_thread *self, rb_site site);
 
+/* A new action that ignores the signal discards it wherever it is pending. */
+void rb_discard_if_ignored(int signal);
+
 /* Sends the thread a signal as part of the event that is running, as a broken pipe does. */
 void rb_raise(struct rb_thread *self, int signal, rb_site site);
 

@@ -27,8 +27,10 @@ RB_INTERCEPTOR int sigaction(int signal, const struct sigaction *action, struct 
     if (!is_emulated(signal))
         return RB_REAL(sigaction)(signal, action, old);
     struct sigaction previous = actions[signal];
-    if (action)
+    if (action) {
         actions[signal] = *action;
+        rb_discard_if_ignored(signal);
+    }
     if (old)
         *old = previous;
     return 0;
@@ -80,6 +82,8 @@ static int change_mask(int how, const sigset_t *set, sigset_t *old, uintptr_t ca
         return change_real_mask(how, set, old);
     if (set && how != SIG_BLOCK && how != SIG_UNBLOCK && how != SIG_SETMASK)
         return EINVAL;
+    rb_access_for(caller, set, sizeof(uint64_t), 0);
+    rb_access_for(caller, old, sizeof *old, RB_WRITES);
     uint64_t mask = *current_mask();
     uint64_t given = set ? rb_signal_word(set) : 0;
     if (old)
@@ -188,6 +192,7 @@ RB_INTERCEPTOR int getitimer(__itimer_which_t which, struct itimerval *timer) {
         return RB_REAL(getitimer)(which, timer);
     if ((unsigned)which > ITIMER_PROF)
         return rb_failure(EINVAL);
+    rb_access_for(RB_CALLER_ADDRESS, timer, sizeof *timer, RB_WRITES);
     *timer = which == ITIMER_REAL ? swap_alarm(NULL, 0) : (struct itimerval){0};
     return 0;
 }

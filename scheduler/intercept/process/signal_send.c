@@ -15,16 +15,46 @@ static uint64_t pending;
 #define OBJECT ((uintptr_t)&pending)
 
 /* How each signal was last sent. A second one is merged with one that is still pending. */
-static struct {
+static struct details {
     int code;
     union sigval value;
 } details[NSIG];
+
+/* But a real-time signal waits here behind that one, oldest first. */
+static struct repeat {
+    const uint64_t *queue;
+    int signal;
+    struct details details;
+} repeats[1024];
+static size_t repeat_count;
+
+/* Removes a pending signal, and lets the next of its kind move up. */
+static void retire(uint64_t *queue, int signal) {
+    for (struct repeat *next = repeats; next < repeats + repeat_count; next++) {
+        if (next->queue == queue && next->signal == signal) {
+            details[signal] = next->details;
+            memmove(next, next + 1, (size_t)(repeats + --repeat_count - next) * sizeof *next);
+            return;
+        }
+    }
+    *queue &= ~rb_signal_bit(signal);
+}
 
 static bool is_ignored(int signal) {
     sighandler_t handler = rb_signal_action(signal)->sa_handler;
     bool harmless =
         signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
     return handler == SIG_IGN || (handler == SIG_DFL && harmless);
+}
+
+void rb_discard_if_ignored(int signal) {
+    if (!is_ignored(signal))
+        return;
+    while (pending & rb_signal_bit(signal))
+        retire(&pending, signal);
+    for (uint32_t i = 0; i < rb_threads.count; i++)
+        while (rb_threads.all[i]->signals.pending & rb_signal_bit(signal))
+            retire(&rb_threads.all[i]->signals.pending, signal);
 }
 
 static void act_by_default(int signal, rb_site site) {
@@ -42,13 +72,13 @@ static uint64_t pending_for(const struct rb_thread *thread) {
 /* Removes the lowest of `signals`, which are pending. */
 static siginfo_t dequeue(struct rb_thread *self, uint64_t signals) {
     int signal = __builtin_ctzl(signals) + 1;
-    uint64_t bit = rb_signal_bit(signal);
-    *(self->signals.pending & bit ? &self->signals.pending : &pending) &= ~bit;
     rb_acquire(self, rb_side_object(RB_SIDE_SIGNAL, (uint64_t)signal));
     siginfo_t info = {.si_signo = signal, .si_code = details[signal].code};
     info.si_pid = rb_process_id();
     info.si_uid = getuid();
     info.si_value = details[signal].value;
+    retire(self->signals.pending & rb_signal_bit(signal) ? &self->signals.pending : &pending,
+           signal);
     return info;
 }
 
@@ -83,9 +113,13 @@ bool rb_take_signals(struct rb_thread *self, rb_site site) {
 
 static void enqueue(struct rb_thread *self, uint64_t *queue, int signal, int code,
                     union sigval value) {
+    if (repeat_count == RB_COUNT(repeats))
+        rb_refuse("the program queues more than the limit of %zu signals", RB_COUNT(repeats));
+    if (signal >= SIGRTMIN && *queue & rb_signal_bit(signal))
+        repeats[repeat_count++] = (struct repeat){queue, signal, {code, value}};
+    else
+        details[signal] = (struct details){code, value};
     *queue |= rb_signal_bit(signal);
-    details[signal].code = code;
-    details[signal].value = value;
     rb_release(self, rb_side_object(RB_SIDE_SIGNAL, (uint64_t)signal));
     rb_recheck(rb_object_at(OBJECT));
 }
@@ -197,6 +231,7 @@ RB_INTERCEPTOR int sigpending(sigset_t *set) {
         return RB_REAL(sigpending)(set);
     rb_step(rb_self, RB_OP_LOAD, OBJECT, RB_CALLER);
     *set = (sigset_t){{pending_for(rb_self)}};
+    rb_access_for(RB_CALLER_ADDRESS, set, sizeof *set, RB_WRITES);
     return 0;
 }
 

@@ -105,7 +105,7 @@ RB_INTERCEPTOR int pthread_tryjoin_np(pthread_t handle, void **result) {
     if (!rb_self)
         return RB_REAL(pthread_tryjoin_np)(handle, result);
     int error = rb_join(rb_self, handle, result, 0, RB_CALLER);
-    return error == ETIMEDOUT ? EBUSY : error;
+    return error == ETIMEDOUT || error == EDEADLK ? EBUSY : error;
 }
 
 static int join_until(pthread_t handle, void **result, clockid_t clock,
@@ -162,8 +162,8 @@ enum { NAME_ROOM = sizeof(struct rb_settings){0}.name };
 
 static void get_name(const struct rb_thread *thread, char name[NAME_ROOM]) {
     snprintf(name, NAME_ROOM, "%.*s", NAME_ROOM - 1,
-             thread && *thread->settings.name ? thread->settings.name
-                                              : program_invocation_short_name);
+             thread && thread->settings.is_named ? thread->settings.name
+                                                 : program_invocation_short_name);
 }
 
 RB_INTERCEPTOR int pthread_setname_np(pthread_t handle, const char *name) {
@@ -182,6 +182,7 @@ RB_INTERCEPTOR int pthread_getname_np(pthread_t handle, char *name, size_t size)
     if (size < NAME_ROOM)
         return ERANGE;
     get_name(rb_thread_of(handle), name);
+    rb_access_text_for(RB_CALLER_ADDRESS, name, size, RB_WRITES);
     return 0;
 }
 

@@ -100,7 +100,7 @@ static long change_and_wake(struct rb_thread *self, const struct call *call) {
     uint32_t operand = (uint32_t)twelve_bits(call->last, 12);
     if (call->last >> 28 & FUTEX_OP_OPARG_SHIFT)
         operand = 1U << operand % 32;
-    if (change > FUTEX_OP_XOR || test > FUTEX_OP_CMP_GE)
+    if (change > FUTEX_OP_XOR)
         return -ENOSYS;
 
     rb_detect_atomic(self, rb_object_at((uintptr_t)call->second_word), sizeof(uint32_t),
@@ -110,6 +110,9 @@ static long change_and_wake(struct rb_thread *self, const struct call *call) {
                                 old ^ operand};
     *call->second_word = changed[change];
     rb_spin_changed(self);
+    /* The kernel looks at the test only once it has made the change. */
+    if (test > FUTEX_OP_CMP_GE)
+        return -ENOSYS;
 
     int32_t a = (int32_t)old, b = twelve_bits(call->last, 0);
     const bool passes[] = {a == b, a != b, (a < b), a <= b, (a > b), a >= b};

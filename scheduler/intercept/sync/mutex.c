@@ -88,7 +88,9 @@ int rb_mutex_lock_until(struct rb_thread *self, pthread_mutex_t *mutex, clockid_
                         const struct timespec *until, rb_site site) {
     if (!rb_is_wait_clock(clock))
         return EINVAL;
-    bool is_valid = rb_is_valid_time(until);
+    /* But for a robust mutex, it gives up on a negative time before it checks the rest. */
+    bool is_valid = rb_is_valid_time(until) ||
+                    (until->tv_sec < 0 && !(state_of(mutex)->kind & RB_MUTEX_ROBUST));
     int error = rb_mutex_lock(self, mutex, is_valid ? rb_deadline_at(clock, until) : 0, site);
     return error == ETIMEDOUT && !is_valid ? EINVAL : error;
 }
@@ -125,7 +127,8 @@ int rb_mutex_unlock(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site
         rb_release(self, self->object);
         rb_recheck(self->object);
     }
-    return 0;
+    /* glibc says so at each unlock but the last. */
+    return rb_unlikely(state->health == RB_MUTEX_INCONSISTENT) ? ENOTRECOVERABLE : 0;
 }
 
 int rb_mutex_destroy(struct rb_thread *self, pthread_mutex_t *mutex, rb_site site) {

@@ -61,6 +61,7 @@ submit() {
     done
     [[ ${2-} == run || ${2-} == scenario ]] || refuse "'run' or 'scenario' must follow '--'"
     shift
+    [[ " $* " != *" --stdin"[\ =]"- "* ]] || refuse "a shard has no standard input; give --stdin a file"
     command -v sbatch >/dev/null || refuse "sbatch is not on the PATH; run this on a Slurm cluster"
     mkdir -p -- "$folder"
     folder=$(realpath -- "$folder")

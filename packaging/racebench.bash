@@ -9,6 +9,7 @@ _racebench_words() {
     --scheduler,*) "$racebench" list | sed -n '/^Schedulers/,$s/^  \([^ ]*\) .*/\1/p' ;;
     --carrier,*) echo fiber baton ;;
     --isolation,*) echo fork restore ;;
+    --faults,*) echo thread alloc thread,alloc ;;
     --ignore,*)
         echo data-race wrong-result assertion crash deadlock livelock use-after-free double-free \
             heap-overflow misuse exit-status timeout

@@ -2,13 +2,14 @@ pkg_check_modules(RB_REPLAY_NEEDS REQUIRED IMPORTED_TARGET GLOBAL
                   glib-2.0>=2.68 jansson libdw libelf libxxhash)
 
 add_library(racebench_replay STATIC
-  base/error.c base/file.c base/json.c base/json_reader.c base/notes.c base/scratch.c base/spawn.c
-  base/text.c
+  base/error.c base/file.c base/json.c base/json_reader.c base/notes.c base/remove_tree.c
+  base/scratch.c base/spawn.c base/text.c
   symbols/code.c symbols/debug_file.c symbols/frame.c symbols/source.c symbols/symbols.c
   symbols/unseen.c
   trace/finding.c trace/kind.c trace/plan.c trace/plan_json.c trace/program.c trace/source_anchor.c
-  trace/suppressions.c trace/trace.c
-  session/channel.c session/execution.c session/reply.c session/request.c session/session.c
+  trace/suppressions.c trace/trace.c trace/world.c
+  session/channel.c session/execution.c session/folder.c session/reply.c session/request.c
+  session/session.c
   study/action_log.c study/blame.c study/carry_over.c study/cause.c study/confirm.c study/conflict.c
   study/experiment.c study/explain.c study/narrator.c study/rank.c study/regroup.c study/relevance.c
   study/reproduce.c study/shrink.c study/swap.c study/timeline.c
@@ -21,7 +22,9 @@ function(rb_embed source)
   set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${files}"
     COMPILE_DEFINITIONS "RB_SOURCE_DIR=\"${PROJECT_SOURCE_DIR}\"")
 endfunction()
-rb_embed(debug/gdb_script.c debug/gdb/common.gdb debug/gdb/live.gdb debug/gdb/recorded.gdb)
+rb_embed(debug/gdb_script.c debug/gdb/children.gdb debug/gdb/common.gdb debug/gdb/live.gdb
+         debug/gdb/recorded.gdb)
+rb_embed(debug/debugger.c debug/gdb/start.sh)
 
 rb_plain_target(racebench_replay)
 find_library(RB_ZYDIS Zydis REQUIRED)

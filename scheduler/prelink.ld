@@ -5,4 +5,6 @@ SECTIONS {
         *(.text .text.*)
         HIDDEN(rb_code_end = .);
     }
+    /* The variables that go from process to process: see base/lifetime.h. */
+    rb_travels : { *(rb_travels) *(rb_table_travels) }
 }

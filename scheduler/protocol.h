@@ -16,7 +16,9 @@
  * to stop it sooner, kill it. MODULE, WARNING, ASSUMPTION and REFUSAL may come at any time. Without
  * the two variables the program runs as if racebench were not there.
  *
- * Events are numbered from 1 at the snapshot. Thread 0 is main.
+ * Events are numbered from 1 at the snapshot. Thread 0 is main, and each RB_OP_CREATE makes the
+ * next. Both counts run through all the processes of a schedule: a fork is an RB_OP_CREATE, whose
+ * thread is the child's first. An executable other than the first is a MODULE, as a library is.
  */
 #ifndef RB_PROTOCOL_H
 #define RB_PROTOCOL_H
@@ -24,7 +26,8 @@
 #include <racebench/event.h>
 
 /* A program says in its hello which version it speaks, and the command speaks them all. Version 2
- * adds ASSUMPTION, places in warnings and RB_SEND_SAMPLE. The configuration is the same in both. */
+ * adds ASSUMPTION, places in warnings, RB_SEND_SAMPLE, and the fields of rb_config from `rules` on.
+ * Those lie where version 1 has the end of a longer `strategy`, so it overlooks them. */
 #define RB_PROTOCOL_VERSION 2
 #define RB_CONFIG_VERSION 1
 
@@ -34,7 +37,8 @@
 #define RB_MARKER_SECTION ".racebench"
 
 enum {
-    RB_FIRST_PRIVATE_FD = 900, /* both sides keep their descriptors from here up */
+    RB_FIRST_PRIVATE_FD = 900, /* both sides keep their descriptors from here up, */
+    RB_PRIVATE_FDS = 16,       /* or in the last so many, where the limit of open files is lower */
     RB_MAX_FRAMES = 32,
     RB_MAX_PARTIES = 64,
     RB_MAX_OUTPUT = 64 * 1024,
@@ -44,7 +48,9 @@ enum {
     RB_MAX_CHOICES = 4 * 1024 * 1024,
     RB_NAME_SIZE = 48,
     RB_TEXT_SIZE = 1024,
-    RB_PATH_SIZE = 4096
+    RB_PATH_SIZE = 4096,
+    RB_FOLDER_SIZE = 1008,
+    RB_STRATEGY_SIZE = 3072
 };
 #define RB_MAX_EVENTS 4000000000U
 
@@ -106,6 +112,17 @@ enum rb_output_mode {
     RB_OUTPUT_CAPTURE /* OUTPUT comes with each PLAN */
 };
 
+/* What counts as an event. A trace is replayed by the rules that it was recorded under. */
+enum rb_rules {
+    RB_RULES_THREADS =
+        1,         /* files, sockets, timers' signals and children lie outside the schedule */
+    RB_RULES_WORLD /* they are part of it */
+};
+
+enum rb_fault { RB_FAULT_THREAD = 1, RB_FAULT_ALLOCATION = 2 };
+
+#define RB_INPUT_FILE "input"
+
 struct rb_config {
     uint32_t version;
     uint32_t carrier;
@@ -116,10 +133,19 @@ struct rb_config {
     uint32_t max_events;
     uint64_t max_stall_ns;
 
-    uint64_t timeout_ns;         /* 0: none */
-    uint32_t preemptions;        /* for the strategy; UINT32_MAX: no bound */
-    uint32_t races_by_context;   /* 1: a race reached through other calls is another finding */
-    char strategy[RB_PATH_SIZE]; /* a name, "threads", or a plug-in's path, which has a '/' */
+    uint64_t timeout_ns;             /* 0: none */
+    uint32_t preemptions;            /* for the strategy; UINT32_MAX: no bound */
+    uint32_t races_by_context;       /* 1: a race reached through other calls is another finding */
+    char strategy[RB_STRATEGY_SIZE]; /* a name, "threads", or a plug-in's path, which has a '/' */
+
+    /* A trace keeps these four too. */
+    uint32_t rules;
+    uint32_t faults;     /* a set of rb_fault */
+    uint32_t is_private; /* 1: each schedule has its own view of the files, kept in `folder` */
+    uint32_t has_input;  /* 1: each schedule reads RB_INPUT_FILE in `folder` as standard input */
+    /* For either, an absolute path with no link in it: this worker's own, which the command
+     * removes. */
+    char folder[RB_FOLDER_SIZE];
 };
 
 enum rb_request_flag {
@@ -244,7 +270,7 @@ struct rb_schedule_reply {
     uint64_t digest; /* of the seed, the decisions and the outcome; a run's digest is their sum */
     uint64_t order;  /* equal for schedules that ran their conflicting points in the same order */
     uint32_t events;
-    uint32_t threads; /* that ever existed, main included */
+    uint32_t threads; /* main, and those that the program and its children have created */
     uint32_t finding_count;
     uint32_t restored; /* 1: it ran under restore isolation */
 };
@@ -259,6 +285,13 @@ struct rb_done_reply {
 #define RB_DESCRIPTOR_OBJECT(number) (UINT64_C(2) << 60 | (number))
 #define RB_THREAD_TABLE_OBJECT (UINT64_C(3) << 60) /* what RB_OP_CREATE writes */
 #define RB_CLOCK_OBJECT (UINT64_C(4) << 60)
+/* A path, and the contents of a file. Their events are RB_OP_OTHER, and NAME says which they are.
+ */
+#define RB_PATH_OBJECT(number) (UINT64_C(5) << 60 | (number))
+#define RB_FILE_OBJECT(number) (UINT64_C(6) << 60 | (number))
+/* RB_OP_SIGNAL sends it, RB_OP_OTHER begins its handler, and RB_OP_WAKE waits for any, as number 0.
+ * A cancellation is number 32, and a wait for a child is RB_OP_WAKE on SIGCHLD's. */
+#define RB_SIGNAL_OBJECT(number) (UINT64_C(7) << 60 | (number))
 
 enum rb_event_flag {
     RB_EVENT_WRITES = 1,
@@ -307,6 +340,8 @@ struct rb_diverged_reply {
  *   rb_debug_step     before every event
  *   rb_debug_pause    before event rb_debug_event, and before the first event after a switch while
  *                     rb_debug_switches is 1; a debugger sets those two
+ *   rb_debug_fork     just before a child is made, with its first thread's number in rb_debug_child
+ *   rb_debug_forked   in that child, before its first event; and again after each exec
  * rb_debug_now, rb_debug_thread and rb_debug_site tell of the event that is running or about to. */
 
 #endif

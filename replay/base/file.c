@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -19,23 +20,37 @@ static int read_stream(FILE *file, size_t limit, GString *text) {
     return ferror(file) ? errno : 0;
 }
 
-GString *rb_read_file(const char *path, const char *what, size_t limit_mib, GError **error) {
+/* Closes `file`, which is NULL if it could not be opened. */
+static GString *read_and_close(FILE *file, const char *path, const char *what, size_t limit_mib,
+                               GError **error) {
+    int cause = errno;
     g_autoptr(GString) text = g_string_new(NULL);
-    FILE *file = fopen(path, "re");
-    int cause = file == NULL ? errno : read_stream(file, limit_mib << 20, text);
-    if (file != NULL)
+    if (file != NULL) {
+        cause = read_stream(file, limit_mib << 20, text);
         (void)fclose(file);
+    }
     if (cause == EFBIG)
         rb_fail(error, RB_STATUS_BAD_INPUT, "%s is larger than %zu MiB, the limit for a %s", path,
                 limit_mib, what);
     else if (cause != 0)
         rb_fail(error, RB_STATUS_BAD_INPUT, "cannot read the %s %s: %s", what, path,
                 g_strerror(cause));
-    if (cause != 0)
-        return NULL;
-    if (g_str_has_prefix(text->str, "\xef\xbb\xbf"))
+    return cause == 0 ? g_steal_pointer(&text) : NULL;
+}
+
+GString *rb_read_file(const char *path, const char *what, size_t limit_mib, GError **error) {
+    GString *text = read_and_close(fopen(path, "re"), path, what, limit_mib, error);
+    if (text != NULL && g_str_has_prefix(text->str, "\xef\xbb\xbf"))
         g_string_erase(text, 0, 3);
-    return g_steal_pointer(&text);
+    return text;
+}
+
+GBytes *rb_read_exactly(const char *path, const char *what, size_t limit_mib, GError **error) {
+    bool is_ours = strcmp(path, "-") == 0;
+    FILE *file = is_ours ? fdopen(dup(STDIN_FILENO), "r") : fopen(path, "re");
+    GString *bytes =
+        read_and_close(file, is_ours ? "standard input" : path, what, limit_mib, error);
+    return bytes != NULL ? g_string_free_to_bytes(bytes) : NULL;
 }
 
 /* Renaming over /dev/stdout, a pipe or a link would replace it. */

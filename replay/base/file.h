@@ -8,6 +8,9 @@
  * `what` names the file in messages: "trace". The caller frees the result. */
 GString *rb_read_file(const char *path, const char *what, size_t limit_mib, GError **error);
 
+/* The same, but every byte is kept, and "-" is standard input. */
+GBytes *rb_read_exactly(const char *path, const char *what, size_t limit_mib, GError **error);
+
 /* Makes the folder if it is missing, then replaces the file in one step. */
 bool rb_write_file(const char *path, const char *data, size_t size, GError **error);
 

@@ -7,8 +7,37 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+enum { MAX_CHILDREN = 512 }; /* twice the most --jobs */
+
+/* Those that have not been waited for, with 0 in the free places. A signal handler reads it. */
+static volatile pid_t children[MAX_CHILDREN];
+
+static volatile pid_t *place_of(pid_t child) {
+    for (size_t i = 0; i < MAX_CHILDREN; i++)
+        if (children[i] == child)
+            return &children[i];
+    return NULL;
+}
+
+static void replace_child(pid_t before, pid_t after) {
+    volatile pid_t *place = place_of(before);
+    if (place != NULL)
+        *place = after;
+}
+
+int rb_open_files_limit(void) {
+    struct rlimit limit = {.rlim_cur = RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    return (int)MIN(limit.rlim_cur, INT_MAX);
+}
+
+int rb_first_private_fd(void) {
+    return MIN(RB_FIRST_PRIVATE_FD, rb_open_files_limit() - RB_PRIVATE_FDS);
+}
 
 struct child_setup {
     pid_t parent;
@@ -33,7 +62,7 @@ pid_t rb_spawn(const struct rb_spawn *spawn, GError **error) {
 
     int targets[RB_SPAWN_MAX_FDS];
     for (int i = 0; i < RB_SPAWN_MAX_FDS; i++)
-        targets[i] = RB_FIRST_PRIVATE_FD + i;
+        targets[i] = rb_first_private_fd() + i;
     GSpawnFlags flags =
         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH |
         (spawn->interactive ? G_SPAWN_CHILD_INHERITS_STDIN : G_SPAWN_STDIN_FROM_DEV_NULL);
@@ -48,7 +77,14 @@ pid_t rb_spawn(const struct rb_spawn *spawn, GError **error) {
         rb_fail(error, RB_STATUS_UNABLE, "cannot start %s: %s", spawn->argv[0], cause->message);
         return 0;
     }
+    replace_child(0, child);
     return child;
+}
+
+void rb_spawn_reap_orphans(void) {
+    for (siginfo_t ending = {0}; waitid(P_ALL, 0, &ending, WEXITED | WNOHANG | WNOWAIT) == 0 &&
+                                 ending.si_pid != 0 && place_of(ending.si_pid) == NULL;)
+        waitpid(ending.si_pid, NULL, 0);
 }
 
 int rb_spawn_wait(pid_t child) {
@@ -56,6 +92,7 @@ int rb_spawn_wait(pid_t child) {
     siginfo_t ending;
     TEMP_FAILURE_RETRY(waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT));
     kill(-child, SIGKILL);
+    replace_child(child, 0);
     int status = 0;
     TEMP_FAILURE_RETRY(waitpid(child, &status, 0));
     while (TEMP_FAILURE_RETRY(waitpid(-child, NULL, 0)) > 0)
@@ -77,6 +114,12 @@ int rb_spawn_finish(pid_t child, int milliseconds) {
         g_usleep(1000);
     }
     return rb_spawn_kill(child);
+}
+
+void rb_spawn_kill_all(void) {
+    for (size_t i = 0; i < MAX_CHILDREN; i++)
+        if (children[i] != 0)
+            rb_spawn_kill(children[i]);
 }
 
 char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **error) {

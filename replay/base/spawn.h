@@ -16,10 +16,15 @@ struct rb_spawn {
     /* It shares our standard input and process group, as a debugger must. Otherwise its input is
      * empty, and its own group keeps Ctrl-C from it. */
     bool interactive;
-    /* The child gets these as RB_FIRST_PRIVATE_FD and the numbers after it. */
+    /* The child gets these as rb_first_private_fd() and the numbers after it. */
     int fds[RB_SPAWN_MAX_FDS];
     size_t fd_count;
 };
+
+/* How many descriptors this process and its children may each have open. */
+int rb_open_files_limit(void);
+/* Where racebench's own descriptors begin in a child. The library works out the same number. */
+int rb_first_private_fd(void);
 
 /* Returns the child, for rb_spawn_wait or rb_spawn_kill, or 0 with RB_STATUS_UNABLE. */
 pid_t rb_spawn(const struct rb_spawn *spawn, GError **error);
@@ -29,6 +34,12 @@ pid_t rb_spawn(const struct rb_spawn *spawn, GError **error);
 int rb_spawn_wait(pid_t child);
 int rb_spawn_kill(pid_t child);
 int rb_spawn_finish(pid_t child, int milliseconds);
+
+/* Clears away the ended processes that had left such a group, and came to us as orphans. */
+void rb_spawn_reap_orphans(void);
+
+/* rb_spawn_kill for every child that has not been waited for. A signal handler may call it. */
+void rb_spawn_kill_all(void);
 
 /* Runs a child to its end. Returns all that it printed, which the caller frees. */
 char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **error);

@@ -1,5 +1,8 @@
 #include "replay/debug/debugger.h"
 
+#include "replay/base/embed.h"
+#include "replay/base/file.h"
+#include "replay/base/remove_tree.h"
 #include "replay/base/scratch.h"
 #include "replay/base/spawn.h"
 #include "replay/base/text.h"
@@ -7,8 +10,11 @@
 
 #include <signal.h>
 #include <stdio.h>
+#include <string.h>
 
 #define SCRIPT_NAME "racebench.gdb"
+
+RB_EMBED(rb_gdb_start, "replay/debug/gdb/start.sh");
 
 bool rb_debugger_check(struct rb_debugger *debugger, GError **error) {
     g_autoptr(GError) cause = NULL;
@@ -54,12 +60,16 @@ static bool interact(GPtrArray *words, char **environment, GError **error) {
 static bool debug_live(const struct rb_debugger *debugger, const struct rb_trace *trace,
                        const struct rb_explanation *explanation, struct rb_scratch *scratch,
                        GError **error) {
-    const char *requests = rb_scratch_path(scratch, "requests");
     const char *script = rb_scratch_path(scratch, SCRIPT_NAME);
     g_autoptr(GByteArray) request = g_byte_array_new();
     rb_encode_replay(request, trace->plan, 0, NULL);
-    if (!rb_write_requests(requests, config_for(trace), request, error) ||
-        !rb_write_gdb_script(script, false, trace->finding, explanation, error))
+    const char *requests =
+        rb_write_requests(scratch, trace->program, config_for(trace), request, error);
+    enum rb_gdb_target target = trace->rules == RB_RULES_THREADS ? RB_GDB_PROCESS : RB_GDB_FAMILY;
+    if (requests == NULL ||
+        !rb_write_file(rb_scratch_path(scratch, "start.sh"), rb_gdb_start, strlen(rb_gdb_start),
+                       error) ||
+        !rb_write_gdb_script(script, target, trace->finding, explanation, error))
         return false;
 
     g_autofree char *directory = g_strconcat("set cwd ", trace->program->directory, NULL);
@@ -108,7 +118,7 @@ char *rb_keep_recording(const struct rb_rr *rr, const char *folder,
                         GError **error) {
     g_autofree char *script = g_build_filename(folder, SCRIPT_NAME, NULL);
     if (!rb_rr_pack(rr, folder, error) ||
-        !rb_write_gdb_script(script, true, finding, explanation, error))
+        !rb_write_gdb_script(script, RB_GDB_RECORDING, finding, explanation, error))
         return NULL;
     g_autoptr(GPtrArray) words = opening_command(rr, folder, script);
     g_ptr_array_add(words, NULL);
@@ -137,7 +147,7 @@ static bool record_and_open(const struct rb_debugger *debugger, const struct rb_
     const char *folder = rb_scratch_path(scratch, "recording");
     const char *script = rb_scratch_path(scratch, SCRIPT_NAME);
     if (!record(&debugger->rr, trace, folder, error) ||
-        !rb_write_gdb_script(script, true, trace->finding, explanation, error))
+        !rb_write_gdb_script(script, RB_GDB_RECORDING, trace->finding, explanation, error))
         return false;
     g_autoptr(GPtrArray) words = opening_command(&debugger->rr, folder, script);
     add_words(words, debugger->arguments);

@@ -6,6 +6,7 @@
 
 #include <inttypes.h>
 
+RB_EMBED(rb_gdb_children, "replay/debug/gdb/children.gdb");
 RB_EMBED(rb_gdb_common, "replay/debug/gdb/common.gdb");
 RB_EMBED(rb_gdb_live, "replay/debug/gdb/live.gdb");
 RB_EMBED(rb_gdb_recorded, "replay/debug/gdb/recorded.gdb");
@@ -34,6 +35,10 @@ static const struct rb_finding_party *failing_party(const struct rb_finding *fin
 
 static void define_failure(GString *script, const struct rb_finding *finding) {
     const struct rb_finding_party *party = finding != NULL ? failing_party(finding) : NULL;
+    /* A signal before this event is one that the program survives, or a child's expected death. */
+    bool crashes = party != NULL && finding->kind == RB_CRASH;
+    g_string_append_printf(script, "set $rb_crash_event = %uU\n",
+                           crashes ? party->event : UINT32_MAX);
     g_string_append_printf(script, "set $rb_key = %#" PRIx64 "ULL\ndefine rb-show-failure\n",
                            finding != NULL ? finding->key : 0);
     if (party != NULL)
@@ -77,10 +82,76 @@ static void define_cause(GString *script, const struct rb_explanation *explanati
                             "Run to just before the next event of the cause, going round.\nend\n");
 }
 
-bool rb_write_gdb_script(const char *path, bool recorded, const struct rb_finding *finding,
-                         const struct rb_explanation *explanation, GError **error) {
+/* ---- Children ---- */
+
+/* `values` holds uint32_t. */
+static void define_array(GString *script, const char *name, const GArray *values) {
+    g_string_append_printf(script, "set %s = {", name);
+    for (size_t i = 0; i < values->len; i++)
+        g_string_append_printf(script, "%s%uU", i > 0 ? "," : "",
+                               g_array_index(values, uint32_t, i));
+    g_string_append(script, "}\n");
+}
+
+static GArray *new_numbers(size_t count) {
+    return g_array_set_size(g_array_new(false, true, sizeof(uint32_t)), count);
+}
+
+static void define_creators(GString *script, const struct rb_explanation *explanation) {
+    size_t threads = explanation != NULL ? rb_log_threads(explanation->log) : 1;
+    g_autoptr(GArray) creators = new_numbers(threads);
+    define_array(script, "$rb_forked_in", creators);
+    uint32_t actions = explanation != NULL ? explanation->happened : 0;
+    for (uint32_t i = 0, made = 1; i < actions; i++)
+        if (rb_action_at(explanation->log, i)->op == RB_OP_CREATE)
+            g_array_index(creators, uint32_t, made++) = rb_thread_at(explanation->log, i);
+    define_array(script, "$rb_creators", creators);
+}
+
+static uint32_t failing_thread(const struct rb_explanation *explanation) {
+    const struct rb_finding *finding = explanation != NULL ? explanation->finding : NULL;
+    const struct rb_finding_party *party = finding != NULL ? failing_party(finding) : NULL;
+    return party != NULL ? party->thread : 0;
+}
+
+/* The last entry stands for all later events, which are looked for where the failure is. */
+static void define_runs(GString *script, const struct rb_explanation *explanation) {
+    enum { MAX_RUNS = 20000 }; /* gdb reads these in a blink */
+    g_autoptr(GArray) ends = new_numbers(0);
+    g_autoptr(GArray) threads = new_numbers(0);
+    const struct rb_full_plan *plan = explanation != NULL ? explanation->failure->plan : NULL;
+    uint32_t end = 0;
+    for (size_t i = 0; plan != NULL && i < plan->runs->len && ends->len < MAX_RUNS; i++) {
+        uint32_t thread = rb_run_at(plan, i)->thread;
+        end += rb_run_at(plan, i)->events;
+        if (i + 1 < plan->runs->len && rb_run_at(plan, i + 1)->thread == thread)
+            continue;
+        g_array_append_val(ends, end);
+        g_array_append_val(threads, thread);
+    }
+    uint32_t never = RB_MAX_EVENTS, last = failing_thread(explanation);
+    define_array(script, "$rb_run_ends", g_array_append_val(ends, never));
+    define_array(script, "$rb_run_threads", g_array_append_val(threads, last));
+    g_string_append_printf(script, "set $rb_failing_thread = %u\n", last);
+}
+
+/* Without an explanation, all is taken to happen in the first process. */
+static void define_family(GString *script, const struct rb_explanation *explanation) {
+    g_string_append(script, rb_gdb_children);
+    define_creators(script, explanation);
+    define_runs(script, explanation);
+    if (explanation != NULL)
+        g_string_append(script, "rb-watch-forks\n");
+}
+
+bool rb_write_gdb_script(const char *path, enum rb_gdb_target target,
+                         const struct rb_finding *finding, const struct rb_explanation *explanation,
+                         GError **error) {
+    bool recorded = target == RB_GDB_RECORDING;
     g_autoptr(GString) script = g_string_new(rb_gdb_common);
     g_string_append(script, recorded ? rb_gdb_recorded : rb_gdb_live);
+    if (!recorded)
+        define_family(script, target == RB_GDB_FAMILY ? explanation : NULL);
     define_cause(script, explanation);
     define_failure(script, finding);
     g_string_append(script, "echo racebench adds rb-cause, rb-event N, rb-switch, rb-failure and "

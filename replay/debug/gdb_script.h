@@ -4,9 +4,16 @@
 
 #include "replay/study/explain.h"
 
-/* Writes a script that stops at the finding, or with none at the first event. It starts a live
- * process itself; a `recorded` one must be continued. `explanation` may be NULL. */
-bool rb_write_gdb_script(const char *path, bool recorded, const struct rb_finding *finding,
-                         const struct rb_explanation *explanation, GError **error);
+enum rb_gdb_target {
+    RB_GDB_PROCESS,  /* the script starts it */
+    RB_GDB_FAMILY,   /* the same, and its children are part of the schedule */
+    RB_GDB_RECORDING /* it must be continued after the script */
+};
+
+/* Writes a script that stops at the finding, or with none at the first event. `explanation` may be
+ * NULL. */
+bool rb_write_gdb_script(const char *path, enum rb_gdb_target target,
+                         const struct rb_finding *finding, const struct rb_explanation *explanation,
+                         GError **error);
 
 #endif

@@ -164,10 +164,10 @@ struct rb_execution *rb_rr_record(const struct rb_rr *rr, const struct rb_record
     RB_OWNED(rb_scratch) scratch = rb_scratch_new(error);
     if (scratch == NULL)
         return NULL;
-    const char *requests = rb_scratch_path(scratch, "requests");
+    const char *requests = rb_write_requests(scratch, recording->program, recording->config,
+                                             recording->request, error);
     const char *replies = rb_scratch_path(scratch, "replies");
-    if (!rb_write_requests(requests, recording->config, recording->request, error) ||
-        !rb_write_file(replies, "", 0, error))
+    if (requests == NULL || !rb_write_file(replies, "", 0, error))
         return NULL;
     g_autofree char *printed = run_recorder(rr, recording, requests, replies, error);
     if (printed == NULL)
@@ -175,7 +175,8 @@ struct rb_execution *rb_rr_record(const struct rb_rr *rr, const struct rb_record
 
     /* rr's own failures and the program's have the same statuses, so only the replies tell. */
     g_autoptr(GError) cause = NULL;
-    RB_OWNED(rb_session) session = rb_session_from_file(recording->program, replies, &cause);
+    RB_OWNED(rb_session)
+    session = rb_session_from_file(recording->program, &recording->config, replies, &cause);
     struct rb_execution *execution = session != NULL ? rb_execution_receive(session, &cause) : NULL;
     if (execution == NULL) {
         char *fatal = strstr(printed, "[FATAL");

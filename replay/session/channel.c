@@ -11,12 +11,17 @@ enum {
     PIPE_SIZE = 256 * 1024
 };
 
-void rb_channel_init(struct rb_channel *channel, int requests, int replies) {
-    *channel = (struct rb_channel){.requests = requests,
-                                   .replies = replies,
+void rb_channel_init(struct rb_channel *channel) {
+    *channel = (struct rb_channel){.requests = -1,
+                                   .replies = -1,
                                    .unsent = g_byte_array_new(),
                                    .received = g_byte_array_new(),
                                    .body = g_byte_array_sized_new(4096)};
+}
+
+void rb_channel_connect(struct rb_channel *channel, int requests, int replies) {
+    channel->requests = requests;
+    channel->replies = replies;
     fcntl(requests, F_SETFL, O_NONBLOCK);
     fcntl(replies, F_SETFL, O_NONBLOCK);
     fcntl(replies, F_SETPIPE_SZ, PIPE_SIZE);
@@ -36,6 +41,11 @@ void rb_channel_clear(struct rb_channel *channel) {
     g_byte_array_unref(channel->body);
 }
 
+void rb_channel_await_end(const struct rb_channel *channel, int milliseconds) {
+    if (channel->replies >= 0)
+        poll(&(struct pollfd){.fd = channel->replies}, 1, milliseconds);
+}
+
 static void flush(struct rb_channel *channel) {
     /* A program that has died is noticed when its replies end. */
     sighandler_t handler = signal(SIGPIPE, SIG_IGN);
@@ -53,11 +63,11 @@ static void flush(struct rb_channel *channel) {
 }
 
 void rb_channel_prepare(struct rb_channel *channel, struct pollfd fds[2]) {
-    if (channel->unsent->len > 0)
+    int requests = channel->held ? -1 : channel->requests;
+    if (requests >= 0 && channel->unsent->len > 0)
         flush(channel);
     fds[0] = (struct pollfd){.fd = channel->replies, .events = POLLIN};
-    fds[1] =
-        (struct pollfd){.fd = channel->unsent->len > 0 ? channel->requests : -1, .events = POLLOUT};
+    fds[1] = (struct pollfd){.fd = channel->unsent->len > 0 ? requests : -1, .events = POLLOUT};
 }
 
 bool rb_channel_fill(struct rb_channel *channel) {

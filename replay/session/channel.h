@@ -12,14 +12,19 @@ struct rb_channel {
     int replies;
     GByteArray *unsent;
     size_t sent; /* of `unsent` */
+    bool held;   /* nothing is sent meanwhile */
     GByteArray *received;
     size_t taken;     /* of `received` */
     GByteArray *body; /* of the last reply */
 };
 
+void rb_channel_init(struct rb_channel *channel);
 /* Takes over the descriptors, and makes them non-blocking. */
-void rb_channel_init(struct rb_channel *channel, int requests, int replies);
+void rb_channel_connect(struct rb_channel *channel, int requests, int replies);
 void rb_channel_clear(struct rb_channel *channel);
+
+/* Waits at most that long until no process can write a reply any more. */
+void rb_channel_await_end(const struct rb_channel *channel, int milliseconds);
 
 /* Sends what the pipe has room for, then says what to wait for. */
 void rb_channel_prepare(struct rb_channel *channel, struct pollfd fds[2]);

@@ -126,9 +126,10 @@ const struct rb_finding *rb_execution_find(const struct rb_execution *execution,
 }
 
 bool rb_ends_in(const struct rb_execution *execution, enum rb_kind kind) {
-    const GPtrArray *findings = execution->findings;
-    return findings->len > 0 &&
-           ((const struct rb_finding *)findings->pdata[findings->len - 1])->kind == kind;
+    for (guint i = 0; i < execution->findings->len; i++)
+        if (((const struct rb_finding *)execution->findings->pdata[i])->kind == kind)
+            return true;
+    return false;
 }
 
 /* A sum, since the culprits may come in any order. */

@@ -41,7 +41,7 @@ const struct rb_finding *rb_execution_find(const struct rb_execution *execution,
 const struct rb_finding *rb_execution_find_like(const struct rb_execution *execution,
                                                 const struct rb_finding *wanted);
 
-/* Whether its last finding is of that kind. */
+/* Whether one of its processes ends in a finding of that kind. */
 bool rb_ends_in(const struct rb_execution *execution, enum rb_kind kind);
 
 /* The body of an OUTPUT reply as UTF-8. The caller frees it. */

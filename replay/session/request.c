@@ -70,13 +70,16 @@ void rb_encode_replay(GByteArray *bytes, const struct rb_full_plan *plan, uint32
            (GArray *[]){plan->runs, plan->choices, events, NULL});
 }
 
-bool rb_write_requests(const char *path, struct rb_config config, const GByteArray *request,
-                       GError **error) {
+const char *rb_write_requests(struct rb_scratch *scratch, const struct rb_program *program,
+                              struct rb_config config, const GByteArray *request, GError **error) {
+    if (rb_needs_folder(program, &config) && !rb_make_folder(scratch, program, &config, error))
+        return NULL;
     config.isolation = RB_ISOLATION_NONE;
     config.output = RB_OUTPUT_INHERIT;
     config.timeout_ns = 0;
     g_autoptr(GByteArray) bytes = g_byte_array_new();
     rb_encode_config(bytes, &config);
     g_byte_array_append(bytes, request->data, request->len);
-    return rb_write_file(path, (const char *)bytes->data, bytes->len, error);
+    const char *path = rb_scratch_path(scratch, "requests");
+    return rb_write_file(path, (const char *)bytes->data, bytes->len, error) ? path : NULL;
 }

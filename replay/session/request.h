@@ -2,6 +2,7 @@
 #ifndef RB_REPLAY_SESSION_REQUEST_H
 #define RB_REPLAY_SESSION_REQUEST_H
 
+#include "replay/session/folder.h"
 #include "replay/trace/plan.h"
 
 /* Each appends one request to `bytes`. */
@@ -13,8 +14,9 @@ void rb_encode_replay(GByteArray *bytes, const struct rb_full_plan *plan, uint32
                       const GArray *stack_events);
 
 /* Writes the file from which a program under a debugger reads its configuration and its one
- * `request`. It runs that in its own process, with its own output. */
-bool rb_write_requests(const char *path, struct rb_config config, const GByteArray *request,
-                       GError **error);
+ * `request`. It runs that in its own process, with its own output. Returns the file's path in
+ * `scratch`, where the program's folder is made too. */
+const char *rb_write_requests(struct rb_scratch *scratch, const struct rb_program *program,
+                              struct rb_config config, const GByteArray *request, GError **error);
 
 #endif

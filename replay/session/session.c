@@ -18,6 +18,10 @@ struct rb_session {
     pid_t child;   /* 0 once it has ended */
     int output_fd; /* what it prints outside its schedules; -1 if that is not kept */
     struct rb_channel channel;
+    struct rb_scratch *scratch; /* holds its folder; NULL if it needs none */
+    enum rb_rules rules;
+    uint32_t faults;
+    const char *newer_option;
     struct rb_symbols *symbols;
     struct rb_notes notes;
     char *build_id; /* NULL before READY */
@@ -28,18 +32,48 @@ struct rb_session {
     gint64 silent_us;  /* spent waiting for it since it last said anything */
 };
 
-static struct rb_session *new_session(const struct rb_program *program, int requests, int replies) {
+unsigned rb_most_sessions(void) {
+    /* The rest is for the sessions that confirm a finding, and for reading ELF files. */
+    enum { FDS_A_SESSION = 3, OTHER_FDS = 96 };
+    return (unsigned)MAX((rb_open_files_limit() - OTHER_FDS) / FDS_A_SESSION, 1);
+}
+
+/* The first option in use that version 1 of the protocol would overlook, or NULL. */
+static const char *newer_option(const struct rb_program *program, const struct rb_config *config) {
+    if (config->is_private)
+        return "--private";
+    if (program->input != NULL)
+        return "--stdin";
+    return config->faults != 0 ? "--faults" : NULL;
+}
+
+static struct rb_session *new_session(const struct rb_program *program,
+                                      const struct rb_config *config) {
     struct rb_session *session = g_new0(struct rb_session, 1);
     session->name = g_strdup(program->argv[0]);
     session->output_fd = -1;
-    rb_channel_init(&session->channel, requests, replies);
+    rb_channel_init(&session->channel);
     session->symbols = rb_symbols_new();
     session->notes = rb_notes_new();
+    session->rules = config->rules;
+    session->faults = config->faults;
+    session->newer_option = newer_option(program, config);
     return session;
 }
 
-struct rb_session *rb_session_start(const struct rb_program *program,
-                                    const struct rb_config *config, GError **error) {
+static bool send_config(struct rb_session *session, const struct rb_program *program,
+                        struct rb_config config, GError **error) {
+    if (rb_needs_folder(program, &config)) {
+        session->scratch = rb_scratch_new(error);
+        if (session->scratch == NULL || !rb_make_folder(session->scratch, program, &config, error))
+            return false;
+    }
+    rb_encode_config(session->channel.unsent, &config);
+    return true;
+}
+
+static bool spawn_program(struct rb_session *session, const struct rb_program *program,
+                          GError **error) {
     int requests[2] = {-1, -1};
     int replies[2] = {-1, -1};
     if (pipe2(requests, O_CLOEXEC) != 0 || pipe2(replies, O_CLOEXEC) != 0) {
@@ -47,15 +81,11 @@ struct rb_session *rb_session_start(const struct rb_program *program,
                 g_strerror(errno));
         close(requests[0]);
         close(requests[1]);
-        return NULL;
+        return false;
     }
-    RB_OWNED(rb_session) session = new_session(program, requests[1], replies[0]);
-    session->timeout_us = (gint64)(config->timeout_ns / 1000);
-    if (config->output != RB_OUTPUT_INHERIT)
-        session->output_fd = memfd_create("output", MFD_CLOEXEC);
-
-    g_autofree char *requests_path = g_strdup_printf("/dev/fd/%d", RB_FIRST_PRIVATE_FD);
-    g_autofree char *replies_path = g_strdup_printf("/dev/fd/%d", RB_FIRST_PRIVATE_FD + 1);
+    rb_channel_connect(&session->channel, requests[1], replies[0]);
+    g_autofree char *requests_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd());
+    g_autofree char *replies_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd() + 1);
     g_auto(GStrv) environment = rb_program_environment(requests_path, replies_path);
     struct rb_spawn spawn = {.argv = (const char *const *)program->argv,
                              .directory = program->directory,
@@ -66,9 +96,19 @@ struct rb_session *rb_session_start(const struct rb_program *program,
     session->child = rb_spawn(&spawn, error);
     close(requests[0]);
     close(replies[1]);
-    if (session->child == 0)
+    return session->child != 0;
+}
+
+struct rb_session *rb_session_start(const struct rb_program *program,
+                                    const struct rb_config *config, GError **error) {
+    RB_OWNED(rb_session) session = new_session(program, config);
+    session->timeout_us = (gint64)(config->timeout_ns / 1000);
+    if (config->output != RB_OUTPUT_INHERIT)
+        session->output_fd = memfd_create("output", MFD_CLOEXEC);
+    /* An older program must be refused before it runs, since it would change the real files. */
+    session->channel.held = session->newer_option != NULL;
+    if (!send_config(session, program, *config, error) || !spawn_program(session, program, error))
         return NULL;
-    rb_encode_config(session->channel.unsent, config);
     return g_steal_pointer(&session);
 }
 
@@ -81,21 +121,30 @@ struct rb_session *rb_session_open(const struct rb_program *program, const struc
     return g_steal_pointer(&session);
 }
 
-struct rb_session *rb_session_from_file(const struct rb_program *program, const char *path,
+struct rb_session *rb_session_from_file(const struct rb_program *program,
+                                        const struct rb_config *config, const char *path,
                                         GError **error) {
     int replies = open(path, O_RDONLY | O_CLOEXEC);
-    if (replies >= 0)
-        return new_session(program, -1, replies);
-    rb_fail(error, RB_STATUS_UNABLE, "%s left no replies in %s: %s", program->argv[0], path,
-            g_strerror(errno));
-    return NULL;
+    if (replies < 0) {
+        rb_fail(error, RB_STATUS_UNABLE, "%s left no replies in %s: %s", program->argv[0], path,
+                g_strerror(errno));
+        return NULL;
+    }
+    struct rb_session *session = new_session(program, config);
+    rb_channel_connect(&session->channel, -1, replies);
+    return session;
 }
 
 void rb_session_free(struct rb_session *session) {
     if (session == NULL)
         return;
-    if (session->child != 0)
+    if (session->child != 0) {
         rb_spawn_kill(session->child);
+        /* A schedule's children may have left its process group, and die a moment later. */
+        rb_channel_await_end(&session->channel, WAIT_MILLISECONDS);
+        rb_spawn_reap_orphans();
+    }
+    rb_scratch_free(session->scratch);
     if (session->output_fd >= 0)
         close(session->output_fd);
     rb_channel_clear(&session->channel);
@@ -191,11 +240,27 @@ static bool take_hello(struct rb_session *session, const struct rb_hello *hello,
                        session->name);
     session->greeted = true;
     session->tsan = hello->tsan != 0;
-    return (hello->version >= 1 && hello->version <= RB_PROTOCOL_VERSION) ||
-           rb_fail(error, RB_STATUS_UNABLE,
-                   "%s was built for racebench's protocol %u, and this is %d; link it again with "
-                   "this 'racebench cc'",
-                   session->name, hello->version, RB_PROTOCOL_VERSION);
+    if (hello->version < 1 || hello->version > RB_PROTOCOL_VERSION)
+        return rb_fail(
+            error, RB_STATUS_UNABLE,
+            "%s was built for racebench's protocol %u, and this is %d; link it again with "
+            "this 'racebench cc'",
+            session->name, hello->version, RB_PROTOCOL_VERSION);
+    if (session->tsan && session->faults & RB_FAULT_ALLOCATION)
+        return rb_fail(error, RB_STATUS_UNABLE,
+                       "%s was built with 'racebench cc --tsan', whose allocations cannot be made "
+                       "to fail; build it without --tsan for '--faults alloc'",
+                       session->name);
+    if (hello->version == 1 && session->newer_option != NULL)
+        return rb_fail(
+            error, RB_STATUS_UNABLE,
+            "%s was built by an older racebench, which has no %s; link it again with this "
+            "'racebench cc'",
+            session->name, session->newer_option);
+    if (hello->version == 1)
+        session->rules = RB_RULES_THREADS;
+    session->channel.held = false;
+    return true;
 }
 
 /* Puts a line of source in the place of each stack. */
@@ -302,6 +367,10 @@ bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError
 
 const char *rb_session_build_id(const struct rb_session *session) {
     return session->build_id;
+}
+
+enum rb_rules rb_session_rules(const struct rb_session *session) {
+    return session->rules;
 }
 
 struct rb_symbols *rb_session_symbols(const struct rb_session *session) {

@@ -9,7 +9,11 @@
 
 struct rb_session;
 
-/* Starts the program and sends it `config`. Requests may be queued at once. */
+/* How many sessions the limit of open files has room for; at least 1. */
+unsigned rb_most_sessions(void);
+
+/* Starts the program and sends it `config`, with a fresh folder if it needs one. Requests may be
+ * queued at once. */
 struct rb_session *rb_session_start(const struct rb_program *program,
                                     const struct rb_config *config, GError **error);
 
@@ -18,10 +22,11 @@ struct rb_session *rb_session_open(const struct rb_program *program, const struc
                                    GError **error);
 
 /* Reads the replies that a program left in a file, as it does under a debugger. */
-struct rb_session *rb_session_from_file(const struct rb_program *program, const char *path,
+struct rb_session *rb_session_from_file(const struct rb_program *program,
+                                        const struct rb_config *config, const char *path,
                                         GError **error);
 
-/* Kills the program, and waits until all its processes are gone. */
+/* Kills the program, waits until all its processes are gone, and removes its folder. */
 void rb_session_free(struct rb_session *session);
 RB_DEFINE_OWNED(rb_session, rb_session_free)
 
@@ -48,6 +53,8 @@ bool rb_session_was_lost(const struct rb_session *session);
 /* These hold once the program is at its snapshot. The session owns the results. */
 bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError **error);
 const char *rb_session_build_id(const struct rb_session *session);
+/* The rules that it was given, unless it knows only older ones. */
+enum rb_rules rb_session_rules(const struct rb_session *session);
 struct rb_symbols *rb_session_symbols(const struct rb_session *session);
 
 /* Adds what the program has said so far, and what its files hide. */

@@ -11,6 +11,14 @@ bool rb_action_takes_lock(const struct rb_action *action) {
                                action->op == RB_OP_TRY_LOCK);
 }
 
+bool rb_action_interrupts(const struct rb_action *action) {
+    return action->op == RB_OP_SIGNAL && rb_object_is_like(action->address, RB_SIGNAL_OBJECT(0));
+}
+
+bool rb_action_begins_handler(const struct rb_action *action) {
+    return action->op == RB_OP_OTHER && rb_object_is_like(action->address, RB_SIGNAL_OBJECT(0));
+}
+
 static uint32_t add_hold(struct rb_action_log *log, uint32_t action, uint32_t outer) {
     struct rb_held_lock hold = {action, outer};
     g_array_append_val(log->holds, hold);
@@ -170,6 +178,13 @@ bool rb_log_add_stacks(struct rb_action_log *log, size_t first, struct rb_sessio
                             : intern_stack(log, symbols, &action->site, action->site != 0);
     }
     return true;
+}
+
+uint32_t rb_log_threads(const struct rb_action_log *log) {
+    uint32_t threads = 1;
+    for (size_t i = 0; i < log->actions->len; i++)
+        threads += rb_action_at(log, i)->op == RB_OP_CREATE;
+    return threads;
 }
 
 uint32_t rb_log_find(const struct rb_action_log *log, uint32_t event) {

@@ -49,6 +49,9 @@ void rb_log_append(struct rb_action_log *log, struct rb_action action,
 bool rb_log_add_stacks(struct rb_action_log *log, size_t first, struct rb_session *session,
                        const struct rb_full_plan *plan, GError **error);
 
+/* Of all its processes, main included. */
+uint32_t rb_log_threads(const struct rb_action_log *log);
+
 /* The first action of an event, or RB_NO_ACTION. */
 #define RB_NO_ACTION UINT32_MAX
 uint32_t rb_log_find(const struct rb_action_log *log, uint32_t event);
@@ -62,6 +65,14 @@ struct rb_full_plan *rb_log_empty_plan(const struct rb_action_log *log);
 void rb_plan_add_action(struct rb_full_plan *plan, const struct rb_action *action);
 
 bool rb_action_takes_lock(const struct rb_action *action);
+/* Whether it sends a signal or a cancellation, which can cut into whatever another thread does. */
+bool rb_action_interrupts(const struct rb_action *action);
+bool rb_action_begins_handler(const struct rb_action *action);
+
+/* Whether the address is of the same sort of object as `example`, such as RB_PATH_OBJECT(0). */
+static inline bool rb_object_is_like(uint64_t address, uint64_t example) {
+    return address >> 60 == example >> 60;
+}
 
 static inline struct rb_action *rb_action_at(const struct rb_action_log *log, size_t index) {
     return &g_array_index(log->actions, struct rb_action, index);

@@ -246,5 +246,6 @@ bool rb_carry_over(struct rb_trace *trace, struct rb_session *session, char **di
     g_array_set_size(trace->anchors, 0);
     g_free(trace->build_id);
     trace->build_id = g_strdup(rb_session_build_id(session));
+    trace->rules = rb_session_rules(session);
     return true;
 }

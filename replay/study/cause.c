@@ -49,6 +49,12 @@ static bool averts(struct search *search, const struct rb_full_plan *plan) {
            rb_execution_find(execution, search->study->finding) == NULL;
 }
 
+static GArray *orders_between_threads(const struct rb_action_log *log) {
+    GArray *conflicts = rb_find_conflicts(log, DEPTH, false);
+    rb_add_interruptions(log, conflicts);
+    return conflicts;
+}
+
 /* Frees `conflicts`. */
 static void count_orders(struct search *search, const struct rb_action_log *passing,
                          GArray *conflicts, GHashTable *seen) {
@@ -74,7 +80,7 @@ static struct rb_action_log *try_order(struct search *search, const struct rb_fu
     *clean = ends_well(execution);
     if (*clean) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        count_orders(search, other, rb_find_conflicts(other, DEPTH, false), seen);
+        count_orders(search, other, orders_between_threads(other), seen);
         if (search->unpreempted)
             count_orders(search, other, rb_find_conflicts(other, 1, true), seen);
         search->passing++;
@@ -106,11 +112,12 @@ static uint32_t *distances(const struct rb_action_log *log) {
 
 static bool can_be_swapped(const struct rb_action *first, const struct rb_action *then) {
     return first->event != 0 && first->op != RB_OP_UNLOCK && then->op != RB_OP_UNLOCK &&
-           first->op != RB_OP_END && first->op != RB_OP_CREATE && first->op != RB_OP_START;
+           first->op != RB_OP_END && first->op != RB_OP_CREATE && first->op != RB_OP_START &&
+           !(rb_action_interrupts(first) && rb_action_begins_handler(then));
 }
 
 static GArray *find_suspects(const struct rb_action_log *log) {
-    g_autoptr(GArray) conflicts = rb_find_conflicts(log, DEPTH, false);
+    g_autoptr(GArray) conflicts = orders_between_threads(log);
     uint32_t *distance = distances(log);
     g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
     GArray *suspects = g_array_new(false, false, sizeof(struct rb_suspect));
@@ -177,9 +184,7 @@ static bool wants_shuffle(const struct search *search, uint32_t made) {
 
 static void shuffle(struct search *search) {
     const struct rb_action_log *log = search->log;
-    uint32_t threads = 1;
-    for (size_t i = 0; i < log->actions->len; i++)
-        threads += rb_action_at(log, i)->op == RB_OP_CREATE;
+    uint32_t threads = rb_log_threads(log);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (uint32_t n = 0; wants_shuffle(search, n) && rb_study_can_go_on(search->study); n++) {
         int32_t longest = 2 << (n % 5 * 2);
@@ -245,16 +250,14 @@ static void find_own_write(struct search *search) {
 }
 
 struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
-                               const struct rb_execution *failure) {
+                               const struct rb_execution *failure, uint32_t failing_thread) {
     g_autoptr(GHashTable) passing_orders = g_hash_table_new(NULL, NULL);
-    const GArray *runs = failure->plan->runs;
-    struct search search = {
-        .study = study,
-        .log = log,
-        .cause = rb_cause_new(),
-        .passing_orders = passing_orders,
-        .unpreempted = rb_plan_preemptions(failure->plan) == 0,
-        .failing_thread = runs->len > 0 ? rb_run_at(failure->plan, runs->len - 1)->thread : 0};
+    struct search search = {.study = study,
+                            .log = log,
+                            .cause = rb_cause_new(),
+                            .passing_orders = passing_orders,
+                            .unpreempted = rb_plan_preemptions(failure->plan) == 0,
+                            .failing_thread = failing_thread};
     try_surprises(&search);
     shuffle(&search);
     search.cause->thorough = rb_study_can_go_on(study);

@@ -18,7 +18,7 @@ struct rb_cause {
 
 /* Experiments within the study's budget. `log` is of `failure`, which shows its finding. */
 struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
-                               const struct rb_execution *failure);
+                               const struct rb_execution *failure, uint32_t failing_thread);
 
 struct rb_cause *rb_cause_new(void);
 void rb_cause_free(struct rb_cause *cause);

@@ -97,3 +97,50 @@ GArray *rb_find_conflicts(const struct rb_action_log *log, uint32_t depth, bool 
     g_free(reported_to);
     return finder.conflicts;
 }
+
+/* ---- Signals and cancellations ---- */
+
+/* A handler's first event has the site of the action that it puts off. */
+static uint32_t past_handler(const struct rb_action_log *log, uint32_t index) {
+    const struct rb_action *first = rb_action_at(log, index);
+    if (!rb_action_begins_handler(first))
+        return index;
+    for (uint32_t i = index + 1; i < log->actions->len; i++)
+        if (rb_thread_at(log, i) == first->thread && rb_action_at(log, i)->site == first->site)
+            return i;
+    return index;
+}
+
+static void add_pair(GArray *conflicts, uint32_t first, uint32_t then) {
+    struct rb_action_pair pair = {first, then, 0};
+    g_array_append_val(conflicts, pair);
+}
+
+static void add_neighbours(const struct rb_action_log *log, uint32_t sending, GArray *conflicts) {
+    g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) after = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(before, GUINT_TO_POINTER(rb_thread_at(log, sending)));
+    g_hash_table_add(after, GUINT_TO_POINTER(rb_thread_at(log, sending)));
+    for (uint32_t i = sending; i-- > 0;) {
+        if (!g_hash_table_add(before, GUINT_TO_POINTER(rb_thread_at(log, i))))
+            continue;
+        add_pair(conflicts, i, sending);
+        /* What matters may be that it came inside a critical section. */
+        for (uint32_t hold = rb_action_at(log, i)->held; hold != 0;
+             hold = rb_held_lock_at(log, hold)->outer)
+            add_pair(conflicts, rb_held_lock_at(log, hold)->action, sending);
+    }
+    for (uint32_t i = sending; i < log->actions->len; i++)
+        if (g_hash_table_add(after, GUINT_TO_POINTER(rb_thread_at(log, i))))
+            add_pair(conflicts, sending, past_handler(log, i));
+}
+
+void rb_add_interruptions(const struct rb_action_log *log, GArray *conflicts) {
+    enum { MAX_INTERRUPTIONS = 8 }; /* each costs a walk through the log */
+    for (uint32_t i = log->actions->len, found = 0; i-- > 0 && found < MAX_INTERRUPTIONS;) {
+        if (rb_action_interrupts(rb_action_at(log, i))) {
+            add_neighbours(log, i, conflicts);
+            found++;
+        }
+    }
+}

@@ -17,4 +17,8 @@ struct rb_action_pair {
  * computes the same. With `own`, pairs within one thread are included. */
 GArray *rb_find_conflicts(const struct rb_action_log *log, uint32_t depth, bool own);
 
+/* Appends, for each of the last few signals and cancellations, its pairs with the actions of other
+ * threads between which it came. They share no object, and yet their order matters. */
+void rb_add_interruptions(const struct rb_action_log *log, GArray *conflicts);
+
 #endif

@@ -1,5 +1,7 @@
 #include "replay/study/explain.h"
 
+#include "replay/base/text.h"
+
 /* A few seconds for a program on oneDNN. */
 static const struct rb_budget budget = {.executions = 1500, .events = 40000000};
 
@@ -31,6 +33,20 @@ static void add_endings(struct rb_explanation *explanation) {
     }
 }
 
+/* A child's death ends only the child, and is a finding once its parent has failed too. */
+static uint32_t actions_before_failure(const struct rb_action_log *log,
+                                       const struct rb_finding *finding) {
+    bool is_death = finding->kind == RB_ASSERTION || finding->kind == RB_CRASH ||
+                    finding->kind == RB_EXIT_STATUS;
+    if (!is_death || finding->parties->len == 0)
+        return log->actions->len;
+    const struct rb_finding_party *dying = finding->parties->pdata[0];
+    uint32_t end = MIN(rb_log_find(log, dying->event), log->actions->len);
+    while (end < log->actions->len && rb_thread_at(log, end) == dying->thread)
+        end++;
+    return end;
+}
+
 /* The last action before which the failing thread can be held without keeping others out. */
 static const struct rb_action *hold_back_point(const struct rb_action_log *log, uint32_t happened) {
     uint32_t point = happened - 1, run_start = point;
@@ -44,11 +60,20 @@ static const struct rb_action *hold_back_point(const struct rb_action_log *log, 
     return rb_action_at(log, point);
 }
 
+/* The threads that act after the failure, as those of other processes do. */
+static GHashTable *threads_that_go_on(const struct rb_explanation *explanation) {
+    GHashTable *threads = g_hash_table_new(NULL, NULL);
+    for (uint32_t i = explanation->before_failure; i < explanation->happened; i++)
+        g_hash_table_add(threads, GUINT_TO_POINTER(rb_thread_at(explanation->log, i)));
+    return threads;
+}
+
 /* A failure often comes from an action that another thread had yet to take. To see those, the
  * failing thread is held back just before its failure while the others go on. */
-static bool add_future(struct rb_action_log *log, uint32_t happened, struct rb_study *study,
-                       const struct rb_execution *failure, GError **error) {
-    const struct rb_action held = *hold_back_point(log, happened);
+static bool add_future(struct rb_explanation *explanation, struct rb_study *study, GError **error) {
+    struct rb_action_log *log = explanation->log;
+    const struct rb_execution *failure = explanation->failure;
+    const struct rb_action held = *hold_back_point(log, explanation->before_failure);
     RB_OWNED(rb_full_plan) plan = rb_plan_prefix(failure->plan, held.event - 1);
     for (size_t i = failure->plan->runs->len; i-- > 0;) {
         const struct rb_run *run = rb_run_at(failure->plan, i);
@@ -57,20 +82,24 @@ static bool add_future(struct rb_action_log *log, uint32_t happened, struct rb_s
             break;
         }
     }
-    for (uint32_t i = 0; i < 2 * failure->schedule.threads; i++)
-        if (i % failure->schedule.threads != held.thread)
-            rb_plan_add_run(plan, i % failure->schedule.threads, RB_UNTIL_BLOCKED, false);
+    uint32_t threads = rb_log_threads(log);
+    for (uint32_t i = 0; i < 2 * threads; i++)
+        if (i % threads != held.thread)
+            rb_plan_add_run(plan, i % threads, RB_UNTIL_BLOCKED, false);
 
     RB_OWNED(rb_execution) execution = rb_logged_experiment(study, plan);
     if (execution == NULL)
         return true;
     RB_OWNED(rb_action_log) future = rb_log_new(execution);
+    g_autoptr(GHashTable) known_already = threads_that_go_on(explanation);
     size_t first = log->actions->len;
     for (size_t i = rb_log_find(future, held.event), n = 0;
          i < future->actions->len && n < RB_UNTIL_BLOCKED; i++, n++) {
         struct rb_action action = *rb_action_at(future, i);
         if (action.thread == held.thread)
             break;
+        if (g_hash_table_contains(known_already, GUINT_TO_POINTER(action.thread)))
+            continue;
         action.preempted = false;
         rb_log_append(log, action, rb_latest_action(log, log->actions->len, action.thread));
     }
@@ -92,17 +121,19 @@ static bool investigate(struct rb_explanation *explanation, struct rb_study *stu
                         GError **error) {
     struct rb_action_log *log = explanation->log;
     enum rb_kind kind = explanation->finding->kind;
-    uint32_t happened = log->actions->len;
+    explanation->before_failure = actions_before_failure(log, explanation->finding);
     add_endings(explanation);
     if (kind == RB_DATA_RACE) {
         blame_accesses(explanation);
         return true;
     }
     bool stuck = kind == RB_DEADLOCK || kind == RB_LIVELOCK;
-    if (!stuck && happened > 0 && !add_future(log, happened, study, explanation->failure, error))
+    uint32_t before = explanation->before_failure;
+    if (!stuck && before > 0 && !add_future(explanation, study, error))
         return false;
     rb_cause_free(explanation->cause);
-    explanation->cause = rb_find_cause(study, log, explanation->failure);
+    explanation->cause = rb_find_cause(study, log, explanation->failure,
+                                       before > 0 ? rb_thread_at(log, before - 1) : 0);
     return true;
 }
 
@@ -125,6 +156,7 @@ static bool observe(struct rb_explanation *explanation, const struct rb_trace *t
         (explanation->finding = rb_execution_find(failure, trace->finding)) == NULL)
         return rb_fail(error, RB_STATUS_UNABLE, "the finding does not show in every replay");
     explanation->log = rb_log_new(failure);
+    explanation->happened = explanation->before_failure = explanation->log->actions->len;
     g_array_set_size(failure->events, 0);
     return rb_log_add_stacks(explanation->log, 0, study->session, plan, error);
 }
@@ -135,6 +167,7 @@ struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_sessio
     *explanation =
         (struct rb_explanation){.party_actions = g_array_new(false, false, sizeof(uint32_t)),
                                 .cause = rb_cause_new(),
+                                .directory = rb_intern(trace->program->directory),
                                 .symbols = rb_symbols_ref(rb_session_symbols(session))};
     struct rb_study study = {.session = session, .finding = trace->finding, .budget = budget};
     bool explained = observe(explanation, trace, &study, error) &&

@@ -11,11 +11,14 @@
 struct rb_explanation {
     /* What happened; then the endings; then what the other threads would have done next. */
     struct rb_action_log *log;
+    uint32_t happened;       /* actions, before the endings */
+    uint32_t before_failure; /* fewer if a child failed, and other processes went on */
     struct rb_execution *failure;
     const struct rb_finding *finding; /* of `failure`; NULL if the trace has none */
     GArray *party_actions;            /* uint32_t: each party's action, or RB_NO_ACTION */
     struct rb_cause *cause;
     struct rb_symbols *symbols;
+    const char *directory; /* in which the program ran; interned */
 };
 
 /* The trace must replay in `session`. Fails if it is too long to study. */

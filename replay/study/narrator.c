@@ -3,11 +3,17 @@
 #include "replay/base/text.h"
 
 #include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+
+enum { ANY_SIGNAL = 0, CANCELLATION = 32 }; /* as numbers of RB_SIGNAL_OBJECT */
 
 struct rb_narrator {
     GArray *names;
     struct rb_symbols *symbols;
+    const char *directory;
     GHashTable *threads; /* number -> name */
+    GHashTable *paths;   /* a path's or a file's address -> name */
     GTree *buffers;      /* address -> the rb_name_reply in force */
     size_t next_name;
     const char *call; /* the name of the latest opaque call */
@@ -51,11 +57,19 @@ static bool is_thread(uint64_t address) {
     return address >> 32 == RB_THREAD_OBJECT(0) >> 32;
 }
 
-struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols) {
+static bool has_path(uint64_t address) {
+    return rb_object_is_like(address, RB_PATH_OBJECT(0)) ||
+           rb_object_is_like(address, RB_FILE_OBJECT(0));
+}
+
+struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols,
+                                    const char *directory) {
     struct rb_narrator *narrator = g_new(struct rb_narrator, 1);
     *narrator = (struct rb_narrator){.names = names,
                                      .symbols = symbols,
+                                     .directory = directory,
                                      .threads = g_hash_table_new(NULL, NULL),
+                                     .paths = g_hash_table_new(NULL, NULL),
                                      .buffers = g_tree_new(compare_pointers),
                                      .call = "a call"};
     for (size_t i = 0; i < names->len; i++) {
@@ -63,6 +77,8 @@ struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols) {
         if (is_thread(name->address))
             g_hash_table_insert(narrator->threads, GUINT_TO_POINTER((uint32_t)name->address),
                                 name->name);
+        else if (has_path(name->address))
+            g_hash_table_insert(narrator->paths, GSIZE_TO_POINTER(name->address), name->name);
     }
     return narrator;
 }
@@ -71,6 +87,7 @@ void rb_narrator_free(struct rb_narrator *narrator) {
     if (narrator == NULL)
         return;
     g_hash_table_unref(narrator->threads);
+    g_hash_table_unref(narrator->paths);
     g_tree_unref(narrator->buffers);
     g_free(narrator);
 }
@@ -86,11 +103,41 @@ static const char *with_offset(const char *name, uint64_t offset) {
     return offset == 0 ? rb_intern(name) : rb_intern_printf("%s+%" PRIu64, name, offset);
 }
 
+/* A name that fills its field is only the end of a path, and so holds only the directory's end. */
+static const char *shorten_path(const char *name, const char *directory) {
+    enum { TELLING = 8 }; /* fewer bytes than these could match by chance */
+    bool is_cut = strlen(name) == RB_NAME_SIZE - 1;
+    for (const char *end = directory; end == directory || (is_cut && strlen(end) >= TELLING); end++)
+        if (g_str_has_prefix(name, end) && name[strlen(end)] == '/')
+            return name + strlen(end) + 1;
+    /* It may begin inside a character. */
+    return is_cut ? rb_intern_printf("...%s", g_utf8_find_next_char(name, NULL)) : name;
+}
+
+static const char *name_of_path(const struct rb_narrator *narrator, uint64_t address) {
+    const char *sort = rb_object_is_like(address, RB_PATH_OBJECT(0)) ? "path" : "file";
+    const char *name = g_hash_table_lookup(narrator->paths, GSIZE_TO_POINTER(address));
+    return name != NULL
+               ? rb_intern_printf("the %s %s", sort, shorten_path(name, narrator->directory))
+               : rb_intern_printf("a %s", sort);
+}
+
+static const char *name_of_signal(int number) {
+    if (number >= SIGRTMIN && number <= SIGRTMAX)
+        return with_offset("SIGRTMIN", number - SIGRTMIN);
+    const char *name = number != ANY_SIGNAL ? sigabbrev_np(number) : NULL;
+    return name != NULL ? rb_intern_printf("SIG%s", name) : rb_intern("a signal");
+}
+
 const char *rb_name_object(struct rb_narrator *narrator, uint64_t address) {
     if (is_thread(address))
         return rb_name_of_thread(narrator, (uint32_t)address);
     if (address >> 32 == RB_DESCRIPTOR_OBJECT(0) >> 32)
         return rb_intern_printf("descriptor %u", (uint32_t)address);
+    if (has_path(address))
+        return name_of_path(narrator, address);
+    if (rb_object_is_like(address, RB_SIGNAL_OBJECT(0)))
+        return name_of_signal((int)address);
 
     GTreeNode *after = g_tree_upper_bound(narrator->buffers, GSIZE_TO_POINTER(address));
     GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(narrator->buffers);
@@ -112,11 +159,50 @@ static void learn_names(struct rb_narrator *narrator, uint32_t before_event) {
             break;
         if (is_thread(name->address))
             continue;
-        if (name->size == 0)
+        if (has_path(name->address))
+            g_hash_table_insert(narrator->paths, GSIZE_TO_POINTER(name->address), name->name);
+        else if (name->size == 0)
             narrator->call = name->name;
         else
             g_tree_replace(narrator->buffers, GSIZE_TO_POINTER(name->address), name);
     }
+}
+
+static const char *verb_for_path(const struct rb_action *action) {
+    if (rb_object_is_like(action->address, RB_FILE_OBJECT(0)))
+        return action->writes ? "writes" : "reads";
+    return action->writes ? "changes" : "looks up";
+}
+
+static const char *narrate_cancellation(enum rb_op op) {
+    if (op == RB_OP_SIGNAL)
+        return "cancels a thread";
+    return op == RB_OP_LOAD ? "checks whether it is cancelled" : "is cancelled";
+}
+
+static const char *narrate_signal(const struct rb_action *action) {
+    int number = (int)action->address;
+    if (number == CANCELLATION)
+        return rb_intern(narrate_cancellation(action->op));
+    if (rb_action_interrupts(action))
+        return rb_intern_printf("sends %s", name_of_signal(number));
+    if (rb_action_begins_handler(action))
+        return rb_intern_printf("handles %s", name_of_signal(number));
+    if (action->op != RB_OP_WAKE)
+        return rb_intern("looks for pending signals");
+    if (number == SIGALRM) /* the thread that stands for the kernel */
+        return rb_intern("delivers what is due");
+    return rb_intern_printf("%s %s", action->failed ? "gives up waiting for" : "waits for",
+                            number == SIGCHLD ? "a child" : name_of_signal(number));
+}
+
+/* The log has one operation for all that wakes a descriptor's waiters, so the call must tell. */
+static bool closes_descriptor(const struct rb_narrator *narrator, const struct rb_action *action) {
+    if (action->op != RB_OP_SIGNAL || !rb_object_is_like(action->address, RB_DESCRIPTOR_OBJECT(0)))
+        return false;
+    const char *call = rb_symbols_call(narrator->symbols, action->site);
+    return call != NULL &&
+           g_strv_contains((const char *[]){"close", "fclose", "closedir", NULL}, call);
 }
 
 const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *action) {
@@ -128,6 +214,13 @@ const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *act
     if (action->op == RB_OP_OPAQUE)
         return rb_intern_printf("%s %s in %s", action->writes ? "writes" : "reads",
                                 rb_name_object(narrator, action->address), narrator->call);
+    if (action->op == RB_OP_OTHER && has_path(action->address))
+        return rb_intern_printf("%s %s", verb_for_path(action),
+                                name_of_path(narrator, action->address));
+    if (action->op != RB_OP_EXIT && rb_object_is_like(action->address, RB_SIGNAL_OBJECT(0)))
+        return narrate_signal(action);
+    if (closes_descriptor(narrator, action))
+        return rb_intern_printf("closes %s", rb_name_object(narrator, action->address));
 
     const struct verb *verb = &verbs[action->op];
     const char *word = action->failed && verb->failed != NULL ? verb->failed : verb->plain;

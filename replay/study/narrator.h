@@ -6,8 +6,9 @@
 
 struct rb_narrator;
 
-/* Borrows both; `names` is a log's. */
-struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols);
+/* Borrows all three. `names` is a log's, and paths in `directory` are shown without it. */
+struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols,
+                                    const char *directory);
 void rb_narrator_free(struct rb_narrator *narrator);
 RB_DEFINE_OWNED(rb_narrator, rb_narrator_free)
 

@@ -123,6 +123,27 @@ static void add_action(struct builder *builder, uint32_t index) {
     add_row(builder->timeline, row, builder->narrator);
 }
 
+static void add_actions(struct builder *builder, uint32_t first, uint32_t end) {
+    for (uint32_t action = first; action < end;) {
+        uint32_t folded = fold_loop(builder, action);
+        if (folded == 0)
+            add_action(builder, action);
+        action += MAX(folded, 1);
+    }
+}
+
+/* The endings stand where the failure was, which for a child's is not the end. */
+static void add_rows(struct builder *builder) {
+    const struct rb_explanation *explanation = builder->explanation;
+    uint32_t count = builder->log->actions->len, future = explanation->happened;
+    while (future < count && rb_action_at(builder->log, future)->op == RB_OP_ENDING)
+        future++;
+    add_actions(builder, 0, explanation->before_failure);
+    add_actions(builder, explanation->happened, future);
+    add_actions(builder, explanation->before_failure, explanation->happened);
+    add_actions(builder, future, count);
+}
+
 static void mark_failure(struct builder *builder) {
     const struct rb_explanation *explanation = builder->explanation;
     for (size_t i = 0; i < explanation->party_actions->len; i++) {
@@ -157,6 +178,19 @@ static void add_note(struct rb_timeline *timeline, const char *note) {
     g_ptr_array_add(timeline->notes, (char *)note);
 }
 
+/* A schedule has at most two faults, so each gets a sentence. */
+static void note_faults(const struct builder *builder, enum rb_choice_kind kind, const char *call) {
+    const GArray *choices = builder->log->choices;
+    for (size_t i = 0; i < choices->len; i++) {
+        const struct rb_choice *choice = &g_array_index(choices, struct rb_choice, i);
+        if (choice->kind == kind)
+            add_note(builder->timeline,
+                     rb_intern_printf("It needs a fault in %s: its %s fails (call %u).",
+                                      rb_name_of_thread(builder->narrator, choice->thread), call,
+                                      choice->ordinal + 1));
+    }
+}
+
 static void note_surprises(const struct builder *builder) {
     static const char *const choices[RB_CHOICE_COUNT] = {
         [RB_CHOICE_WAITER] = "a signal that wakes another waiter than the one that waited longest",
@@ -164,15 +198,25 @@ static void note_surprises(const struct builder *builder) {
         [RB_CHOICE_WEAK_CAS] = "a weak compare-and-swap that fails for no reason",
         [RB_CHOICE_HEAP_REUSE] = "freed memory to be handed out again at once",
         [RB_CHOICE_RANDOM] = "the numbers that rb_random drew",
-        [RB_CHOICE_ENTROPY] = "the random bytes that the program got"};
+        [RB_CHOICE_ENTROPY] = "the random bytes that the program got",
+        [RB_CHOICE_SHORT_READ] = "a short read: one that gets only part of what a stream holds",
+        [RB_CHOICE_EARLY_SIGNAL] =
+            "a signal that comes just before a wait, and so does not end it"};
     const struct rb_cause *cause = builder->explanation->cause;
     for (size_t i = 0; i < cause->stalls->len; i++)
         add_note(builder->timeline,
                  rb_intern_printf("It needs time to run out while other threads could go on: %s.",
                                   clause(builder, g_array_index(cause->stalls, uint32_t, i))));
-    for (size_t kind = 0; kind < RB_CHOICE_COUNT; kind++)
-        if ((cause->choices & 1U << kind) != 0)
+    for (size_t kind = 0; kind < RB_CHOICE_COUNT; kind++) {
+        if ((cause->choices & 1U << kind) == 0)
+            continue;
+        if (kind == RB_CHOICE_THREAD_FAULT)
+            note_faults(builder, kind, "pthread_create");
+        else if (kind == RB_CHOICE_ALLOCATION_FAULT)
+            note_faults(builder, kind, "allocation of memory");
+        else
             add_note(builder->timeline, rb_intern_printf("It needs %s.", choices[kind]));
+    }
 }
 
 static const char *verdict(const struct rb_explanation *explanation, enum rb_order order) {
@@ -218,18 +262,14 @@ static void add_cause(struct builder *builder) {
 
 struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation) {
     const struct rb_action_log *log = explanation->log;
-    RB_OWNED(rb_narrator) narrator = rb_narrator_new(log->names, explanation->symbols);
+    RB_OWNED(rb_narrator)
+    narrator = rb_narrator_new(log->names, explanation->symbols, explanation->directory);
     g_autofree uint8_t *weights = rb_weigh_actions(explanation);
     uint32_t *row_of = g_new0(uint32_t, log->actions->len);
     g_autoptr(GHashTable) lock_sets = g_hash_table_new(NULL, NULL);
     struct builder builder = {
         explanation, log, new_timeline(explanation->finding), narrator, weights, row_of, lock_sets};
-    for (uint32_t action = 0; action < log->actions->len;) {
-        uint32_t folded = fold_loop(&builder, action);
-        if (folded == 0)
-            add_action(&builder, action);
-        action += MAX(folded, 1);
-    }
+    add_rows(&builder);
     if (explanation->finding != NULL) {
         mark_failure(&builder);
         add_cause(&builder);
@@ -245,7 +285,7 @@ struct rb_timeline *rb_timeline_of_trace(const struct rb_trace *trace, const cha
     enum { SHOWN_RUNS = 30 };
     struct rb_timeline *timeline = new_timeline(trace->finding);
     g_autoptr(GArray) no_names = g_array_new(false, false, sizeof(struct rb_name_reply));
-    RB_OWNED(rb_narrator) narrator = rb_narrator_new(no_names, NULL);
+    RB_OWNED(rb_narrator) narrator = rb_narrator_new(no_names, NULL, trace->program->directory);
     const GPtrArray *no_locks = timeline->lock_sets->pdata[0];
     uint32_t before = 0, count = trace->plan->runs->len;
     for (uint32_t i = 0; i < count; i++) {

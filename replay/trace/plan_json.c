@@ -5,9 +5,16 @@
 #include <string.h>
 
 static const char *const choice_names[RB_CHOICE_COUNT] = {
-    [RB_CHOICE_WAITER] = "waiter",     [RB_CHOICE_SPURIOUS_WAKE] = "spurious-wake",
-    [RB_CHOICE_WEAK_CAS] = "weak-cas", [RB_CHOICE_HEAP_REUSE] = "heap-reuse",
-    [RB_CHOICE_RANDOM] = "random",     [RB_CHOICE_ENTROPY] = "entropy",
+    [RB_CHOICE_WAITER] = "waiter",
+    [RB_CHOICE_SPURIOUS_WAKE] = "spurious-wake",
+    [RB_CHOICE_WEAK_CAS] = "weak-cas",
+    [RB_CHOICE_HEAP_REUSE] = "heap-reuse",
+    [RB_CHOICE_RANDOM] = "random",
+    [RB_CHOICE_ENTROPY] = "entropy",
+    [RB_CHOICE_SHORT_READ] = "short-read",
+    [RB_CHOICE_EARLY_SIGNAL] = "early-signal",
+    [RB_CHOICE_THREAD_FAULT] = "thread-fault",
+    [RB_CHOICE_ALLOCATION_FAULT] = "alloc-fault",
 };
 
 json_t *rb_plan_to_json(const struct rb_full_plan *plan) {

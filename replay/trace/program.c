@@ -106,10 +106,8 @@ struct rb_program *rb_program_of_scenario(const char *scenario, const char *vari
     return program;
 }
 
-struct rb_program *rb_program_locate(const struct rb_program *recorded, const char *replacement,
-                                     bool tsan, GError **error) {
-    if (replacement == NULL && recorded->scenario != NULL)
-        return rb_program_of_scenario(recorded->scenario, recorded->variant, tsan, error);
+static struct rb_program *locate_executable(const struct rb_program *recorded,
+                                            const char *replacement, GError **error) {
     char *path = find_executable(replacement != NULL ? replacement : recorded->argv[0],
                                  "say where it is with --program", error);
     struct rb_program *program = new_program(path, (const char *const *)recorded->argv);
@@ -118,6 +116,23 @@ struct rb_program *rb_program_locate(const struct rb_program *recorded, const ch
         program->directory = g_strdup(recorded->directory);
     }
     return program;
+}
+
+struct rb_program *rb_program_locate(const struct rb_program *recorded, const char *replacement,
+                                     bool tsan, GError **error) {
+    struct rb_program *program =
+        replacement == NULL && recorded->scenario != NULL
+            ? rb_program_of_scenario(recorded->scenario, recorded->variant, tsan, error)
+            : locate_executable(recorded, replacement, error);
+    if (program != NULL)
+        rb_program_set_input(program, recorded->input);
+    return program;
+}
+
+void rb_program_set_input(struct rb_program *program, GBytes *input) {
+    GBytes *before = program->input;
+    program->input = input != NULL ? g_bytes_ref(input) : NULL;
+    g_bytes_unref(before);
 }
 
 void rb_program_announce(const struct rb_program *program) {
@@ -129,7 +144,8 @@ void rb_program_announce(const struct rb_program *program) {
 struct rb_program *rb_program_copy(const struct rb_program *program) {
     struct rb_program *copy = g_new(struct rb_program, 1);
     *copy = (struct rb_program){g_strdupv(program->argv), g_strdup(program->directory),
-                                g_strdup(program->scenario), g_strdup(program->variant)};
+                                g_strdup(program->scenario), g_strdup(program->variant), NULL};
+    rb_program_set_input(copy, program->input);
     return copy;
 }
 
@@ -140,6 +156,7 @@ void rb_program_free(struct rb_program *program) {
     g_free(program->directory);
     g_free(program->scenario);
     g_free(program->variant);
+    g_bytes_unref(program->input);
     g_free(program);
 }
 

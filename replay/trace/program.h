@@ -1,4 +1,4 @@
-/* A program to explore or replay: its command, and where it runs. */
+/* A program to explore or replay: its command, where it runs, and what it reads. */
 #ifndef RB_REPLAY_TRACE_PROGRAM_H
 #define RB_REPLAY_TRACE_PROGRAM_H
 
@@ -12,6 +12,7 @@ struct rb_program {
     char *directory; /* absolute */
     char *scenario;  /* with `variant`, NULL unless it is a built-in scenario */
     char *variant;
+    GBytes *input; /* what each schedule reads as standard input, or NULL */
 };
 
 /* The program that a shell would run for `argv`, in the current directory. An ELF file that was not
@@ -24,9 +25,12 @@ struct rb_program *rb_program_of_scenario(const char *scenario, const char *vari
 
 /* Finds on this machine the program that a trace recorded: `replacement` if that is not NULL, a
  * scenario in this installation, anything else at its path. It runs in the recorded directory if
- * that exists, and otherwise in the current one. */
+ * that exists, and otherwise in the current one. It keeps the recorded input. */
 struct rb_program *rb_program_locate(const struct rb_program *recorded, const char *replacement,
                                      bool tsan, GError **error);
+
+/* Takes a reference to `input`, which may be NULL. */
+void rb_program_set_input(struct rb_program *program, GBytes *input);
 
 /* Says on standard error what is about to run. A trace may come from anyone. */
 void rb_program_announce(const struct rb_program *program);
@@ -42,7 +46,7 @@ char *rb_program_label(const struct rb_program *program);
  * caller frees it with g_strfreev. */
 char **rb_program_environment(const char *requests, const char *replies);
 
-/* Its fields lie directly in the object of a trace or a report. */
+/* Its fields, but for the input, lie directly in the object of a trace or a report. */
 void rb_program_add_json(const struct rb_program *program, json_t *object);
 struct rb_program *rb_program_from_json(struct rb_reader *reader, const json_t *object);
 

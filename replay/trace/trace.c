@@ -2,6 +2,7 @@
 
 #include "replay/base/text.h"
 #include "replay/trace/kind.h"
+#include "replay/trace/world.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -14,7 +15,8 @@ struct rb_config rb_default_config(void) {
                               .max_stall_ns = UINT64_C(1000000000),
                               .timeout_ns = UINT64_C(10000000000),
                               .preemptions = UINT32_MAX,
-                              .strategy = "auto"};
+                              .strategy = "auto",
+                              .rules = RB_RULES_WORLD};
 }
 
 struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_config *config) {
@@ -26,6 +28,9 @@ struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_
                                .max_events = config->max_events,
                                .max_stall_ns = config->max_stall_ns,
                                .timeout_ns = config->timeout_ns,
+                               .rules = config->rules,
+                               .faults = config->faults,
+                               .is_private = config->is_private != 0,
                                .suppressions = rb_texts_new(),
                                .plan = rb_plan_new(),
                                .anchors = rb_anchors_new(),
@@ -54,8 +59,24 @@ struct rb_config rb_trace_config(const struct rb_trace *trace) {
     config.max_events = trace->max_events;
     config.max_stall_ns = trace->max_stall_ns;
     config.timeout_ns = trace->timeout_ns;
+    config.rules = trace->rules;
+    config.faults = trace->faults;
+    config.is_private = trace->is_private;
     config.races_by_context = trace->suppressions->len > 0;
     return config;
+}
+
+static json_t *settings_to_json(const struct rb_trace *trace) {
+    json_t *json =
+        json_pack("{s:I, s:I, s:I, s:I, s:o, s:o, s:o}", "cpus", (json_int_t)trace->cpus,
+                  "max_events", (json_int_t)trace->max_events, "max_stall_ns",
+                  (json_int_t)trace->max_stall_ns, "timeout_ns", (json_int_t)trace->timeout_ns,
+                  "ignore", rb_kinds_to_json(trace->ignored), "suppressions",
+                  rb_json_texts(trace->suppressions), "rules", rb_rules_to_json(trace->rules));
+    rb_world_add_json(trace->faults, trace->is_private, json);
+    if (trace->program->input != NULL)
+        json_object_set_new(json, "stdin", rb_input_to_json(trace->program->input));
+    return json;
 }
 
 json_t *rb_trace_to_json(const struct rb_trace *trace) {
@@ -65,13 +86,7 @@ json_t *rb_trace_to_json(const struct rb_trace *trace) {
                                            rb_json_text(trace->build_id), "tsan", trace->tsan,
                                            "scheduler", rb_json_text(trace->scheduler), "seed",
                                            (json_int_t)trace->seed));
-    json_object_set_new(json, "settings",
-                        json_pack("{s:I, s:I, s:I, s:I, s:o, s:o}", "cpus", (json_int_t)trace->cpus,
-                                  "max_events", (json_int_t)trace->max_events, "max_stall_ns",
-                                  (json_int_t)trace->max_stall_ns, "timeout_ns",
-                                  (json_int_t)trace->timeout_ns, "ignore",
-                                  rb_kinds_to_json(trace->ignored), "suppressions",
-                                  rb_json_texts(trace->suppressions)));
+    json_object_set_new(json, "settings", settings_to_json(trace));
     json_object_set_new(json, "finding",
                         trace->finding != NULL ? rb_finding_to_json(trace->finding) : json_null());
     json_object_set_new(json, "output", rb_json_text(trace->output));
@@ -93,6 +108,10 @@ static void read_settings(struct rb_reader *reader, const json_t *json, struct r
     trace->ignored = rb_read_kinds(reader, json, "ignore");
     trace->suppressions = rb_texts_new();
     rb_read_texts(reader, json, "suppressions", trace->suppressions);
+    trace->rules = rb_read_rules(reader, json);
+    trace->faults = rb_read_faults(reader, json);
+    trace->is_private = rb_json_has(json, "private") && rb_read_bool(reader, json, "private");
+    trace->program->input = rb_read_input(reader, json);
 }
 
 static struct rb_trace *trace_from_json(const json_t *json, const char *path, GError **error) {
@@ -147,6 +166,8 @@ char *rb_trace_file_name(const struct rb_trace *trace) {
     g_autoptr(json_t) json = rb_trace_to_json(trace);
     json_object_del(json, "output");
     json_object_del(json, "landmarks");
+    if (trace->rules == RB_RULES_THREADS) /* it is the same trace as one that names none */
+        json_object_del(json_object_get(json, "settings"), "rules");
     json_object_set_new(json, "finding",
                         rb_json_hex(trace->finding != NULL ? trace->finding->key : 0));
     if (trace->program->scenario != NULL) {

@@ -20,6 +20,9 @@ struct rb_trace {
     uint32_t max_events;
     uint64_t max_stall_ns;
     uint64_t timeout_ns;
+    enum rb_rules rules;
+    uint32_t faults; /* a set of rb_fault */
+    bool is_private;
     uint32_t ignored;        /* a set of kinds */
     GPtrArray *suppressions; /* char *: the rules that were in force, as "race:pattern" */
 

@@ -1,8 +1,12 @@
 #include "scheduler/arch/registers.h"
 
-#include <signal.h>
+#include "scheduler/arch/stubs.h"
+#include "scheduler/base/system.h"
 
 enum {
+    HAS_RESTORER = 0x04000000,
+    RED_ZONE = 128,
+    VECTOR_ALIGNMENT = 64,
     TRAP_FLAG = 0x100,
     ARITHMETIC_FLAGS = 0xcd5,
     /* The kernel's note of how much vector state follows lies here in what FXSAVE writes. */
@@ -33,6 +37,35 @@ bool rb_is_at_system_call(const ucontext_t *context, long number) {
 void rb_skip_system_call(ucontext_t *context) {
     rb_set_system_call_result(context, 0);
     context->uc_mcontext.gregs[REG_RIP] += RB_SYSTEM_CALL_SIZE;
+}
+
+void rb_repeat_system_call(ucontext_t *context) {
+    context->uc_mcontext.gregs[REG_RIP] -= RB_SYSTEM_CALL_SIZE;
+}
+
+void rb_install_handler(int signal, rb_signal_handler *handler, int flags) {
+    const uintptr_t action[] = {(uintptr_t)handler, (unsigned)flags | HAS_RESTORER,
+                                (uintptr_t)rb_signal_return, 0};
+    rb_syscall(SYS_rt_sigaction, signal, action, NULL, sizeof(uint64_t));
+}
+
+/* The kernel's frame is the return address, the context, the information and the vectors. */
+void rb_move_handler(rb_signal_handler *handler, siginfo_t *info, ucontext_t *context,
+                     uintptr_t top) {
+    char *frame = (char *)context - sizeof(void *);
+    char *vectors = (char *)context->uc_mcontext.fpregs;
+    const struct _fpx_sw_bytes *note = (void *)(vectors + STATE_NOTE);
+    size_t size = note->magic1 == FP_XSTATE_MAGIC1 ? note->extended_size : sizeof(struct _fpstate);
+    top = top ?: rb_interrupted_stack(context) - RED_ZONE;
+    ptrdiff_t shift = (char *)rb_round_down(top - size, VECTOR_ALIGNMENT) - vectors;
+    context->uc_mcontext.fpregs = (void *)(vectors + shift);
+    memcpy(frame + shift, frame, (size_t)(vectors - frame) + size);
+    __asm__ volatile("mov %0, %%rsp; jmp *%1"
+                     :
+                     : "r"(frame + shift), "r"(handler), "D"(info->si_signo),
+                       "S"((char *)info + shift), "d"((char *)context + shift)
+                     : "memory");
+    __builtin_unreachable();
 }
 
 static bool takes_input(const uint8_t *code) {

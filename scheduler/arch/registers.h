@@ -4,6 +4,7 @@
 
 #include "scheduler/base/base.h"
 
+#include <signal.h>
 #include <ucontext.h>
 
 static inline uintptr_t rb_interrupted_address(const ucontext_t *context) {
@@ -22,6 +23,18 @@ void rb_get_system_call_arguments(const ucontext_t *context, long arguments[6]);
 void rb_set_system_call_result(ucontext_t *context, long result);
 bool rb_is_at_system_call(const ucontext_t *context, long number);
 void rb_skip_system_call(ucontext_t *context);
+/* Sets the thread back, so that it makes the call that has trapped again. */
+void rb_repeat_system_call(ucontext_t *context);
+
+typedef void rb_signal_handler(int signal, siginfo_t *info, void *context);
+
+/* sigaction, past the C library and any sanitizer. */
+void rb_install_handler(int signal, rb_signal_handler *handler, int flags);
+
+/* Leaves the running handler for another, as if the kernel had called that one on the stack below
+ * `top`. If `top` is 0, that is the interrupted thread's own. */
+__attribute__((noreturn)) void rb_move_handler(rb_signal_handler *handler, siginfo_t *info,
+                                               ucontext_t *context, uintptr_t top);
 
 /* Makes the thread trap after one instruction. Returns false if that one is a system call, or reads
  * the time, the CPU's number or randomness. */

@@ -17,7 +17,16 @@ __asm__(".text\n"
         "rb_syscall_return:\n"
         "    ret\n"
         "    .cfi_endproc\n"
-        ".size rb_syscall6, . - rb_syscall6\n");
+        ".size rb_syscall6, . - rb_syscall6\n"
+        /* Unwinders know a signal's frame by this very code, and by its having no description. */
+        ".globl rb_signal_return, rb_own_calls_end\n"
+        ".hidden rb_signal_return, rb_own_calls_end\n"
+        "    nop\n"
+        "rb_signal_return:\n"
+        "    movq $15, %rax\n"
+        "    syscall\n"
+        "    ud2\n"
+        "rb_own_calls_end:\n");
 
 /* Calls %r11, and jumps to its result. %rax counts a variadic call's vector arguments. */
 __asm__(".text\n"

@@ -16,6 +16,22 @@
 #define RB_JUMP_BY(chooser) "mov $" #chooser ", %r11d; jmp rb_detour"
 void rb_detour(void);
 
+/* Where a signal's handler returns to. All of the library's own system calls are made between
+ * rb_syscall6 and rb_own_calls_end. */
+void rb_signal_return(void);
+extern const char rb_own_calls_end[];
+
+/* Overwrites the start of a function with a jump to `target`, which lies in the low 4 GiB. No
+ * function that makes a system call is shorter than that jump. */
+static inline void rb_write_jump(void *function, uintptr_t target) {
+    struct __attribute__((packed)) {
+        uint8_t move_to_r11[2];
+        uint32_t target;
+        uint8_t jump_to_r11[3];
+    } code = {{0x41, 0xbb}, (uint32_t)target, {0x41, 0xff, 0xe3}};
+    __builtin_memcpy(function, &code, sizeof code);
+}
+
 /* Whether a relocation of this type fills a word through which a file calls a function. */
 #define RB_IS_CALL_SLOT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
 

@@ -13,6 +13,8 @@
 /* Kept and shared memory, and the arena: see lifetime.h. */
 #define RB_RESERVED_BASE (32 * RB_GIB)
 #define RB_RESERVED_SIZE (32 * RB_GIB)
+#define RB_SHARED_SIZE (8 * RB_GIB)
+#define RB_SHARED_BASE (RB_RESERVED_BASE + RB_RESERVED_SIZE - RB_SHARED_SIZE)
 
 #define RB_SLOTS_BASE (64 * RB_GIB)
 #define RB_SLOT_SIZE (32 * RB_MIB)

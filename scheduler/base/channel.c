@@ -1,16 +1,22 @@
 #include "scheduler/base/channel.h"
 
+#include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
-enum { BUFFER_SIZE = 60 * 1024, MAX_NOTES = 256, CANNOT_RUN = 3 };
+enum { BUFFER_SIZE = 60 * 1024, MAX_NOTES = 256, CANNOT_RUN = 3, PROC_PATH_SIZE = 48 };
 
 /* Shared, so that replies gather over many forked schedules. */
 struct channel {
+    struct rb_config config; /* for a program that joins */
+    char reply_path[PROC_PATH_SIZE];
     size_t owed; /* bytes of the reply that has begun */
     size_t buffered;
     size_t note_count;
@@ -24,24 +30,68 @@ static struct channel *channel;
 static int request_fd;
 static int reply_fd;
 
+static char shared_path[PROC_PATH_SIZE];
+static int first_private_fd;
+static uint32_t private_fds; /* a bit for each from there on */
+
 int rb_private_fd(long fd) {
-    long moved = rb_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, RB_FIRST_PRIVATE_FD);
+    if (!first_private_fd) {
+        struct rlimit limit;
+        rb_syscall(SYS_getrlimit, RLIMIT_NOFILE, &limit);
+        first_private_fd = (int)RB_MIN(RB_FIRST_PRIVATE_FD, limit.rlim_cur - RB_PRIVATE_FDS);
+    }
+    long moved = rb_syscall(SYS_fcntl, fd, F_DUPFD_CLOEXEC, first_private_fd);
     if (moved < 0)
         return (int)fd;
     rb_syscall(SYS_close, fd);
+    if (moved < first_private_fd + RB_PRIVATE_FDS)
+        private_fds |= 1U << (moved - first_private_fd);
     return (int)moved;
+}
+
+bool rb_is_private_fd(long fd) {
+    return (size_t)(fd - first_private_fd) < RB_PRIVATE_FDS &&
+           private_fds >> (fd - first_private_fd) & 1;
+}
+
+static void name_descriptor(char path[PROC_PATH_SIZE], int fd) {
+    snprintf(path, PROC_PATH_SIZE, "/proc/%ld/fd/%d", rb_syscall(SYS_getpid), fd);
+}
+
+const char *rb_channel_address(void) {
+    return *shared_path ? shared_path : NULL;
 }
 
 static int open_end(const char *path, int flags) {
     long fd = rb_syscall(SYS_openat, AT_FDCWD, path, flags | O_CLOEXEC, 0600);
     if (fd < 0)
         rb_refuse("cannot open %s: %s", path, strerrordesc_np((int)-fd));
+    /* The program is not to inherit the command's own descriptor. */
+    if (strncmp(path, "/dev/fd/", strlen("/dev/fd/")) == 0)
+        rb_syscall(SYS_close, strtol(path + strlen("/dev/fd/"), NULL, 10));
     return rb_private_fd(fd);
 }
 
+/* It is all holes, but counts against 'ulimit -f'. */
+static void make_shared_file(void) {
+    struct rlimit size;
+    rb_syscall(SYS_getrlimit, RLIMIT_FSIZE, &size);
+    long fd = size.rlim_cur < RB_SHARED_SIZE
+                  ? -1
+                  : rb_syscall(SYS_memfd_create, "racebench", MFD_CLOEXEC);
+    if (fd < 0)
+        return;
+    rb_syscall(SYS_ftruncate, fd, RB_SHARED_SIZE);
+    int kept = rb_private_fd(fd);
+    rb_share_through(kept);
+    name_descriptor(shared_path, kept);
+}
+
 void rb_channel_open(const char *requests, const char *replies, const struct rb_hello *hello) {
-    reply_fd = open_end(replies, O_WRONLY | O_CREAT | O_TRUNC);
+    reply_fd = open_end(replies, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND);
+    make_shared_file();
     channel = rb_reserve_shared(sizeof *channel);
+    name_descriptor(channel->reply_path, reply_fd);
     rb_reply(RB_REPLY_HELLO, hello, sizeof *hello);
     rb_flush();
 
@@ -52,6 +102,16 @@ void rb_channel_open(const char *requests, const char *replies, const struct rb_
         rb_receive(&rb_config, sizeof rb_config);
     if (rb_config.version != RB_CONFIG_VERSION)
         rb_refuse("the program was linked by another version of racebench; link it again");
+    channel->config = rb_config;
+}
+
+void rb_channel_join(const char *address) {
+    snprintf(shared_path, sizeof shared_path, "%s", address);
+    rb_share_through(open_end(address, O_RDWR));
+    struct channel *joined = rb_reserve_shared(sizeof *channel);
+    reply_fd = open_end(joined->reply_path, O_WRONLY | O_APPEND);
+    channel = joined;
+    rb_config = channel->config;
 }
 
 void rb_receive(void *buffer, size_t size) {

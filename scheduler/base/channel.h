@@ -13,6 +13,15 @@ extern struct rb_config rb_config;
 /* Opens both ends, reads rb_config and says hello. */
 void rb_channel_open(const char *requests, const char *replies, const struct rb_hello *hello);
 
+/* A program that a schedule executes joins the channel by its address. That is NULL if none can. */
+const char *rb_channel_address(void);
+void rb_channel_join(const char *address);
+
+/* Whether files, sockets, timers and children are part of the schedule. */
+static inline bool rb_controls_world(void) {
+    return rb_config.rules >= RB_RULES_WORLD;
+}
+
 /* Reads exactly `size` bytes of a request. When the requests have ended, so does the process. */
 void rb_receive(void *buffer, size_t size);
 
@@ -57,5 +66,6 @@ bool rb_refused(void);
 
 /* A descriptor for `fd`'s file, out of the program's way; `fd` is closed. */
 int rb_private_fd(long fd);
+bool rb_is_private_fd(long fd);
 
 #endif

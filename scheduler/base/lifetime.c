@@ -8,9 +8,13 @@
 
 #define ARENA_SIZE (16 * RB_GIB)
 
-static void *map(uintptr_t address, size_t size, int sharing) {
-    long result = rb_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
-                             sharing | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, -1);
+static int shared_fd = -1;
+
+static void *map(uintptr_t address, size_t size, int sharing, int fd) {
+    long result =
+        rb_syscall(SYS_mmap, address, size, PROT_READ | PROT_WRITE,
+                   sharing | (fd < 0 ? MAP_ANONYMOUS : 0) | MAP_NORESERVE | MAP_FIXED_NOREPLACE, fd,
+                   fd < 0 ? 0 : address - RB_SHARED_BASE);
     if ((uintptr_t)result != address)
         rb_refuse("cannot reserve %zu MiB of addresses at %#lx (%s); racebench needs "
                   "'ulimit -v unlimited', and a kernel that overcommits memory",
@@ -20,23 +24,28 @@ static void *map(uintptr_t address, size_t size, int sharing) {
 }
 
 void *rb_map_at(uintptr_t address, size_t size) {
-    return map(address, size, MAP_PRIVATE);
+    return map(address, size, MAP_PRIVATE, -1);
 }
 
-static void *reserve(size_t size, int sharing) {
-    static uintptr_t next = RB_RESERVED_BASE;
-    void *memory = map(next, size, sharing);
-    /* The odd gap guards the memory, and spreads first pages over the sets of the TLB. */
-    next += rb_round_up(size, RB_PAGE) + 3UL * RB_PAGE;
-    return memory;
+/* The odd gap guards the memory, and spreads first pages over the sets of the TLB. */
+static uintptr_t advance(uintptr_t *next, size_t size) {
+    uintptr_t address = *next;
+    *next += rb_round_up(size, RB_PAGE) + 3UL * RB_PAGE;
+    return address;
 }
 
 void *rb_reserve_kept(size_t size) {
-    return reserve(size, MAP_PRIVATE);
+    static uintptr_t next = RB_RESERVED_BASE;
+    return map(advance(&next, size), size, MAP_PRIVATE, -1);
 }
 
 void *rb_reserve_shared(size_t size) {
-    return reserve(size, MAP_SHARED);
+    static uintptr_t next = RB_SHARED_BASE;
+    return map(advance(&next, size), size, MAP_SHARED, shared_fd);
+}
+
+void rb_share_through(int fd) {
+    shared_fd = fd;
 }
 
 static struct {

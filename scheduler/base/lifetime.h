@@ -13,10 +13,21 @@
  * snapshot, or once in a process. */
 void *rb_reserve_kept(size_t size);
 
-/* *Shared* memory is common to the supervisor and all its schedules, so it also outlives a fork. It
- * holds the request, the replies and what a block learns. It starts as zeros. Reserve it before
- * the snapshot. */
+/* *Shared* memory is common to the supervisor, its schedules and their children. It holds the
+ * request, the replies and what a block learns. It starts as zeros. Reserve it before the snapshot,
+ * and always in the same order, so that a program which a child executes finds each part again. */
 void *rb_reserve_shared(size_t size);
+
+/* Puts it in that file. Without one, no program that is executed can share it. */
+void rb_share_through(int fd);
+
+/* A restored variable that *travels* is one for all the processes of a schedule: it goes along
+ * whenever one hands over to another. It may point only into shared memory. */
+#define RB_TRAVELS __attribute__((section("rb_travels")))
+/* The same for a large one, which lies apart so that the small ones share a page. */
+#define RB_TABLE_TRAVELS __attribute__((section("rb_table_travels")))
+extern char rb_travellers[] __asm__("__start_rb_travels");
+extern char rb_travellers_end[] __asm__("__stop_rb_travels");
 
 /* The *arena* lasts for one schedule, and is then dropped whole, at no cost. It holds threads,
  * objects, clocks and findings. Its memory is zeroed, and aligned to 16 bytes. */

@@ -8,7 +8,7 @@ struct rb_thread;
 
 enum rb_mode {
     RB_MODE_ALONE,     /* the command did not start it, so every interceptor passes its call on */
-    RB_MODE_FORKED,    /* a controlled program's child: as if alone, but on racebench's heap */
+    RB_MODE_FORKED,    /* a child that is not controlled: as if alone, on racebench's heap */
     RB_MODE_NATIVE,    /* '--scheduler threads': it reports to the command, on real threads */
     RB_MODE_LOADING,   /* its inputs are fixed; libraries' constructors run, and no thread exists */
     RB_MODE_SCHEDULING /* its threads run one at a time, and rb_now.thread is that one */
@@ -19,7 +19,8 @@ extern struct rb_process {
     enum rb_mode mode;
     bool after_snapshot;
     bool restores;   /* it runs many schedules, under restore isolation */
-    long supervisor; /* the id of the process that the command started */
+    long supervisor; /* the id of the process that the command started, or a controlled child's own
+                      */
 } rb_process;
 
 static inline bool rb_is_connected(void) {

@@ -25,6 +25,20 @@ bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char 
 void rb_announce_library_event(struct rb_thread *self);
 void rb_order_library_event(struct rb_thread *self);
 
+/* ---- Of intercept/ ---- */
+
+enum rb_interruption { RB_NO_HANDLER, RB_HANDLER_RESTARTS, RB_HANDLER_INTERRUPTS };
+
+/* The thread has the turn, and a signal is due. Takes that in the place of its announced event. */
+enum rb_interruption rb_interrupt(struct rb_thread *self);
+
+/* Another process has run, and has handed over to this one. */
+void rb_catch_up(void);
+
+/* Waits in real time, for at most that long, until a child that is not controlled ends or lets a
+ * thread go on. Returns whether one did. */
+bool rb_await_outside(uint64_t nanoseconds);
+
 /* ---- Of worker/ ---- */
 
 void rb_module_loaded(struct rb_module *module);
@@ -33,13 +47,21 @@ void rb_module_unloaded(const struct rb_module *module);
 /* Takes the snapshot, and returns once in each schedule. */
 void rb_take_snapshot(void);
 
-/* Reports the schedule, and leaves it for the next. */
+/* A child of the program, which has its first turn, begins a search of its own. */
+void rb_schedule_begin_child(void);
+
+/* The time between these two does not count towards --timeout. */
+void rb_schedule_stop_clock(void);
+void rb_schedule_start_clock(void);
+
+/* Reports the schedule, and leaves it for the next. In a child it ends that process, and the
+ * schedule too if it has a finding that no parent could expect. */
 __attribute__((noreturn)) void rb_schedule_end(void);
 
 /* A system call for the program, which a restore will undo. Returns as rb_syscall does. */
 long rb_guarded_call(long number, const long arguments[6]);
 
-/* The schedule does what no restore can undo, so it runs again in a process of its own. */
-__attribute__((noreturn)) RB_PRINTF(1) void rb_restore_give_up(const char *format, ...);
+/* The schedule is about to do what no restore can undo, so it is its process's last. */
+RB_PRINTF(1) void rb_restore_give_up(const char *format, ...);
 
 #endif

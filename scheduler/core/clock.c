@@ -9,13 +9,6 @@ void rb_clock_init(void) {
     rb_clock.timers = rb_reserve_kept(RB_MAX_LIVE_THREADS * sizeof(void *));
 }
 
-uint64_t rb_process_cpu_time(void) {
-    uint64_t sum = 0;
-    for (uint32_t i = 0; i < rb_threads.count; i++)
-        sum += rb_cpu_time_of(rb_threads.all[i]);
-    return sum;
-}
-
 void rb_timer_add(struct rb_thread *thread) {
     thread->wait.timer_position = rb_clock.timer_count;
     rb_clock.timers[rb_clock.timer_count++] = thread;

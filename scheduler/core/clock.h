@@ -4,9 +4,10 @@
 
 #include "scheduler/core/now.h"
 
-/* Reading a clock and the snapshot add to `skipped`, and a schedule sets `stall_left`. */
+/* Reading a clock and the snapshot add to the first two, and a schedule sets `stall_left`. */
 extern struct rb_clock {
     uint64_t skipped;          /* the time that no event took */
+    uint64_t cpu_time;         /* the process's, less rb_now.events */
     uint64_t next_deadline;    /* no timer is due sooner */
     uint64_t stall_left;       /* of --max-stall */
     struct rb_thread **timers; /* the threads in a timed wait that has not expired */
@@ -28,7 +29,10 @@ static inline uint64_t rb_after(uint64_t duration) {
 static inline uint64_t rb_cpu_time_of(const struct rb_thread *thread) {
     return thread->cpu_time + (thread == rb_now.thread ? rb_now.events : 0);
 }
-uint64_t rb_process_cpu_time(void);
+
+static inline uint64_t rb_process_cpu_time(void) {
+    return rb_clock.cpu_time + rb_now.events;
+}
 
 void rb_timer_add(struct rb_thread *thread);
 void rb_timer_remove(struct rb_thread *thread);

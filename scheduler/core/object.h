@@ -42,10 +42,12 @@ enum rb_side_record {
     RB_SIDE_ANNOTATED_READERS,
     RB_SIDE_POOL_SUBMITTED, /* of a prebuilt pool's first site */
     RB_SIDE_POOL_DONE,
-    RB_SIDE_INBOX,    /* of one end of a conduit */
-    RB_SIDE_SIGNAL,   /* of its number */
-    RB_SIDE_FIBER,    /* of the program's own, by its handle */
-    RB_SIDE_ASSEMBLY, /* of 8 bytes, some of which inline assembly may use as an atomic */
+    RB_SIDE_INBOX,           /* of one end of a conduit */
+    RB_SIDE_SIGNAL,          /* of its number */
+    RB_SIDE_CANCELLATION,    /* of a thread's number */
+    RB_SIDE_FIBER,           /* of the program's own, by its handle */
+    RB_SIDE_ASSEMBLY,        /* of 8 bytes, some of which inline assembly may use as an atomic */
+    RB_SIDE_OTHER_PROCESSES, /* through which one thread may hear of another */
     RB_SIDE_EXIT_HANDLERS
 };
 

@@ -31,10 +31,24 @@ void rb_set_state(struct rb_thread *thread, enum rb_thread_state state) {
     }
 }
 
+static void recheck(struct rb_thread *waiter) {
+    bool ready = waiter->wait.expired || waiter->wait.kind->ready(waiter) || rb_is_roused(waiter);
+    if (ready != rb_can_run(waiter))
+        rb_set_state(waiter, ready ? RB_THREAD_RUNNABLE : RB_THREAD_BLOCKED);
+}
+
+void rb_recheck_thread(struct rb_thread *thread) {
+    if (thread->wait.kind && thread->next.state != RB_THREAD_FINISHED)
+        recheck(thread);
+}
+
+void rb_make_due(struct rb_thread *thread) {
+    thread->signals.is_due = true;
+    if (thread->next.state != RB_THREAD_FINISHED)
+        rb_set_state(thread, RB_THREAD_RUNNABLE);
+}
+
 void rb_recheck_waiters(struct rb_object *object) {
-    for (struct rb_thread *waiter = object->waiters; waiter; waiter = waiter->wait.next) {
-        bool ready = waiter->wait.expired || waiter->wait.kind->ready(waiter);
-        if (ready != rb_can_run(waiter))
-            rb_set_state(waiter, ready ? RB_THREAD_RUNNABLE : RB_THREAD_BLOCKED);
-    }
+    for (struct rb_thread *waiter = object->waiters; waiter; waiter = waiter->wait.next)
+        recheck(waiter);
 }

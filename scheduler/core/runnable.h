@@ -20,6 +20,16 @@ static inline bool rb_can_run(const struct rb_thread *thread) {
     return thread->next.state == RB_THREAD_RUNNABLE || thread->next.state == RB_THREAD_GIVING_WAY;
 }
 
+/* Whether something other than what it waits for ends the thread's wait, or suspends it. */
+static inline bool rb_is_roused(const struct rb_thread *thread) {
+    return thread->signals.is_due ||
+           (rb_is_cancelled(thread) && thread->wait.kind->endings & RB_BY_CANCELLATION);
+}
+
+/* Works out again whether a thread that waits can run. Any other is left as it is. */
+void rb_recheck_thread(struct rb_thread *thread);
+/* Has the thread interrupted as it next runs, which it now can. */
+void rb_make_due(struct rb_thread *thread);
 void rb_recheck_waiters(struct rb_object *object);
 
 /* Call it after changing anything that a wait on `object` looks at. */

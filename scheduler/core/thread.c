@@ -3,10 +3,11 @@
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/core/now.h"
+#include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 
 struct rb_threads rb_threads;
+RB_TRAVELS uint32_t rb_thread_ids;
 struct rb_now rb_now;
 _Thread_local struct rb_calls rb_calls;
 const struct rb_carrier *rb_carrier;
@@ -44,10 +45,11 @@ static uint32_t take_slot(struct rb_extent *used) {
 }
 
 struct rb_extent rb_thread_enrol(struct rb_thread *thread, uint32_t parent, size_t stack_size) {
-    if (rb_threads.count == RB_MAX_THREADS)
+    if (rb_thread_ids == RB_MAX_THREADS)
         rb_refuse("the program starts more than the limit of %d threads in one schedule",
                   RB_MAX_THREADS);
     thread->next.thread = rb_threads.count;
+    thread->life.id = rb_thread_ids++;
     thread->races.identity = (uint64_t)rb_threads.count << 32;
     thread->next.parent = parent;
     thread->wait.deadline = RB_FOREVER;
@@ -86,13 +88,54 @@ struct rb_thread *rb_thread_of(pthread_t handle) {
     if (handle == rb_first_thread_handle())
         return rb_threads.all[0];
     struct rb_thread *thread = rb_thread_owning(handle);
-    return thread && !thread->life.retired && thread->carrier.handle == handle ? thread : NULL;
+    bool is_here = thread && !thread->life.retired && !thread->life.left_behind;
+    return is_here && thread->carrier.handle == handle ? thread : NULL;
+}
+
+struct rb_thread *rb_thread_with_global_id(uint32_t id) {
+    if (rb_likely(id < rb_threads.count && rb_threads.all[id]->life.id == id))
+        return rb_threads.all[id]->life.left_behind ? NULL : rb_threads.all[id];
+    for (uint32_t i = 0; i < rb_threads.count; i++)
+        if (rb_threads.all[i]->life.id == id && !rb_threads.all[i]->life.left_behind)
+            return rb_threads.all[i];
+    return NULL;
+}
+
+/* Takes a thread that will never run again out of whatever it waits in. */
+static void abandon(struct rb_thread *thread) {
+    if (thread->next.state == RB_THREAD_FINISHED)
+        return;
+    if (thread->wait.kind && thread->wait.deadline != RB_FOREVER && !thread->wait.expired)
+        rb_timer_remove(thread);
+    if (thread->wait.kind)
+        thread->object->waiters = NULL;
+    if (thread->sleep.on)
+        thread->sleep.on->sleepers = NULL;
+    rb_thread_finished(thread);
+}
+
+/* Their stacks stay as they are, and their slots taken: the real threads are gone. */
+void rb_threads_leave_behind(struct rb_thread *self, uint32_t id) {
+    for (uint32_t i = 0; i < rb_threads.count; i++) {
+        struct rb_thread *thread = rb_threads.all[i];
+        thread->life.left_behind = thread != self;
+        if (thread != self)
+            abandon(thread);
+    }
+    slots.vacant_count = 0;
+    rb_threads.main = self;
+    rb_threads.kernel = NULL;
+    self->life.id = id;
+    memset(self->choices_made, 0, sizeof self->choices_made);
 }
 
 void rb_threads_forget(struct rb_thread *self) {
+    if (rb_threads.kernel)
+        abandon(rb_threads.kernel);
+    rb_threads.kernel = NULL;
     for (uint32_t slot = 1; slot < slots.used; slot++)
         release(slot);
-    slots.used = rb_threads.count = 1;
+    slots.used = rb_threads.count = rb_thread_ids = 1;
     slots.vacant_count = 0;
 
     /* What the program has set up stays. Everything else starts again. */
@@ -101,6 +144,7 @@ void rb_threads_forget(struct rb_thread *self) {
                                .wait.deadline = RB_FOREVER,
                                .locks = self->locks,
                                .signals = self->signals,
+                               .cancellation = self->cancellation,
                                .life = self->life,
                                .settings = self->settings,
                                .cpu_time = self->cpu_time,

@@ -22,6 +22,7 @@ struct rb_thread {
     struct rb_sleep sleep;
     struct rb_locks locks;
     struct rb_signals signals;
+    struct rb_cancellation cancellation;
     struct rb_life life;
     struct rb_settings settings;
     struct rb_carrier_state carrier;
@@ -38,9 +39,14 @@ struct rb_thread {
 extern struct rb_threads {
     struct rb_thread **all; /* by number */
     uint32_t count;
-    uint32_t live;           /* not finished */
-    _Atomic uint32_t native; /* those that pthread_create has started in a native schedule */
+    uint32_t live;            /* not finished */
+    _Atomic uint32_t native;  /* those that pthread_create has started in a native schedule */
+    struct rb_thread *main;   /* thread 0, or in a child the one that forked */
+    struct rb_thread *kernel; /* NULL, or the one that sends what the kernel would */
 } rb_threads;
+
+/* The ids that have been given out. It travels. */
+extern uint32_t rb_thread_ids;
 
 /* What every thread runs on. */
 extern const struct rb_carrier *rb_carrier;
@@ -63,6 +69,20 @@ struct rb_thread *rb_thread_owning(uintptr_t address);
 
 /* Leaves only the calling main thread, with no past. */
 void rb_threads_forget(struct rb_thread *self);
+
+/* In a child of fork: leaves only the caller alive, under a new id. */
+void rb_threads_leave_behind(struct rb_thread *self, uint32_t id);
+
+/* NULL unless it is one of this process's. */
+struct rb_thread *rb_thread_with_global_id(uint32_t id);
+
+static inline uint32_t rb_live_program_threads(void) {
+    return rb_threads.live - (rb_threads.kernel != NULL);
+}
+
+static inline bool rb_is_cancelled(const struct rb_thread *thread) {
+    return thread->cancellation.requested && !thread->cancellation.disabled;
+}
 
 /* NULL if there is none. */
 static inline struct rb_thread *rb_thread_numbered(uint32_t number) {

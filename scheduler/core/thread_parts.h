@@ -6,8 +6,16 @@
 
 #define RB_FOREVER UINT64_MAX
 
+struct rb_fault_note;
 struct rb_loop;
 struct rb_thread;
+
+/* What ends a wait early. Any other goes on once a signal's handler has returned. */
+enum rb_wait_ending {
+    RB_BY_CANCELLATION = 1,
+    RB_BY_HANDLER = 2,
+    RB_RESTARTABLE = 4 /* but not by a handler with SA_RESTART, unless the wait has a deadline */
+};
 
 /* A kind of wait: a mutex's, a semaphore's, a join's. */
 struct rb_wait {
@@ -16,6 +24,7 @@ struct rb_wait {
     bool (*ready)(const struct rb_thread *thread);
     /* Optional: the one thread that could end the wait, or NULL. */
     struct rb_thread *(*awaited)(const struct rb_thread *thread);
+    unsigned endings;
 };
 
 /* Of step/step.c, and of the clock while it has a deadline. */
@@ -26,6 +35,8 @@ struct rb_waiting {
     uintptr_t data;             /* for the kind's own use */
     uint32_t timer_position;    /* in the list of timed waits */
     bool expired;
+    bool interrupted; /* its last wait was ended by a handler, */
+    bool may_restart; /* which has SA_RESTART */
 };
 
 /* Of step/sleepers.c: its place among an object's sleepers. */
@@ -34,6 +45,7 @@ struct rb_sleep {
     struct rb_thread *next;
     uintptr_t address; /* on which it went to sleep */
     uint64_t mask;
+    uint32_t wakes_elsewhere; /* in memory that processes share: how many there had been */
 };
 
 enum { RB_RECENT_POINTS = 32 };
@@ -118,8 +130,18 @@ struct rb_locks {
 /* Of intercept/process/signal*.c. */
 struct rb_signals {
     uint64_t blocked;
-    uint64_t pending;
-    uint64_t awaited; /* those that would end its wait */
+    uint64_t awaited;   /* those that it would take without a handler, as in sigwait */
+    bool is_due;        /* it is to be interrupted as it next runs */
+    bool has_wait_mask; /* `blocked` was set in one step with its wait, as in sigsuspend */
+    int asynchronous;   /* the signal whose handler it is in, if that came from elsewhere */
+    struct rb_fault_note *fault; /* the fault whose handler it is in */
+};
+
+/* Of intercept/sync/cancel.c. */
+struct rb_cancellation {
+    bool requested;
+    bool disabled;
+    bool asynchronous;
 };
 
 /* Of intercept/process/life.c and thread.c. */
@@ -127,11 +149,14 @@ struct rb_life {
     void *(*routine)(void *);
     void *argument;
     void *result;
+    uint32_t id;      /* its number among the threads of all the schedule's processes */
+    bool left_behind; /* it lives on in the parent of this process */
     bool detached;
     bool has_contexts; /* it has switched stacks; jump.c and the annotations of fibers set it */
     bool retired;      /* it has finished, and has been joined or detached */
     rb_site create_site;
     uint32_t create_event;
+    size_t wanted_stack;       /* 0 if the program did not say; it may have got more */
     uintptr_t outermost_frame; /* frames from here up are the library's */
     char name[RB_NAME_SIZE];   /* empty until the program gives one */
 };

@@ -1,6 +1,7 @@
 #include "scheduler/decide/choice.h"
 
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/now.h"
 #include "scheduler/decide/follow.h"
 #include "scheduler/decide/record.h"
@@ -8,28 +9,43 @@
 static struct chooser {
     const struct rb_strategy *strategy;
     void *state;
-    uint32_t surprises;
-    bool has_entropy;
-    uint32_t entropy;
 } chooser;
 
+static RB_TRAVELS struct made {
+    uint32_t surprises;
+    uint32_t faults;
+    bool ids_are_given;
+    uint32_t once; /* a bit for each kind that rb_choose_once has chosen */
+    uint32_t values[RB_CHOICE_COUNT];
+} made;
+
 void rb_choices_begin(const struct rb_strategy *strategy, void *state) {
-    chooser = (struct chooser){strategy, .state = state};
+    chooser = (struct chooser){strategy, state};
+}
+
+void rb_choices_forget(void) {
+    made = (struct made){0};
 }
 
 /* Each choice has a generator of its own, so making one moves no other. */
 static uint32_t draw(const struct rb_choice *choice, uint32_t bound) {
-    static const uint32_t odds[] = {2, 2, 8, 64};
+    static const uint32_t odds[] = {2, 2, 8, 64}, fault_odds[] = {2, 4, 16, 64, 512, 4096};
     uint64_t schedule = rb_hash(rb_mix(rb_now.seed), choice->kind);
     uint64_t generator = rb_hash(schedule, (uint64_t)choice->thread << 32 | choice->ordinal);
     switch (choice->kind) {
     case RB_CHOICE_SPURIOUS_WAKE:
     case RB_CHOICE_WEAK_CAS:
+    case RB_CHOICE_SHORT_READ:
+    case RB_CHOICE_EARLY_SIGNAL:
         /* A surprise can mask a lost wake-up, so most schedules have none. The others have theirs
          * early or late, at a rate of one in 2, 8 or 64. */
         schedule = rb_mix(schedule);
         return schedule % 3 == 0 &&
                rb_draw_below(&generator, odds[schedule / 3 % RB_COUNT(odds)]) == 0;
+    case RB_CHOICE_THREAD_FAULT:
+    case RB_CHOICE_ALLOCATION_FAULT:
+        /* They were asked for, and a program may allocate thousands of times before it matters. */
+        return rb_draw_below(&generator, fault_odds[rb_mix(schedule) % RB_COUNT(fault_odds)]) == 0;
     case RB_CHOICE_HEAP_REUSE:
         return rb_now.seed % 3 == 0;
     default:
@@ -37,14 +53,11 @@ static uint32_t draw(const struct rb_choice *choice, uint32_t bound) {
     }
 }
 
-uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound) {
-    if (bound <= 1)
-        return 0;
-    struct rb_choice choice = {rb_number(self), kind, self->choices_made[kind]++, 0};
+static uint32_t choose(struct rb_choice choice, uint32_t bound) {
     if (rb_follow_choice(&choice))
         choice.value %= bound;
     else if (chooser.strategy->decide)
-        choice.value = chooser.strategy->decide(chooser.state, kind, bound);
+        choice.value = chooser.strategy->decide(chooser.state, choice.kind, bound);
     else
         choice.value = draw(&choice, bound);
     if (choice.value >= bound)
@@ -55,25 +68,53 @@ uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bo
     return choice.value;
 }
 
+uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound) {
+    return bound <= 1
+               ? 0
+               : choose((struct rb_choice){self->life.id, kind, self->choices_made[kind]++, 0},
+                        bound);
+}
+
+/* It is main's whoever asks, so it keeps its place in a reordered trace. */
+uint32_t rb_choose_once(enum rb_choice_kind kind, uint32_t bound) {
+    if (!(made.once >> kind & 1))
+        made.values[kind] = choose((struct rb_choice){.kind = kind}, bound);
+    made.once |= 1U << kind;
+    return made.values[kind];
+}
+
+static bool happens(struct rb_thread *self, enum rb_choice_kind kind, uint32_t *count,
+                    uint32_t most) {
+    bool does = *count < most && rb_choose(self, kind, 2);
+    *count += does;
+    return does;
+}
+
 bool rb_surprise(struct rb_thread *self, enum rb_choice_kind kind) {
-    bool happens = chooser.surprises < RB_MAX_SURPRISES && rb_choose(self, kind, 2);
-    chooser.surprises += happens;
-    return happens;
+    return happens(self, kind, &made.surprises, RB_MAX_SURPRISES);
+}
+
+bool rb_call_fails(struct rb_thread *self, enum rb_fault fault) {
+    enum rb_choice_kind kind =
+        fault == RB_FAULT_THREAD ? RB_CHOICE_THREAD_FAULT : RB_CHOICE_ALLOCATION_FAULT;
+    return rb_config.faults & fault && rb_process.after_snapshot &&
+           happens(self, kind, &made.faults, RB_MAX_FAULTS);
 }
 
 uint32_t rb_schedule_entropy(bool only_for_ids) {
-    if (chooser.has_entropy || !rb_process.after_snapshot)
-        return chooser.entropy;
+    if (!rb_process.after_snapshot || !chooser.strategy)
+        return made.values[RB_CHOICE_ENTROPY];
+    bool is_chosen = made.once >> RB_CHOICE_ENTROPY & 1;
     /* Ids need not vary, and a systematic search could never try every value. */
-    static bool ids_are_given;
-    if (only_for_ids && chooser.strategy->systematic) {
-        ids_are_given = true;
+    if (!is_chosen && only_for_ids && chooser.strategy->systematic) {
+        made.ids_are_given = true;
         return 0;
     }
-    chooser.has_entropy = true;
-    if (!ids_are_given) /* It is main's whoever asks, so it keeps its place in a reordered trace. */
-        chooser.entropy = rb_choose(rb_threads.all[0], RB_CHOICE_ENTROPY, UINT32_MAX);
-    else if (chooser.strategy->decide) /* It must stay 0, but the search has to hear of it. */
-        chooser.strategy->decide(chooser.state, RB_CHOICE_ENTROPY, UINT32_MAX);
-    return chooser.entropy;
+    /* It must then stay 0, but the search has to hear of it. */
+    if (!is_chosen && made.ids_are_given) {
+        made.once |= 1U << RB_CHOICE_ENTROPY;
+        if (chooser.strategy->decide)
+            chooser.strategy->decide(chooser.state, RB_CHOICE_ENTROPY, UINT32_MAX);
+    }
+    return rb_choose_once(RB_CHOICE_ENTROPY, UINT32_MAX);
 }

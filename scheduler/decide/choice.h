@@ -4,13 +4,21 @@
 
 #include "scheduler/core/thread.h"
 
-/* A schedule allows this many spurious wake-ups and compare-and-swap failures. */
-enum { RB_MAX_SURPRISES = 2 };
+/* In one schedule. */
+enum { RB_MAX_SURPRISES = 2, RB_MAX_FAULTS = 2 };
 
 void rb_choices_begin(const struct rb_strategy *strategy, void *state);
+/* Those of the prologue do not count in a schedule. */
+void rb_choices_forget(void);
 
 /* A recorded choice below `bound`. */
 uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound);
+
+/* The same for one that holds for the whole schedule. */
+uint32_t rb_choose_once(enum rb_choice_kind kind, uint32_t bound);
+
+/* Whether a call of the program's own fails now, as --faults may allow. */
+bool rb_call_fails(struct rb_thread *self, enum rb_fault fault);
 
 /* Whether something that may happen for no reason does so now. */
 bool rb_surprise(struct rb_thread *self, enum rb_choice_kind kind);

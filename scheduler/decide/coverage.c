@@ -18,7 +18,7 @@ static struct pairs {
     uint64_t set[PAIR_SLOTS];
 } * pairs;
 
-static uint64_t order;
+static RB_TRAVELS uint64_t order;
 
 void rb_coverage_init(void) {
     pairs = rb_reserve_shared(sizeof *pairs);

@@ -4,21 +4,25 @@
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/clock.h"
+#include "scheduler/core/family.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/spin.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-struct rb_following rb_following;
+/* How long an edited plan waits for an uncontrolled child, which may not end in that order. */
+enum { LENIENT_PATIENCE_NS = 100000000 };
 
-static struct {
+RB_TRAVELS struct rb_following rb_following;
+
+static RB_TRAVELS struct {
     const struct rb_given_plan *plan;
     const struct rb_run *runs_end;
     uint32_t run_start;
     bool strict;
     bool near;    /* the strategy makes the choices once the runs have ended */
-    bool started; /* a run has been entered */
+    bool started; /* the run in hand has been entered */
 } state;
 
 int rb_compare_choices(const void *a, const void *b) {
@@ -28,7 +32,9 @@ int rb_compare_choices(const void *a, const void *b) {
 static void begin(const struct rb_given_plan *plan, const struct rb_run *runs, uint32_t count) {
     state.plan = plan;
     state.runs_end = runs + count;
-    rb_following = (struct rb_following){count ? runs : NULL, 0};
+    /* Main runs already, and may have events before any point, as under a lock of the C library. */
+    state.started = count && runs->thread == 0 && runs->events && !(runs->flags & RB_RUN_STALLS);
+    rb_following = (struct rb_following){count ? runs : NULL, state.started ? runs->events : 0};
 }
 
 void rb_follow_begin(const struct rb_given_plan *plan, bool strict) {
@@ -38,11 +44,11 @@ void rb_follow_begin(const struct rb_given_plan *plan, bool strict) {
 
 /* A fix moves the events around the old failure, so a few runs grow or shrink, by amounts of every
  * scale. Half the schedules also leave the plan early. A block's first follows it as it is. */
-void rb_follow_near(const struct rb_given_plan *plan, const struct rb_schedule *schedule) {
+void rb_follow_near(const struct rb_given_plan *plan, struct rb_run *room,
+                    const struct rb_schedule *schedule) {
     uint64_t generator = rb_mix(schedule->seed);
     uint32_t count = plan->counts.run_count;
-    struct rb_run *runs =
-        memcpy(rb_arena_allocate(count * sizeof *runs), plan->runs, count * sizeof *runs);
+    struct rb_run *runs = memcpy(room, plan->runs, count * sizeof *runs);
     for (bool more = schedule->index > 0 && count > 0; more; more = rb_draw(&generator) % 2) {
         struct rb_run *run = &runs[rb_draw_below(&generator, count)];
         uint32_t shift = 1 + rb_draw_below(&generator, 1U << rb_draw_below(&generator, 7));
@@ -64,6 +70,7 @@ static void say_diverged(uint32_t first_event, const char *reason, uint32_t thre
 
 static __attribute__((noreturn)) void diverge(uint32_t first_event, const char *reason) {
     say_diverged(first_event, reason, rb_following.run->thread);
+    rb_family.ends = true;
     rb_schedule_end();
 }
 
@@ -73,11 +80,13 @@ static bool checksum_differs(void) {
 
 /* The run's thread, if it can run or the run lets its timer make it so. */
 static struct rb_turn enter(const struct rb_run *run) {
-    struct rb_thread *thread = rb_thread_numbered(run->thread);
+    struct rb_thread *thread = rb_thread_with_global_id(run->thread);
     if (!thread || run->events == 0 || thread->next.state == RB_THREAD_FINISHED)
         return (struct rb_turn){0};
+    if (thread == rb_threads.kernel && !rb_can_run(thread) && !(run->flags & RB_RUN_STALLS))
+        rb_await_outside(state.strict ? RB_FOREVER : LENIENT_PATIENCE_NS);
     if (rb_can_run(thread))
-        return (struct rb_turn){thread, false};
+        return (struct rb_turn){.thread = thread};
     if (thread->wait.deadline == RB_FOREVER || !(run->flags & RB_RUN_STALLS))
         return (struct rb_turn){0};
 
@@ -89,13 +98,14 @@ static struct rb_turn enter(const struct rb_run *run) {
     if (!state.strict && is_stall && !rb_may_stall_for(thread))
         return (struct rb_turn){0};
     rb_jump_to_deadline(thread, is_stall);
-    return (struct rb_turn){thread, true};
+    return (struct rb_turn){thread, .stalls = true};
 }
 
 struct rb_turn rb_follow_turn(struct rb_thread *self) {
     if (state.started) {
-        if (rb_now.events < rb_following.run_end && rb_can_run(self))
-            return (struct rb_turn){self, false};
+        bool is_own = self->life.id == rb_following.run->thread;
+        if (rb_now.events < rb_following.run_end && is_own && rb_can_run(self))
+            return (struct rb_turn){.thread = self};
         if (state.strict && rb_now.events < rb_following.run_end)
             diverge(state.run_start + 1, "blocked or ended where the trace has it go on");
         if (state.strict && checksum_differs())
@@ -104,6 +114,11 @@ struct rb_turn rb_follow_turn(struct rb_thread *self) {
     }
     state.started = true;
     for (; rb_following.run < state.runs_end; rb_following.run++) {
+        uint32_t member = rb_member_of_thread(rb_following.run->thread);
+        if (member != RB_NONE && member != rb_own_member) {
+            state.started = false;
+            return (struct rb_turn){.is_elsewhere = true, .member = member};
+        }
         struct rb_turn turn = enter(rb_following.run);
         if (turn.thread) {
             state.run_start = rb_now.events;
@@ -134,7 +149,7 @@ void rb_follow_end(void) {
     if (!state.started || rb_following.run + 1 < state.runs_end ||
         rb_now.events < rb_following.run_end)
         say_diverged(state.run_start + 1, "ended the schedule before the end of the trace",
-                     rb_number(rb_now.thread));
+                     rb_now.thread->life.id);
     else if (checksum_differs())
         say_diverged(state.run_start + 1, "ran other code than the trace has",
                      rb_following.run->thread);

@@ -17,11 +17,13 @@ extern struct rb_following {
     uint32_t run_end;         /* the number of its last event */
 } rb_following;
 
-/* Both keep `plan` for the length of the schedule. */
+/* Both keep `plan` for the length of the schedule. `room` is shared memory for as many runs. */
 void rb_follow_begin(const struct rb_given_plan *plan, bool strict);
-void rb_follow_near(const struct rb_given_plan *plan, const struct rb_schedule *schedule);
+void rb_follow_near(const struct rb_given_plan *plan, struct rb_run *room,
+                    const struct rb_schedule *schedule);
 
-/* The plan's next turn, or one with no thread if the plan has ended. */
+/* The plan's next turn, which has no thread if it is another process's, or if the plan has ended.
+ */
 struct rb_turn rb_follow_turn(struct rb_thread *self);
 
 /* Sets the choice's value if it is the plan's to make. */

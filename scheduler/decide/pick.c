@@ -6,6 +6,7 @@
 #include "scheduler/decide/choice.h"
 #include "scheduler/decide/fairness.h"
 #include "scheduler/decide/follow.h"
+#include "scheduler/decide/handover.h"
 #include "scheduler/decide/spin.h"
 #include "scheduler/report/deadlock.h"
 
@@ -58,6 +59,7 @@ void rb_pick_begin(const struct rb_strategy *strategy, void *state,
     };
     rb_choices_begin(strategy, state);
     rb_fairness_begin(schedule, varied, strategy->systematic);
+    rb_handover_begin(schedule->seed, varied);
     rb_spin_begin(schedule->seed, varied, strategy->systematic);
 }
 
@@ -98,7 +100,7 @@ static struct rb_turn ask(struct rb_thread *self, struct rb_thread **offered, ui
     if (rb_unlikely(index >= point.offered_count))
         rb_refuse("the strategy '%s' chose index %u among %u threads", picker.strategy->name, index,
                   point.offered_count);
-    struct rb_turn turn = {offered[index], index >= count};
+    struct rb_turn turn = {offered[index], .stalls = index >= count};
     if (turn.stalls)
         rb_jump_to_deadline(turn.thread, count > 0 || rb_runnable.count > 0);
     return turn;
@@ -127,7 +129,7 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
     }
     if (spinner) {
         rb_set_state(spinner, RB_THREAD_RUNNABLE);
-        return (struct rb_turn){spinner, false};
+        return (struct rb_turn){.thread = spinner};
     }
     if (soon && rb_giving_way.count)
         rb_clock.stall_left -= sleeper->wait.deadline - rb_time();
@@ -135,15 +137,23 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
 }
 
 void (*rb_before_idling)(void);
+struct rb_object *rb_polled_object;
 
-struct rb_turn rb_pick(struct rb_thread *self) {
+uintptr_t rb_polled_address(void) {
+    rb_polled_object = rb_object_at((uintptr_t)&rb_polled_object);
+    return rb_polled_object->address;
+}
+
+RB_INLINE struct rb_turn pick(struct rb_thread *self) {
+    if (rb_unlikely(rb_polled_object))
+        rb_recheck(rb_polled_object);
     if (rb_unlikely(rb_runnable.count == 0) && rb_before_idling && rb_giving_way.count == 0)
         rb_before_idling();
     if (rb_unlikely(rb_time() >= rb_clock.next_deadline))
         rb_expire_timers();
     if (rb_unlikely(rb_following.run)) {
         struct rb_turn turn = rb_follow_turn(self);
-        if (turn.thread)
+        if (turn.thread || turn.is_elsewhere)
             return turn;
     }
 
@@ -155,6 +165,9 @@ struct rb_turn rb_pick(struct rb_thread *self) {
         rb_set_state(self, RB_THREAD_GIVING_WAY);
         picker.yielder = rb_number(self);
     }
+    uint32_t member = rb_unlikely(rb_family.count) ? rb_next_member() : rb_own_member;
+    if (rb_unlikely(member != rb_own_member))
+        return (struct rb_turn){.is_elsewhere = true, .member = member};
     if (rb_unlikely(rb_runnable.count == 0))
         return pick_when_idle(self);
 
@@ -166,4 +179,17 @@ struct rb_turn rb_pick(struct rb_thread *self) {
     }
     uint32_t stall_count = picker.offers_stalls && rb_clock.timer_count ? offer_stalls() : 0;
     return ask(self, rb_runnable.threads, rb_runnable.count, stall_count);
+}
+
+struct rb_turn rb_pick(struct rb_thread *self) {
+    for (;;) {
+        struct rb_turn turn = pick(self);
+        if (rb_likely(!rb_family.count))
+            return turn;
+        if (!turn.is_elsewhere) {
+            turn.was_away = rb_end_absence();
+            return turn;
+        }
+        rb_hand_over(self, turn.member);
+    }
 }

@@ -11,9 +11,9 @@ static struct record {
 } * record;
 static struct rb_choice *choices;
 
-static uint32_t run_start;
-static uint64_t digest;
-static uint64_t choices_digest;
+static RB_TRAVELS uint32_t run_start;
+static RB_TRAVELS uint64_t digest;
+static RB_TRAVELS uint64_t choices_digest;
 
 void rb_record_init(void) {
     record = rb_reserve_shared(sizeof *record);
@@ -46,7 +46,12 @@ void rb_record_turn(const struct rb_thread *self, struct rb_turn turn) {
     /* A timed wait that the jump has just ended could not have gone on before it. */
     bool could_go_on = rb_can_run(self) && !(turn.stalls && self->wait.kind && self->wait.expired);
     close_run(could_go_on && !rb_is_spinning(&self->spin));
-    open_run(rb_number(turn.thread), turn.stalls ? RB_RUN_STALLS : 0);
+    open_run(turn.thread->life.id, turn.stalls ? RB_RUN_STALLS : 0);
+}
+
+void rb_record_departure(const struct rb_thread *self, bool is_for_good) {
+    close_run(!is_for_good && rb_can_run(self) && !rb_is_spinning(&self->spin));
+    open_run(self->life.id, 0);
 }
 
 void rb_record_choice(const struct rb_choice *choice) {

@@ -9,6 +9,8 @@ void rb_record_begin(void);
 
 /* The run of `self` ends, and another begins. */
 void rb_record_turn(const struct rb_thread *self, struct rb_turn turn);
+/* The same as another process gets the turn. The new run stays empty until that has picked. */
+void rb_record_departure(const struct rb_thread *self, bool is_for_good);
 void rb_record_choice(const struct rb_choice *choice);
 
 /* Ends the last run. Returns a hash of all the decisions and sites. */

@@ -1,6 +1,7 @@
 #include "scheduler/decide/spin.h"
 
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
@@ -34,9 +35,10 @@ static const uint32_t waits = OP(YIELD) | OP(SLEEP) | OP(WAIT) | OP(WAKE);
 /* After these, a thread that spins on their object may find something new. */
 static const uint32_t publishes = OP(WRITE) | OP(UNLOCK) | OP(SIGNAL);
 
+static RB_TRAVELS uint32_t epoch; /* counts the points that were no repeat */
+
 static struct {
     uint64_t generator;
-    uint32_t epoch; /* counts the points that were no repeat */
     uint32_t trial;
     bool varied;
     bool systematic;
@@ -75,7 +77,7 @@ static bool is_repeat(struct rb_thread *self) {
 }
 
 static uint32_t quiet_repeats(const struct rb_spin *spin) {
-    return spin->quiet_epoch == spins.epoch ? spin->quiet : 0;
+    return spin->quiet_epoch == epoch ? spin->quiet : 0;
 }
 
 static void stop_spinning(struct rb_thread *self) {
@@ -111,14 +113,14 @@ bool rb_spin_continues(struct rb_thread *self) {
     if (rb_likely(!is_repeat(self))) {
         if (spin->repeats)
             stop_spinning(self);
-        spins.epoch++;
+        epoch++;
         return false;
     }
 
     spin->fewest_held =
         spin->repeats++ ? RB_MIN(spin->fewest_held, self->locks.count) : self->locks.count;
     spin->quiet = quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
-    spin->quiet_epoch = spins.epoch;
+    spin->quiet_epoch = epoch;
     spin->addresses |= filter_bit(self->next.object);
     spin->waits |= waits >> self->next.op & 1;
     if (spin->repeats == 1 && spins.systematic) {
@@ -253,11 +255,22 @@ struct rb_thread *rb_next_spinner(bool briefly) {
     return next;
 }
 
+static bool may_compute(const struct rb_thread *thread) {
+    return !thread->spin.waits && !thread->cycle.is_closed;
+}
+
+bool rb_has_computation(void) {
+    for (uint32_t i = 0; i < rb_giving_way.count; i++)
+        if (may_compute(rb_giving_way.threads[i]))
+            return true;
+    return false;
+}
+
 struct rb_thread *rb_next_computation(void) {
     struct rb_thread *next = NULL;
     for (uint32_t i = 0; i < rb_giving_way.count; i++) {
         struct rb_thread *thread = rb_giving_way.threads[i];
-        if (!thread->spin.waits && !thread->cycle.is_closed &&
+        if (may_compute(thread) &&
             (!next || quiet_repeats(&thread->spin) < quiet_repeats(&next->spin)))
             next = thread;
     }

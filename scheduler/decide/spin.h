@@ -36,6 +36,7 @@ bool rb_spun_out(struct rb_thread *thread);
 /* For when every spinner has spun out. Returns one that may be computing, and so may yet end, and
  * lets it go on for a while; or NULL. */
 struct rb_thread *rb_next_computation(void);
+bool rb_has_computation(void);
 
 /* A systematic search has no schedule left. Returns true if it cut a loop that may be a bounded
  * poll. It must then start again, and such loops get more rounds. */

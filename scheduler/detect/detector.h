@@ -66,7 +66,7 @@ static inline void rb_detect_range(struct rb_thread *self, uintptr_t address, si
 }
 
 /* The event uses the synchronisation object at its address, which must not be freed or rewritten
- * meanwhile. Call it after any acquire. */
+ * meanwhile. */
 void rb_detect_use(struct rb_thread *self, size_t size, const char *verb);
 
 /* The access and the order of an atomic. `op` is what it turned out to do, and `order` is one of

@@ -12,6 +12,7 @@
 #include "scheduler/arch/stubs.h"
 #include "scheduler/base/real.h"
 #include "scheduler/base/system.h"
+#include "scheduler/core/family.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/spin.h"
 #include "scheduler/detect/detector.h"
@@ -49,6 +50,23 @@
     X(, 1) X(, 2) X(, 4) X(, 8) X(, 16) RB_FOR_EACH_UNALIGNED(X, unaligned_)
 #define RB_FOR_EACH_UNALIGNED(X, prefix) X(prefix, 2) X(prefix, 4) X(prefix, 8) X(prefix, 16)
 
+/* What a system call does with one of its paths. */
+enum rb_path_use {
+    RB_LOOKS_UP = 1,
+    RB_CHANGES, /* its contents or its attributes */
+    RB_OPENS_PATH,
+    RB_CREATES,
+    RB_REMOVES,
+    RB_MOVES,      /* the source of a rename, */
+    RB_REPLACES,   /* and its target */
+    RB_OF_LINK = 8 /* with the first two: a symbolic link is not followed */
+};
+
+/* Arguments are counted from 1, so that 0 is none. The flags are open's, or else AT_ ones. */
+struct rb_path_argument {
+    uint8_t use, path, folder, flags;
+};
+
 /* A system call of the program's, made through syscall() or the C library's function for it. Its
  * handler, which kernel/calls.def names, returns what the kernel would: a result or a negated
  * errno. */
@@ -58,6 +76,7 @@ struct rb_system_call {
     struct rb_thread *self; /* NULL if the caller is hidden */
     rb_site site;           /* then 0 */
     uintptr_t caller;
+    const struct rb_path_argument *paths; /* two, if it has any */
 };
 typedef long rb_handler(const struct rb_system_call *call);
 

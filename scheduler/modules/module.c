@@ -39,6 +39,12 @@ static rb_site place(const struct rb_module *module, bool instrumented) {
               module->name);
 }
 
+rb_site rb_executable_site;
+
+void rb_place_executable(void) {
+    rb_executable_site = place(modules, true);
+}
+
 struct rb_module *rb_module_holding(uintptr_t address) {
     if (address - last_hit->elf.bias < last_hit->elf.size)
         return last_hit;

@@ -15,7 +15,8 @@ struct rb_module {
     rb_site first_site; /* 0 for the executable */
     uint32_t last_scan; /* that found it loaded */
     bool loaded;        /* an unloaded one keeps its sites, for reports and in case it returns */
-    bool is_announced;  /* rb_module_loaded has been called, which sets the next two */
+    bool is_announced;  /* rb_module_loaded has been called, which sets the next three */
+    bool is_c_library;
     bool is_cxx_library;
     bool may_be_pool;
     struct rb_range pool; /* of memory/hidden_order.c; its size is 0 unless it has become one */
@@ -59,6 +60,23 @@ uint64_t rb_stable_address(uintptr_t address);
 /* variable.c: the same for the start of the global that holds `address`, if that has a name. */
 uint64_t rb_variable_holding(uintptr_t address);
 void rb_variables_init(void);
+
+/* To the command, an executable that a child has executed is one more library. These give the sites
+ * and the addresses of its globals as the command knows them, and leave all others as they are. */
+extern rb_site rb_executable_site;
+void rb_place_executable(void);
+
+static inline rb_site rb_public_site(rb_site site) {
+    return site && site < RB_FIRST_LIBRARY_SITE ? rb_executable_site + site : site;
+}
+
+static inline uint64_t rb_executable_bias(void) {
+    return rb_executable_site ? (UINT64_C(1) << 48) + ((uint64_t)rb_executable_site << 20) : 0;
+}
+
+static inline uint64_t rb_public_address(uint64_t address) {
+    return address && address < RB_FIRST_LIBRARY_SITE ? rb_executable_bias() + address : address;
+}
 
 /* NULL for what lies in no file. */
 struct rb_module *rb_module_of(rb_site site);

@@ -20,7 +20,7 @@ static bool is_in_cycle(const struct rb_thread *thread) {
 }
 
 static bool is_live(const struct rb_thread *thread) {
-    return thread->next.state != RB_THREAD_FINISHED;
+    return thread->next.state != RB_THREAD_FINISHED && thread != rb_threads.kernel;
 }
 
 /* A join only passes on somebody else's wait. */
@@ -57,7 +57,10 @@ static void add_thread(struct rb_finding *finding, const struct rb_thread *threa
         snprintf(role, sizeof role, "waits to join %s", rb_thread_name(awaited).text);
     else
         snprintf(role, sizeof role, "waits %s that %s %s", thread->wait.kind->what,
-                 rb_thread_name(awaited).text, is_live(awaited) ? "holds" : "held as it ended");
+                 rb_thread_name(awaited).text,
+                 is_live(awaited)            ? "holds"
+                 : awaited->life.left_behind ? "held at the fork"
+                                             : "held as it ended");
     struct rb_anchor at = whereabouts(thread);
     struct rb_party *party = rb_add_party(finding, culprit, thread, at.event, at.site, "%s", role);
     party->address = at.address < RB_THREAD_OBJECT(0) ? at.address : 0;

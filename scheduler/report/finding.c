@@ -15,13 +15,22 @@ static struct known {
     uint64_t keys[2 * MAX_KNOWN];
 } * known;
 
-static struct current {
-    uint64_t *keys;
+static uint64_t *keys; /* shared: those of the running schedule */
+
+static RB_TRAVELS struct tally {
     uint32_t count;
-    bool failed;
-    struct rb_finding *first_new;
-    struct rb_finding *last_new;
-} current;
+    enum rb_kind ending; /* RB_DATA_RACE if no finding has ended it */
+    bool any_new;
+    bool has_bequest;
+} tally;
+
+/* Those of this process that are new, and not yet sent. */
+static struct unsent {
+    struct rb_finding *first;
+    struct rb_finding *last;
+} unsent;
+
+static struct rb_finding *bequest; /* shared: how the last child to fail did */
 
 /* The thread-local storage of the thread that ends the schedule. */
 static const void *_Atomic ender;
@@ -43,6 +52,8 @@ bool rb_is_ending(void) {
 
 void rb_findings_init(void) {
     known = rb_reserve_shared(sizeof *known);
+    keys = rb_reserve_shared((MAX_RACES_WITH_RULES + 2) * sizeof *keys);
+    bequest = rb_reserve_shared(sizeof *bequest);
     rb_variables_init();
 }
 
@@ -57,35 +68,38 @@ uint64_t rb_hash_object(uintptr_t address) {
     return rb_config.races_by_context && is_global ? rb_mix(rb_variable_holding(address)) : 0;
 }
 
+static bool is_known(uint64_t key) {
+    return *rb_key_slot(known->keys, RB_COUNT(known->keys), key) != 0;
+}
+
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
-    uint64_t key = rb_hash(rb_mix(place), kind) | 1;
-    for (uint32_t i = current.count; i > 0; i--)
-        if (current.keys[i - 1] == key)
+    uint64_t key = rb_hash(rb_mix(place + rb_executable_site), kind) | 1;
+    for (uint32_t i = tally.count; i > 0; i--)
+        if (keys[i - 1] == key)
             return NULL;
-    if (kind == RB_DATA_RACE && current.count == MAX_RACES_WITH_RULES)
+    if (kind == RB_DATA_RACE && tally.count == MAX_RACES_WITH_RULES)
         rb_refuse("a schedule has more than the limit of %d distinct data races, suppressed ones "
                   "included; mend some, or use --ignore data-race",
                   MAX_RACES_WITH_RULES);
-    if (kind == RB_DATA_RACE && current.count >= MAX_RACES && !rb_config.races_by_context) {
+    if (kind == RB_DATA_RACE && tally.count >= MAX_RACES && !rb_config.races_by_context) {
         rb_warn("a schedule has more than %d distinct data races; only those are listed",
                 MAX_RACES);
         return NULL;
     }
     if (kind != RB_DATA_RACE)
         rb_claim_ending();
-    current.keys = rb_arena_grow(current.keys, current.count, sizeof key);
-    current.keys[current.count++] = key;
-    current.failed |= kind != RB_DATA_RACE;
+    keys[tally.count++] = key;
+    tally.ending = kind == RB_DATA_RACE ? tally.ending : kind;
     rb_observe_finding(key);
-    if (*rb_key_slot(known->keys, RB_COUNT(known->keys), key))
+    if (is_known(key))
         return NULL;
 
     /* Most of the parties stay untouched, and so cost nothing. */
     struct rb_finding *finding = rb_arena_borrow(2UL << (63 - __builtin_clzl(sizeof *finding)));
     finding->reply = (struct rb_finding_reply){.key = key, .kind = kind};
     finding->next = NULL;
-    *(current.last_new ? &current.last_new->next : &current.first_new) = finding;
-    return current.last_new = finding;
+    *(unsent.last ? &unsent.last->next : &unsent.first) = finding;
+    return unsent.last = finding;
 }
 
 void rb_finding_say(struct rb_finding *finding, const char *format, ...) {
@@ -97,7 +111,7 @@ struct rb_party *rb_add_party(struct rb_finding *finding, bool culprit,
                               const char *role, ...) {
     struct rb_party *party = &finding->parties[finding->reply.party_count];
     finding->reply.party_count += finding->reply.party_count < RB_MAX_PARTIES;
-    *party = (struct rb_party){thread ? rb_number(thread) : 0, event, .culprit = culprit};
+    *party = (struct rb_party){thread ? thread->life.id : 0, event, .culprit = culprit};
     memcpy(party->thread_name, rb_thread_name(thread).text, sizeof party->thread_name);
     bool is_here = thread == rb_now.thread && event == rb_now.events;
     party->frame_count = rb_stack_of(event, site, is_here, party->frames);
@@ -134,21 +148,95 @@ void rb_fail(enum rb_kind kind, rb_site site, const char *role, const char *form
     rb_schedule_end();
 }
 
-struct rb_findings rb_findings_send(void) {
-    for (const struct rb_finding *finding = current.first_new; finding; finding = finding->next) {
-        rb_reply_with(RB_REPLY_FINDING, &finding->reply, sizeof finding->reply, finding->parties,
-                      finding->reply.party_count * sizeof *finding->parties);
-        if (known->count < MAX_KNOWN) {
-            *rb_key_slot(known->keys, RB_COUNT(known->keys), finding->reply.key) =
-                finding->reply.key;
-            known->count++;
-        }
+static void publish(struct rb_finding *finding) {
+    finding->reply.address = rb_public_address(finding->reply.address);
+    for (struct rb_party *party = finding->parties;
+         party < finding->parties + finding->reply.party_count; party++) {
+        party->address = rb_public_address(party->address);
+        rb_publish_frames(party->frames, party->frame_count);
     }
-    return (struct rb_findings){current.keys, current.count, current.failed, current.first_new};
+}
+
+static void send_finding(const struct rb_finding *finding) {
+    rb_reply_with(RB_REPLY_FINDING, &finding->reply, sizeof finding->reply, finding->parties,
+                  finding->reply.party_count * sizeof *finding->parties);
+    tally.any_new = true;
+    if (known->count < MAX_KNOWN) {
+        *rb_key_slot(known->keys, RB_COUNT(known->keys), finding->reply.key) = finding->reply.key;
+        known->count++;
+    }
+}
+
+struct rb_findings rb_findings_send(void) {
+    for (struct rb_finding *finding = unsent.first; finding; finding = finding->next) {
+        publish(finding);
+        send_finding(finding);
+    }
+    unsent = (struct unsent){0};
+    return (struct rb_findings){keys, tally.count, tally.ending != RB_DATA_RACE, tally.any_new};
+}
+
+bool rb_findings_have_ended(void) {
+    return tally.ending != RB_DATA_RACE;
+}
+
+/* Takes back the finding that has ended the process. Returns it if it was new. */
+static struct rb_finding *withdraw_ending(void) {
+    uint64_t key = keys[--tally.count];
+    tally.ending = RB_DATA_RACE;
+    struct rb_finding **link = &unsent.first;
+    while (*link && (*link)->reply.key != key)
+        link = &(*link)->next;
+    struct rb_finding *finding = *link;
+    *link = NULL;
+    return finding;
+}
+
+static bool is_death(enum rb_kind kind) {
+    return kind == RB_CRASH || kind == RB_ASSERTION || kind == RB_EXIT_STATUS;
+}
+
+void rb_findings_bequeath(bool is_own_fault) {
+    if (!is_death(tally.ending))
+        return;
+    /* An exit status only passes on the failure of a child of its own. */
+    bool replaces = is_own_fault && !(tally.has_bequest && tally.ending == RB_EXIT_STATUS &&
+                                      bequest->reply.kind != RB_EXIT_STATUS);
+    struct rb_finding_reply known_one = {.key = keys[tally.count - 1], .kind = tally.ending};
+    struct rb_finding *finding = withdraw_ending();
+    if (!replaces)
+        return;
+    tally.has_bequest = true;
+    bequest->reply = known_one;
+    if (finding) {
+        publish(finding);
+        *bequest = *finding;
+    }
+}
+
+void rb_findings_inherit(void) {
+    if (!tally.has_bequest || !is_death(tally.ending))
+        return;
+    if (tally.ending == RB_EXIT_STATUS)
+        withdraw_ending();
+    tally.ending = bequest->reply.kind;
+    if (tally.count && keys[tally.count - 1] == bequest->reply.key)
+        return;
+    keys[tally.count++] = bequest->reply.key;
+    size_t length = strlen(bequest->reply.message);
+    snprintf(bequest->reply.message + length, sizeof bequest->reply.message - length,
+             " (in a child process, whose parent then failed)");
+    if (!is_known(bequest->reply.key))
+        send_finding(bequest);
+}
+
+void rb_findings_disown(void) {
+    unsent = (struct unsent){0};
 }
 
 const struct rb_finding *rb_findings_discard(void) {
-    const struct rb_finding *first = current.failed ? current.last_new : current.first_new;
-    current = (struct current){0};
-    return first;
+    const struct rb_finding *gravest = tally.ending != RB_DATA_RACE ? unsent.last : unsent.first;
+    tally = (struct tally){0};
+    rb_findings_disown();
+    return gravest;
 }

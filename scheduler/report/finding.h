@@ -59,6 +59,18 @@ struct rb_findings {
 };
 struct rb_findings rb_findings_send(void);
 
+/* Whether there is one that is no data race. */
+bool rb_findings_have_ended(void);
+
+/* A child's crash, assertion or exit status may be what its parent expects, as in a death test. So
+ * the child only *bequeaths* it, unless another process killed it, and it becomes a finding if the
+ * first process then fails. That one's own exit status says no more, and is dropped. */
+void rb_findings_bequeath(bool is_own_fault);
+void rb_findings_inherit(void);
+
+/* In a child of fork: what the parent has found is the parent's to send. */
+void rb_findings_disown(void);
+
 /* Forgets the schedule's findings. Returns the gravest of those that were new, or NULL. */
 const struct rb_finding *rb_findings_discard(void);
 

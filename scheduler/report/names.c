@@ -1,5 +1,7 @@
 #include "scheduler/report/names.h"
 
+#include "scheduler/base/addresses.h"
+#include "scheduler/core/family.h"
 #include "scheduler/report/observe.h"
 
 #include <stdio.h>
@@ -26,11 +28,19 @@ struct rb_name rb_thread_name(const struct rb_thread *thread) {
         copy_name(name.text, "a thread");
     else if (thread->life.name[0])
         copy_name(name.text, thread->life.name);
-    else if (rb_number(thread) == 0)
+    else if (thread == rb_threads.kernel)
+        copy_name(name.text, "the kernel");
+    else if (thread->life.id == 0)
         copy_name(name.text, "main");
+    else if (thread == rb_threads.main)
+        snprintf(name.text, sizeof name.text, "child %u", rb_own_member);
     else
-        snprintf(name.text, sizeof name.text, "thread %u", rb_number(thread));
+        snprintf(name.text, sizeof name.text, "thread %u", thread->life.id);
     return name;
+}
+
+void rb_observe_thread_name(const struct rb_thread *thread) {
+    rb_observe_name(RB_THREAD_OBJECT(thread->life.id), 1, rb_thread_name(thread).text);
 }
 
 void rb_set_thread_name(struct rb_thread *thread, const char *name) {
@@ -39,7 +49,7 @@ void rb_set_thread_name(struct rb_thread *thread, const char *name) {
     thread->settings.is_named = true;
     if (rb_carrier->rename)
         rb_carrier->rename(&thread->carrier, thread->life.name);
-    rb_observe_name(RB_THREAD_OBJECT(rb_number(thread)), 1, thread->life.name);
+    rb_observe_thread_name(thread);
 }
 
 const char *rb_buffer_name(uintptr_t address) {
@@ -57,6 +67,19 @@ void rb_set_buffer_name(uintptr_t address, size_t size, const char *name) {
     buffer->size = size;
     copy_name(buffer->name, name);
     rb_observe_name(address, size, buffer->name);
+}
+
+/* Only the addresses matter, so they lie where no memory does: below the first thread's stack. */
+enum { DESCRIPTOR_BYTES = 1 << 20, DESCRIPTOR_STRIDE = 8 };
+#define FIRST_DESCRIPTOR_BYTE (RB_SLOTS_BASE - DESCRIPTOR_BYTES)
+
+uintptr_t rb_descriptor_byte(int fd) {
+    return FIRST_DESCRIPTOR_BYTE + (uintptr_t)fd * DESCRIPTOR_STRIDE;
+}
+
+int rb_descriptor_at(uintptr_t address) {
+    uintptr_t offset = address - FIRST_DESCRIPTOR_BYTE;
+    return offset < DESCRIPTOR_BYTES ? (int)(offset / DESCRIPTOR_STRIDE) : -1;
 }
 
 void rb_send_names(void) {

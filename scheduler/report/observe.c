@@ -1,6 +1,7 @@
 #include "scheduler/report/observe.h"
 
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/now.h"
 #include "scheduler/report/names.h"
 #include "scheduler/report/stack.h"
@@ -11,8 +12,9 @@ RB_EXPORT volatile uint32_t rb_debug_now;
 RB_EXPORT volatile uint32_t rb_debug_thread;
 RB_EXPORT volatile rb_site rb_debug_site;
 RB_EXPORT volatile uint64_t rb_debug_key;
+RB_EXPORT volatile uint32_t rb_debug_child;
 
-static struct observer {
+static RB_TRAVELS struct observer {
     bool log;
     bool debugged;
     bool switched;
@@ -33,6 +35,28 @@ __attribute__((noinline)) void rb_debug_pause(void) {
 
 __attribute__((noinline)) void rb_debug_step(void) {
     __asm__ volatile("nop; nop; nop" : : : "memory");
+}
+
+__attribute__((noinline)) void rb_debug_fork(void) {
+    __asm__ volatile("nop; nop; nop; nop" : : : "memory");
+}
+
+__attribute__((noinline)) void rb_debug_forked(void) {
+    __asm__ volatile("nop; nop; nop; nop; nop" : : : "memory");
+}
+
+void rb_observe_fork(uint32_t thread) {
+    rb_debug_child = thread;
+    if (observer.debugged)
+        rb_debug_fork();
+}
+
+void rb_observe_child(void) {
+    rb_now.observed =
+        observer.log || observer.debugged || observer.stack_events_end != observer.stack_events;
+    rb_debug_now = rb_now.events;
+    if (observer.debugged)
+        rb_debug_forked();
 }
 
 void rb_observe_finding(uint64_t key) {
@@ -72,12 +96,14 @@ uint32_t rb_observe_next_stop(void) {
 
 static void log_event(const struct rb_thread *self, uintptr_t address, size_t size, bool writes) {
     rb_observe_flush();
+    if (address >> 60 == RB_THREAD_OBJECT(0) >> 60)
+        address = RB_THREAD_OBJECT(rb_threads.all[address - RB_THREAD_OBJECT(0)]->life.id);
     observer.unsent = (struct rb_event_reply){
-        .address = address,
+        .address = rb_public_address(address),
         .size = size,
         .number = rb_now.events + 1,
-        .thread = rb_number(self),
-        .site = self->next.site,
+        .thread = self->life.id,
+        .site = rb_public_site(self->next.site),
         .op = self->next.op,
         .flags = writes ? RB_EVENT_WRITES : 0,
     };
@@ -98,12 +124,14 @@ void rb_observe_event(struct rb_thread *self) {
     for (; observer.stack_events < observer.stack_events_end && *observer.stack_events <= number;
          observer.stack_events++) {
         observer.last_stack_event = number;
-        rb_reply(RB_REPLY_STACK, rb_keep_stack(number, event->site), sizeof(struct rb_stack_reply));
+        struct rb_stack_reply stack = *rb_keep_stack(number, event->site);
+        rb_publish_frames(stack.frames, stack.frame_count);
+        rb_reply(RB_REPLY_STACK, &stack, sizeof stack);
     }
 
     if (observer.debugged) {
         rb_debug_now = number;
-        rb_debug_thread = rb_number(self);
+        rb_debug_thread = self->life.id;
         rb_debug_site = event->site;
         rb_debug_step();
         if (number == rb_debug_event || (observer.switched && rb_debug_switches))
@@ -131,7 +159,8 @@ void rb_observe_site(rb_site site) {
 void rb_observe_name(uint64_t address, size_t size, const char *name) {
     if (!observer.log)
         return;
-    struct rb_name_reply reply = {.address = address, .size = size, .event = rb_now.events};
+    struct rb_name_reply reply = {
+        .address = rb_public_address(address), .size = size, .event = rb_now.events};
     memcpy(reply.name, name, strnlen(name, sizeof reply.name - 1));
     rb_observe_flush();
     rb_reply(RB_REPLY_NAME, &reply, sizeof reply);

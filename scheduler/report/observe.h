@@ -23,9 +23,15 @@ void rb_observe_site(rb_site site);
 void rb_observe_name(uint64_t address, size_t size, const char *name);
 void rb_observe_finding(uint64_t key);
 
+/* Before a child with that first thread is made, and in the child as it begins. */
+void rb_observe_fork(uint32_t thread);
+void rb_observe_child(void);
+
 /* See "For debuggers" in protocol.h. */
 RB_EXPORT void rb_debug_finding(void);
 RB_EXPORT void rb_debug_step(void);
 RB_EXPORT void rb_debug_pause(void);
+RB_EXPORT void rb_debug_fork(void);
+RB_EXPORT void rb_debug_forked(void);
 
 #endif

@@ -74,7 +74,7 @@ struct rb_place_text rb_place_at(rb_site site, bool is_here) {
     struct rb_place_text place = {RB_PLACE_BEGIN};
     char *end = place.text + 1;
     for (uint32_t i = 0; i < RB_MIN(RB_MAX(count, 1), MOST_FRAMES); i++)
-        end += snprintf(end, sizeof "ffffffff ", "%x ", frames[i]);
+        end += snprintf(end, sizeof "ffffffff ", "%x ", rb_public_site(frames[i]));
     *end = *RB_PLACE_END;
     return place;
 }
@@ -117,4 +117,9 @@ rb_site rb_interrupted_site(uintptr_t address) {
     while (first + 1 < count && rb_is_own_code(frames[first]))
         first++;
     return frames[first];
+}
+
+void rb_publish_frames(rb_site *frames, uint32_t count) {
+    for (uint32_t i = 0; i < count; i++)
+        frames[i] = rb_public_site(frames[i]);
 }

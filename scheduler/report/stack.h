@@ -30,4 +30,7 @@ struct rb_place_text {
  * follows a bad pointer, the program's call of it. */
 rb_site rb_interrupted_site(uintptr_t address);
 
+/* Turns each into its rb_public_site. */
+void rb_publish_frames(rb_site *frames, uint32_t count);
+
 #endif

@@ -1,5 +1,7 @@
 #include "scheduler/step/sleepers.h"
 
+#include "scheduler/base/lifetime.h"
+#include "scheduler/core/family.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/choice.h"
 #include "scheduler/decide/spin.h"
@@ -12,9 +14,28 @@ static struct rb_thread **link_to(struct rb_object *object, const struct rb_thre
     return link;
 }
 
+/* Processes may map one page at different addresses, so wakes there are counted by their place in
+ * the page. All sleepers elsewhere then wake, which their callers must allow for anyway. */
+static uint32_t *wakes_at(uintptr_t address) {
+    static RB_TABLE_TRAVELS uint32_t counts[RB_PAGE / sizeof(uint32_t)];
+    return &counts[address % RB_PAGE / sizeof(uint32_t)];
+}
+
 void rb_join_sleepers(struct rb_thread *self, struct rb_object *object, uint64_t mask) {
+    /* This is a signal's handler, and the wait that it interrupts will seem to have been woken. */
+    if (rb_unlikely(self->sleep.on))
+        rb_leave_sleepers(self);
     self->sleep = (struct rb_sleep){.on = object, .address = object->address, .mask = mask};
+    if (rb_unlikely(rb_family.count))
+        self->sleep.wakes_elsewhere = *wakes_at(object->address);
     *link_to(object, NULL) = self;
+}
+
+void rb_hear_wakes_of_others(struct rb_thread *thread) {
+    if (thread->sleep.on && thread->next.state != RB_THREAD_FINISHED &&
+        rb_others_share(thread->sleep.address) &&
+        thread->sleep.wakes_elsewhere != *wakes_at(thread->sleep.address))
+        rb_leave_sleepers(thread);
 }
 
 void rb_leave_sleepers(struct rb_thread *sleeper) {
@@ -30,11 +51,15 @@ bool rb_sleep(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadl
     rb_announce(self, RB_OP_WAKE, self->sleep.address, site);
     if (rb_point_when(self, wait, deadline))
         return true;
+    if (rb_was_woken(self))
+        return true;
     rb_leave_sleepers(self);
     return false;
 }
 
 uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most, uint64_t mask) {
+    if (rb_others_share(object->address))
+        ++*wakes_at(object->address);
     uint32_t matching = 0;
     for (struct rb_thread *sleeper = object->sleepers; sleeper; sleeper = sleeper->sleep.next)
         matching += (sleeper->sleep.mask & mask) != 0;
@@ -48,7 +73,7 @@ uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most
         if (!sleeper)
             break;
         rb_leave_sleepers(sleeper);
-        if (sleeper->next.op == RB_OP_WAKE && sleeper->next.state == RB_THREAD_BLOCKED)
+        if (sleeper->next.state == RB_THREAD_BLOCKED && sleeper->wait.kind->ready == rb_was_woken)
             rb_set_state(sleeper, RB_THREAD_RUNNABLE);
     }
     if (count)

@@ -5,6 +5,7 @@
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
+#include "scheduler/decide/choice.h"
 #include "scheduler/decide/coverage.h"
 #include "scheduler/decide/follow.h"
 #include "scheduler/decide/record.h"
@@ -15,6 +16,9 @@
 /* After a long run without a point, this many accesses are points, to see whether they repeat.
  * Long runs get longer as a schedule goes on, so that they cost a computation little. */
 enum { WATCHED_ACCESSES = 40, LONGEST_LONG_RUN = 1 << 20 };
+
+/* A thread that began to wait no longer ago than this might as well have been about to. */
+enum { JUST_BEFORE_NS = 100000 };
 
 #define OP(name) (1U << RB_OP_##name)
 static const uint32_t only_read =
@@ -65,14 +69,15 @@ void rb_resume(struct rb_thread *self) {
     rb_spin_ran(self);
 }
 
-static void take_turns(struct rb_thread *self) {
+/* Returns whether a new run has begun. */
+static bool take_turns(struct rb_thread *self) {
     rb_tick_for_rr();
     struct rb_turn turn = rb_pick(self);
-    if (turn.thread == self && !turn.stalls)
-        return;
+    if (turn.thread == self && !turn.stalls && !turn.was_away)
+        return false;
     rb_record_turn(self, turn);
     if (turn.thread == self)
-        return;
+        return true;
     self->last_event = rb_now.events;
     self->paused_at = rb_stack_pointer();
     self->cpu_time += rb_now.events;
@@ -82,13 +87,37 @@ static void take_turns(struct rb_thread *self) {
     rb_now.thread = turn.thread;
     rb_now.recent_after = RB_MAX(turn.thread->races.recent_after, rb_now.last_poisoning);
     rb_carrier->switch_to(&self->carrier, &turn.thread->carrier);
+    return true;
 }
 
+/* A handler makes events of its own, so the one that it comes before is put aside. */
+static __attribute__((noinline)) enum rb_interruption interrupt(struct rb_thread *self) {
+    struct rb_event event = self->next;
+    uintptr_t address = self->address, data = self->wait.data;
+    struct rb_object *object = self->object;
+    const char *opaque_name = self->opaque_name;
+    enum rb_interruption interruption = rb_interrupt(self);
+    event.state = self->next.state;
+    self->next = event;
+    self->address = address;
+    self->wait.data = data;
+    self->object = object;
+    self->opaque_name = opaque_name;
+    return interruption;
+}
+
+/* Which plain accesses are points differs between a search and its replay, so a signal comes before
+ * one only where a run begins. */
 void rb_point(struct rb_thread *self) {
     if (!self->object || self->object->address != self->address)
         self->object = self->address ? rb_object_at(self->address) : NULL;
-    if (!rb_spin_continues(self) && rb_likely(!self->unswitchable))
-        take_turns(self);
+    for (;;) {
+        bool is_new_run =
+            !rb_spin_continues(self) && rb_likely(!self->unswitchable) && take_turns(self);
+        if (rb_likely(!self->signals.is_due) || (!is_new_run && self->next.op <= RB_OP_FREE))
+            break;
+        interrupt(self);
+    }
     rb_resume(self);
 }
 
@@ -114,35 +143,71 @@ static struct rb_thread **link_to(struct rb_object *object, const struct rb_thre
     return link;
 }
 
-bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline) {
-    struct rb_object *object = self->object = rb_object_at(self->address);
+/* Returns when the thread has the turn, and the wait is over or something else has roused it. */
+RB_INLINE void await_turn(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline) {
+    struct rb_object *object = self->object;
     self->wait.kind = wait;
     self->wait.deadline = deadline;
     self->next.timed = deadline != RB_FOREVER;
     self->wait.expired = deadline <= rb_time();
-    bool ready = self->wait.expired || wait->ready(self);
+    bool ready = self->wait.expired || wait->ready(self) || rb_is_roused(self);
     bool goes_on = rb_spin_continues(self) || self->unswitchable;
+    if (ready && goes_on)
+        return;
 
-    if (!ready || !goes_on) {
-        self->wait.next = object->waiters;
-        object->waiters = self;
-        if (deadline != RB_FOREVER && !self->wait.expired)
-            rb_timer_add(self);
-        if (!ready) {
-            rb_set_state(self, RB_THREAD_BLOCKED);
-            if (wait->awaited)
-                rb_check_for_cycle(self);
+    self->wait.next = object->waiters;
+    object->waiters = self;
+    if (deadline != RB_FOREVER && !self->wait.expired)
+        rb_timer_add(self);
+    if (!ready) {
+        rb_set_state(self, RB_THREAD_BLOCKED);
+        if (wait->awaited)
+            rb_check_for_cycle(self);
+    }
+    take_turns(self);
+    if (deadline != RB_FOREVER && !self->wait.expired)
+        rb_timer_remove(self);
+    *link_to(object, self) = self->wait.next;
+}
+
+static void end_wait(struct rb_thread *self) {
+    self->wait.kind = NULL;
+    self->wait.deadline = RB_FOREVER;
+}
+
+/* Takes the signal that is due. Returns whether that ends the wait, which began at `start`. */
+static bool is_interrupted(struct rb_thread *self, uint64_t start) {
+    const struct rb_wait *wait = self->wait.kind;
+    bool has_deadline = self->next.timed, has_mask = self->signals.has_wait_mask;
+    bool is_blocked = !self->wait.expired && !wait->ready(self);
+    bool is_fresh = rb_time() - start <= JUST_BEFORE_NS;
+    end_wait(self);
+    enum rb_interruption interruption = interrupt(self);
+    self->wait.may_restart = interruption == RB_HANDLER_RESTARTS;
+    if (!is_blocked || interruption == RB_NO_HANDLER || !(wait->endings & RB_BY_HANDLER) ||
+        (wait->endings & RB_RESTARTABLE && self->wait.may_restart && !has_deadline))
+        return false;
+    return has_mask || !is_fresh || !rb_surprise(self, RB_CHOICE_EARLY_SIGNAL);
+}
+
+bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline) {
+    self->object = rb_object_at(self->address);
+    uint64_t start = rb_time();
+    for (;;) {
+        await_turn(self, wait, deadline);
+        if (rb_likely(!self->signals.is_due))
+            break;
+        if (is_interrupted(self, start)) {
+            self->wait.interrupted = true;
+            return false;
         }
-        take_turns(self);
-        if (deadline != RB_FOREVER && !self->wait.expired)
-            rb_timer_remove(self);
-        *link_to(object, self) = self->wait.next;
     }
 
     rb_resume(self);
-    ready = !self->wait.expired || wait->ready(self);
-    self->wait.kind = NULL;
-    self->wait.deadline = RB_FOREVER;
+    bool ready =
+        !(self->wait.expired || rb_unlikely(self->cancellation.requested)) || wait->ready(self);
+    self->wait.interrupted = false;
+    end_wait(self);
     if (!ready)
         rb_event_failed(self);
     return ready;

@@ -11,6 +11,13 @@ enum { RB_SHORTEST_LONG_RUN = 16384 };
 /* Describes the thread's next event, as one byte at `address`, or nothing if that is 0. */
 void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site);
 
+/* Makes the announced event conflict with every other, as one that may interrupt any. */
+static inline void rb_conflict_with_all(struct rb_thread *self) {
+    static const struct rb_range everything = {NULL, SIZE_MAX, true};
+    self->next.ranges = &everything;
+    self->next.range_count = 1;
+}
+
 /* The announced event is a point. Returns when it has been counted. */
 void rb_point(struct rb_thread *self);
 
@@ -22,7 +29,7 @@ void rb_opaque_step(struct rb_thread *self, const char *name, const struct rb_ra
                     size_t count, rb_site site);
 
 /* As rb_point, for an event that can run only when `wait` is ready. Returns false if the deadline
- * came first. */
+ * came first, or one of the wait's `endings`. */
 bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline);
 
 /* The event that has just run changed nothing: a try or a compare-and-swap that failed. */

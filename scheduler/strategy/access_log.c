@@ -53,9 +53,9 @@ static bool is_contested_by_nature(uint8_t op) {
     return op == RB_OP_READ || op == RB_OP_WRITE || op == RB_OP_FREE || op == RB_OP_OPAQUE;
 }
 
-static void note_touch(struct rb_access_log *log, const struct rb_event *event, uint32_t step) {
+static void note_object(struct rb_access_log *log, const struct rb_event *event, uint64_t object,
+                        bool writes, uint32_t step) {
     uint32_t key = rb_place_key(event);
-    uint64_t object = event->range_count ? (uintptr_t)event->ranges[0].start : event->object;
     uint32_t index = *touch_slot(log, object, key, event->thread);
     if (index) {
         log->touches[index - 1].count++;
@@ -79,9 +79,23 @@ static void note_touch(struct rb_access_log *log, const struct rb_event *event, 
         .first_step = step,
         .last_step = step,
         .op = event->op,
-        .writes = event->writes || event->range_count,
+        .writes = writes,
     };
     *touch_slot(log, object, key, event->thread) = log->touch_count;
+}
+
+/* An opaque call counts by its first range. A call on a file has an object, and touches a few more.
+ */
+static void note_touch(struct rb_access_log *log, const struct rb_event *event, uint32_t step) {
+    if (!event->size) {
+        note_object(log, event, (uintptr_t)event->ranges[0].start, true, step);
+        return;
+    }
+    note_object(log, event, event->object, event->writes, step);
+    for (const struct rb_range *also = event->ranges; also < event->ranges + event->range_count;
+         also++)
+        if (also->size == 1)
+            note_object(log, event, (uintptr_t)also->start, also->written, step);
 }
 
 void rb_access_log_point(struct rb_access_log *log, const struct rb_point *point, uint32_t chosen) {

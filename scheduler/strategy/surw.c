@@ -77,7 +77,8 @@ static void admit(struct state *state, const struct rb_event *event) {
 }
 
 static bool is_counted(const struct state *state, const struct rb_event *event) {
-    uint64_t object = event->range_count ? (uintptr_t)event->ranges[0].start : event->object;
+    uint64_t object =
+        event->size || !event->range_count ? event->object : (uintptr_t)event->ranges[0].start;
     return object == state->object && rb_place_of(state->profile, event) != RB_NONE;
 }
 

@@ -1,6 +1,7 @@
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
+#include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/worker/proc.h"
@@ -29,8 +30,10 @@ static struct dirty {
 
 static void add_region(struct rb_extent memory, int protection) {
     size_t pages = (memory.end - memory.start) / RB_PAGE;
-    if (dirty->region_count == MAX_REGIONS || pages > sizeof dirty->flags - dirty->flags_used)
+    if (dirty->region_count == MAX_REGIONS || pages > sizeof dirty->flags - dirty->flags_used) {
         rb_restore_give_up("the program has too many mappings");
+        return;
+    }
     dirty->regions[dirty->region_count++] =
         (struct region){memory, protection, dirty->flags + dirty->flags_used};
     dirty->flags_used += pages;
@@ -55,7 +58,8 @@ static struct region *region_at(uintptr_t address) {
 }
 
 static void protect(uintptr_t start, uintptr_t end, int protection) {
-    if (start < end && rb_syscall(SYS_mprotect, start, end - start, protection) < 0)
+    if (rb_process.restores && start < end &&
+        rb_syscall(SYS_mprotect, start, end - start, protection) < 0)
         rb_restore_give_up("the program's memory cannot be write-protected");
 }
 
@@ -64,9 +68,11 @@ bool rb_dirty_fault(uintptr_t address) {
     struct region *region = dirty ? region_at(page) : NULL;
     if (!region || region->is_dirty[(page - region->memory.start) / RB_PAGE])
         return false;
-    if (dirty->page_count == MAX_PAGES)
+    if (dirty->page_count == MAX_PAGES) {
         rb_restore_give_up("schedules write more than %d MiB of the snapshot",
                            MAX_PAGES * RB_PAGE >> 20);
+        return true;
+    }
     region->is_dirty[(page - region->memory.start) / RB_PAGE] = 1;
     memcpy(dirty->copies[dirty->page_count], (void *)page, RB_PAGE);
     dirty->pages[dirty->page_count++] = page;
@@ -96,6 +102,14 @@ void rb_dirty_watch(const struct rb_extent *extra, size_t extra_count) {
         protect(memory.start, RB_MIN(memory.end, kept.start), read_only);
         protect(RB_MAX(memory.start, kept.end), memory.end, read_only);
     }
+}
+
+void rb_dirty_release(void) {
+    for (const struct region *region = dirty->regions;
+         region < dirty->regions + dirty->region_count; region++)
+        rb_syscall(SYS_mprotect, region->memory.start, region->memory.end - region->memory.start,
+                   region->protection);
+    dirty->region_count = 0;
 }
 
 void rb_dirty_restore(void) {

@@ -1,4 +1,3 @@
-
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/kernel/rule.h"
@@ -7,9 +6,7 @@
 #include "scheduler/worker/restore.h"
 
 #include <fcntl.h>
-#include <linux/filter.h>
 #include <linux/futex.h>
-#include <linux/seccomp.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
@@ -45,31 +42,16 @@ void rb_guard_prepare(void) {
     marks = rb_reserve_kept(sizeof *marks);
 }
 
+/* Unlike a seccomp filter, this can be taken off again, and no child inherits it. */
 void rb_guard_begin(void) {
-#define LOAD(field, half)                                                                          \
-    BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct seccomp_data, field) + 4 * (half))
-#define ALLOW_IF(value)                                                                            \
-    BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, (uint32_t)(value), 0, 1),                                  \
-        BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW)
-    /* The executable lies in the low 4 GiB. */
-    const struct sock_filter head[] = {
-        LOAD(instruction_pointer, 1),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, 0, 0, 3),
-        LOAD(instruction_pointer, 0),
-        ALLOW_IF((uintptr_t)rb_syscall_return),
-        LOAD(nr, 0),
-    };
-    struct sock_filter filter[RB_COUNT(head) + 2UL * RB_SYSTEM_CALLS + 1];
-    struct sock_filter *end = mempcpy(filter, head, sizeof head);
-    for (long number = 0; number < RB_SYSTEM_CALLS; number++)
-        if (rb_call_rules[number].effect == RB_TRUSTED)
-            end = mempcpy(end, (struct sock_filter[]){ALLOW_IF(number)}, 2 * sizeof *end);
-    *end++ = (struct sock_filter)BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_TRAP);
-    struct sock_fprog program = {(unsigned short)(end - filter), filter};
-    if (rb_syscall(SYS_prctl, PR_SET_NO_NEW_PRIVS, 1) < 0 ||
-        rb_syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, SECCOMP_FILTER_FLAG_SPEC_ALLOW, &program) <
-            0)
-        rb_restore_give_up("this kernel takes no seccomp filter");
+    uintptr_t own_calls = (uintptr_t)rb_syscall6;
+    if (rb_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, own_calls,
+                   (uintptr_t)rb_own_calls_end - own_calls) < 0)
+        rb_restore_give_up("this kernel cannot trap system calls, as Linux can since 5.11");
+}
+
+void rb_guard_end(void) {
+    rb_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
 }
 
 static long perform(long number, const long *a) {
@@ -79,7 +61,7 @@ static long perform(long number, const long *a) {
 static long opened(long fd) {
     if (fd >= RB_FIRST_PRIVATE_FD)
         rb_restore_give_up("the program opens more than %d descriptors", RB_FIRST_PRIVATE_FD);
-    if (fd >= 0) {
+    else if (fd >= 0) {
         marks->is_open[fd] = true;
         marks->highest_fd = RB_MAX(marks->highest_fd, (int)fd);
     }
@@ -100,7 +82,7 @@ static long map(long number, const long *arguments) {
     if (marks->mapping_count == MAX_MAPPINGS)
         rb_restore_give_up("a schedule makes more than %d mappings", MAX_MAPPINGS);
     long start = perform(number, arguments);
-    if (start >= 0)
+    if (start >= 0 && rb_process.restores)
         marks->mappings[marks->mapping_count++] =
             (struct rb_extent){(uintptr_t)start, (uintptr_t)start + rb_round_up(size, RB_PAGE)};
     return start;
@@ -125,6 +107,10 @@ static bool is_harmless(long number, const long *arguments) {
                command == FIONREAD || command == FIONBIO || command == FIOCLEX;
     if (number == SYS_prlimit64)
         return !arguments[2];
+    if (command == F_GETLK || command == F_OFD_GETLK)
+        return true;
+    if (command == F_SETLK || command == F_OFD_SETLK)
+        return !rb_descriptor_is_inherited((int)arguments[0]);
     return command == F_GETFD || command == F_GETFL || command == F_GETPIPE_SZ ||
            command == F_SETFL ||
            ((command == F_SETFD || command == F_SETPIPE_SZ) &&
@@ -173,10 +159,14 @@ static void prepare_message(const struct msghdr *message) {
     prepare_pieces(message->msg_iov, message->msg_iovlen);
 }
 
+static bool can_be_undone(long number, const long *arguments) {
+    if (effect_of(number, arguments) == RB_LASTING)
+        rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
+    return rb_process.restores;
+}
+
 static long guard(long number, const long *arguments) {
     enum rb_effect effect = effect_of(number, arguments);
-    if (effect == RB_LASTING)
-        rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
     if (effect == RB_MAPS)
         return map(number, arguments);
     if (effect == RB_SETS_ACTION)
@@ -191,6 +181,10 @@ static long guard(long number, const long *arguments) {
         prepare_pieces((const struct iovec *)arguments[1], (unsigned)arguments[2]);
     if (effect == RB_FILLS_MESSAGE)
         prepare_message((const struct msghdr *)arguments[1]);
+    if (effect == RB_FILLS_OPTION)
+        rb_dirty_prepare((uintptr_t)arguments[4], sizeof(socklen_t));
+    if (number == SYS_fcntl || number == SYS_ioctl)
+        rb_dirty_prepare((uintptr_t)arguments[2], SMALL_OUTPUT);
     const struct rb_call_rule *rule = rb_rule_of(number);
     uintptr_t output = rule->output.argument ? (uintptr_t)arguments[rule->output.argument - 1] : 0;
     size_t count = rule->output.count ? (uint32_t)arguments[rule->output.count - 1] : 0;
@@ -206,19 +200,23 @@ static long guard(long number, const long *arguments) {
 }
 
 long rb_guarded_call(long number, const long arguments[6]) {
-    if (!rb_process.restores)
+    if (!rb_process.restores || !can_be_undone(number, arguments))
         return perform(number, arguments);
     long result = guard(number, arguments);
-    if (result == -EFAULT)
-        rb_restore_give_up("the system call %s writes memory that was not foreseen",
-                           name_of(number));
-    return result;
+    if (result != -EFAULT)
+        return result;
+    rb_restore_give_up("the system call %s writes memory that was not foreseen", name_of(number));
+    return perform(number, arguments);
 }
 
+/* One that lasts may be a clone or an exit, which must not be made from inside this handler. */
 void rb_guard_system_call(int number, ucontext_t *context) {
     long arguments[6];
     rb_get_system_call_arguments(context, arguments);
-    rb_set_system_call_result(context, rb_guarded_call(number, arguments));
+    if (can_be_undone(number, arguments))
+        rb_set_system_call_result(context, rb_guarded_call(number, arguments));
+    else
+        rb_repeat_system_call(context);
 }
 
 void rb_guard_undo(void) {

@@ -1,7 +1,9 @@
 /* What a loaded file means for a schedule: what the command is told, and what is warned of. */
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/base/upcalls.h"
+#include "scheduler/core/family.h"
 #include "scheduler/intercept/hooks/redirect.h"
 
 #include <fcntl.h>
@@ -19,10 +21,15 @@ static void announce(const struct rb_module *module) {
     if (module->first_site == 0) {
         rb_syscall(SYS_readlinkat, AT_FDCWD, path, executable, sizeof executable - 1);
         path = executable;
+        static RB_TRAVELS uint64_t first_executable;
+        if (!rb_own_member)
+            first_executable = rb_hash_text(path);
+        else if (first_executable != rb_hash_text(path))
+            rb_place_executable();
     }
     struct rb_module_reply reply = {
-        .load_bias = elf->bias,
-        .first_site = module->first_site,
+        .load_bias = elf->bias ?: rb_executable_bias(),
+        .first_site = module->first_site ?: rb_executable_site,
         .size = (uint32_t)elf->size,
         .instrumented = !rb_is_prebuilt(module->first_site),
         /* One that has locks of its own, such as Abseil, calls the futex through syscall(). */
@@ -41,8 +48,7 @@ static void check_storage(const struct rb_module *module) {
         rb_refuse("%s is loaded with dlopen and has initial-exec thread-local variables, which "
                   "fibers cannot have; use --carrier baton, or link the program with it",
                   module->name);
-    if (rb_process.restores)
-        rb_restore_give_up("they load %s, which has static thread-local storage", module->name);
+    rb_restore_give_up("they load %s, which has static thread-local storage", module->name);
 }
 
 void rb_module_loaded(struct rb_module *module) {
@@ -50,6 +56,7 @@ void rb_module_loaded(struct rb_module *module) {
     bool is_prebuilt = rb_is_prebuilt(module->first_site);
     /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
     module->is_cxx_library = is_prebuilt && strstr(module->name, "c++");
+    module->is_c_library = strncmp(module->name, "libc.so", strlen("libc.so")) == 0;
     module->may_be_pool = is_prebuilt && !module->is_cxx_library &&
                           rb_imports(elf, "pthread_create") && makes_futex_calls(elf);
     announce(module);

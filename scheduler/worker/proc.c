@@ -15,6 +15,7 @@ static struct rb_mapping parse_mapping(char *line) {
     mapping.protection = (line[1] == 'r' ? PROT_READ : 0) | (line[2] == 'w' ? PROT_WRITE : 0) |
                          (line[3] == 'x' ? PROT_EXEC : 0);
     mapping.shared = line[4] == 's';
+    mapping.is_shared_anonymous = mapping.shared && strstr(line, " /dev/zero");
     return mapping;
 }
 
@@ -28,6 +29,7 @@ bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping)) {
             got = rb_syscall(SYS_read, fd, text + size, MOST - 1 - size);
         rb_syscall(SYS_close, fd);
         for (char *line = (char *)text, *end; (end = strchr(line, '\n')); line = end + 1) {
+            *end = '\0';
             struct rb_mapping mapping = parse_mapping(line);
             if (mapping.memory.start != (uintptr_t)text)
                 visit(&mapping);

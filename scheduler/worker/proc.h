@@ -10,6 +10,7 @@ struct rb_mapping {
     struct rb_extent memory;
     int protection;
     bool shared;
+    bool is_shared_anonymous;
 };
 
 /* Visits each mapping of this process. Returns false if they cannot be listed. */

@@ -63,7 +63,8 @@ static void run_schedules(void *unused RB_UNUSED) {
     rb_detector_extents(host->heap);
     rb_guard_prepare();
     rb_dirty_watch(host->heap, RB_DETECTOR_EXTENTS);
-    rb_guard_begin();
+    if (rb_process.restores)
+        rb_guard_begin();
     for (;;) {
         rb_context_switch(&host->context, host->main_context);
 
@@ -73,7 +74,6 @@ static void run_schedules(void *unused RB_UNUSED) {
         if (rb_work_is_observed())
             rb_exit_process(0);
         rb_guard_undo();
-        rb_descriptors_rewind();
         rb_detector_rewind();
         zero_new_heap();
         rb_dirty_restore();
@@ -101,9 +101,15 @@ void rb_warn_of_fork(const char *reason) {
         rb_warn("some schedules are forked and not restored, which is slower, because %s", reason);
 }
 
+/* The schedule goes on as if it had been forked. Running it again would meet its own files. */
 void rb_restore_give_up(const char *format, ...) {
+    if (!rb_process.restores)
+        return;
+    rb_dirty_release();
+    rb_guard_end();
+    rb_process.restores = false;
+    rb_work->gave_up_restoring = true;
     char reason[RB_TEXT_SIZE / 2];
     RB_FORMAT_INTO(reason, format);
     rb_warn_of_fork(reason);
-    rb_exit_process(RB_RESTORE_GAVE_UP);
 }

@@ -15,9 +15,6 @@ __attribute__((noreturn)) void rb_restore_snapshot(void);
 
 void rb_warn_of_fork(const char *reason);
 
-/* The exit status of rb_restore_give_up. */
-enum { RB_RESTORE_GAVE_UP = 2 };
-
 /* ---- dirty.c ----
  * Which pages schedules write. Each is write-protected until one does, and from then on is copied
  * back after every schedule, which costs a fortieth of a page fault. */
@@ -32,15 +29,18 @@ bool rb_dirty_fault(uintptr_t address);
 void rb_dirty_prepare(uintptr_t address, size_t size);
 
 void rb_dirty_restore(void);
+/* Watches no more. */
+void rb_dirty_release(void);
 
 /* ---- guard.c ----
- * Keeps a schedule from leaving a mark on its process that a restore would miss. A seccomp filter
- * hands every system call to rb_guard_system_call, which allows it, notes how to undo it, or gives
- * up. Marks outside the process, as on files, are left by a forked schedule just the same. */
+ * Keeps a schedule from leaving a mark on its process that a restore would miss. The kernel hands
+ * every system call to rb_guard_system_call, which allows it, notes how to undo it, or gives up.
+ * Marks outside the process, as on files, are left by a forked schedule just the same. */
 
 /* Before memory is watched, and after. */
 void rb_guard_prepare(void);
 void rb_guard_begin(void);
+void rb_guard_end(void);
 
 void rb_guard_system_call(int number, ucontext_t *context);
 
@@ -57,5 +57,14 @@ bool rb_descriptor_is_inherited(long fd);
 
 /* Puts each file back where it stood. */
 void rb_descriptors_rewind(void);
+
+/* Makes the file of --stdin the standard input. */
+void rb_input_init(void);
+
+/* ---- shared_mappings.c ----
+ * The program's shared anonymous memory, which no fork would keep from the next schedule either. */
+
+void rb_shared_mappings_note(void);
+void rb_shared_mappings_rewind(void);
 
 #endif

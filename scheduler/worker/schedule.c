@@ -4,47 +4,50 @@
 #include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
+#include "scheduler/decide/choice.h"
 #include "scheduler/decide/coverage.h"
-#include "scheduler/decide/fairness.h"
+#include "scheduler/decide/handover.h"
 #include "scheduler/decide/record.h"
-#include "scheduler/decide/spin.h"
-#include "scheduler/detect/detector.h"
-#include "scheduler/report/finding.h"
+#include "scheduler/intercept/children/children.h"
+#include "scheduler/intercept/files/files.h"
+#include "scheduler/intercept/files/view.h"
+#include "scheduler/intercept/process/timer.h"
+#include "scheduler/intercept/sync/named_semaphore.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/output.h"
-#include "scheduler/step/step.h"
 #include "scheduler/worker/restore.h"
+#include "scheduler/worker/search.h"
 #include "scheduler/worker/work.h"
+
+#include <unistd.h>
 
 /* The order of locks hardly depends on the schedule, so only the first of each block look at it. */
 enum { LOCK_ORDER_SCHEDULES = 8 };
 
-static struct {
-    bool distrusted;
-    const struct rb_strategy *strategy;
-    void *strategy_state;
-    struct rb_schedule terms;
-} schedule;
+static RB_TRAVELS bool is_distrusted;
 
-static void use_strategy(const struct rb_strategy *strategy) {
-    schedule.strategy = strategy;
-    schedule.strategy_state = strategy->begin(rb_strategy_memory, &schedule.terms);
-    rb_pick_begin(strategy, schedule.strategy_state, &schedule.terms);
+void rb_schedule_start_clock(void) {
+    atomic_store_explicit(&rb_work->phase, (rb_work->phase + 1) | 1, memory_order_release);
+}
+
+void rb_schedule_stop_clock(void) {
+    atomic_store_explicit(&rb_work->phase, (rb_work->phase + 1) & ~1U, memory_order_release);
+}
+
+static void begin_deciding(void) {
     rb_record_begin();
     rb_coverage_begin();
     rb_clock.stall_left = rb_config.max_stall_ns;
-    rb_now.long_run = RB_SHORTEST_LONG_RUN;
-    rb_now.next_point = rb_now.events + rb_now.long_run;
-    rb_set_next_stop();
+    rb_search_begin();
 }
 
 void rb_prologue_begin(void) {
-    use_strategy(&rb_calm_strategy);
+    begin_deciding();
 }
 
 /* Every thread but main has finished, so nothing of the past can race with what comes. */
 static void forget_prologue(struct rb_thread *self) {
-    if (rb_threads.live > 1)
+    if (rb_live_program_threads() > 1)
         rb_refuse("rb_snapshot was called while another thread lives; join the others first");
     if (rb_number(self) != 0)
         rb_refuse("rb_snapshot was called by %s; call it from main", rb_thread_name(self).text);
@@ -55,9 +58,12 @@ static void forget_prologue(struct rb_thread *self) {
 
     /* No isolation resets the list of runnable threads, so each schedule starts it empty. */
     rb_set_state(self, RB_THREAD_BLOCKED);
-    self->cpu_time = rb_process_cpu_time();
+    self->cpu_time = rb_clock.cpu_time = rb_process_cpu_time();
     rb_threads_forget(self);
     rb_objects_forget();
+    rb_choices_forget();
+    rb_polled_object = NULL;
+    rb_family = (struct rb_family){0};
     rb_block_memory_discard();
     rb_detector_snapshot();
     rb_arena_forget();
@@ -65,26 +71,57 @@ static void forget_prologue(struct rb_thread *self) {
     rb_now = (struct rb_now){.thread = self};
 }
 
-static void begin(void) {
-    rb_now.seed = rb_work->first_seed + rb_work->index;
+/* What lies outside the process's private memory, where no isolation reaches. */
+static void note_world(void) {
+    rb_output_snapshot();
+    rb_descriptors_note();
+    rb_shared_mappings_note();
+    if (rb_is_controlled()) {
+        rb_named_semaphores_snapshot();
+        rb_view_snapshot();
+    }
+}
+
+static void rewind_world(void) {
     rb_output_begin();
+    rb_descriptors_rewind();
+    rb_shared_mappings_rewind();
+    rb_named_semaphores_rewind();
+    rb_view_rewind();
+    rb_sharing_begin(rb_work->is_replay);
+}
+
+static void take_terms(void) {
+    rb_now.seed = rb_work->first_seed + rb_work->index;
+    rb_now.checks_lock_order = !rb_work->is_replay && rb_work->index < LOCK_ORDER_SCHEDULES;
+}
+
+void rb_schedule_begin_child(void) {
+    take_terms();
+    rb_observe_child();
+    rb_search_begin();
+}
+
+static void begin(void) {
+    take_terms();
+    rewind_world();
     if (rb_is_controlled()) {
         rb_set_state(rb_now.thread, RB_THREAD_RUNNABLE);
-        rb_now.checks_lock_order = !rb_work->is_replay && rb_work->index < LOCK_ORDER_SCHEDULES;
-        schedule.terms = (struct rb_schedule){rb_now.seed, rb_work->index, rb_config.preemptions,
-                                              rb_arena_allocate};
         if (rb_work->is_replay)
             rb_follow_begin(&rb_work->plan, !(rb_work->flags & RB_LENIENT));
         else if (rb_work->has_near_plan)
-            rb_follow_near(&rb_work->near_plan, &schedule.terms);
+            rb_follow_near(&rb_work->near_plan, rb_work->plan.runs,
+                           &(struct rb_schedule){rb_now.seed, .index = rb_work->index});
         rb_observe_begin(rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(), rb_work->stack_events,
                          rb_work->stack_count);
-        use_strategy(rb_work->is_replay ? &rb_calm_strategy : rb_strategy);
+        begin_deciding();
     }
-    atomic_store_explicit(&rb_work->phase, (rb_work->phase + 1) | 1, memory_order_release);
+    rb_schedule_start_clock();
 }
 
 void rb_take_snapshot(void) {
+    if (rb_own_member)
+        return;
     if (rb_process.after_snapshot)
         rb_refuse("rb_snapshot was called twice; call it once");
     struct rb_thread *self = rb_hide();
@@ -93,17 +130,19 @@ void rb_take_snapshot(void) {
     rb_process.after_snapshot = true;
     rb_threads.native = 0;
     rb_modules_scan();
-    rb_output_snapshot();
+    note_world();
     rb_reply(RB_REPLY_READY, NULL, 0);
     rb_flush();
 
     rb_supervise();
     begin();
     rb_show(self);
+    if (self)
+        rb_resume_timers(self);
 }
 
 void rb_schedule_distrust(void) {
-    schedule.distrusted = true;
+    is_distrusted = true;
 }
 
 static __attribute__((noreturn)) void end_prologue(void) {
@@ -113,40 +152,20 @@ static __attribute__((noreturn)) void end_prologue(void) {
     rb_refuse("the program ended without reaching the rb_snapshot that it contains");
 }
 
-static void warn(const char *text) {
-    rb_warn("%s", text);
-}
-
-/* Returns whether the strategy has no schedule left. */
-static bool learn(bool failed) {
-    struct rb_outcome outcome = {
-        .failed = failed,
-        .new_points = rb_block_memory_commit(),
-        .new_pairs = !rb_work->is_replay && rb_coverage_commit(),
-        .order = rb_order_hash(),
-        .threads = (const struct rb_event *const *)rb_threads.all,
-        .thread_count = rb_threads.count,
-        .warn = warn,
-    };
-    rb_fairness_learn(failed);
-    if (!schedule.strategy->learn ||
-        schedule.strategy->learn(rb_strategy_memory, schedule.strategy_state, &outcome))
-        return false;
-    if (!rb_lengthen_polls())
-        return true;
-    rb_forget_strategy_memory();
-    return false;
-}
-
 static void report(uint64_t decisions, uint32_t thread_count) {
+    rb_findings_inherit();
     struct rb_findings findings = rb_findings_send();
+    if (findings.count && rb_shared_file())
+        rb_warn("schedules share the file %s, so one may find what another has left there; "
+                "--private gives each its own files",
+                rb_shared_file());
     if (findings.any_new || rb_work_wants_plan()) {
         if (rb_is_controlled())
             rb_send_plan();
         rb_output_send();
         rb_work->flush_due = true;
     }
-    bool exhausted = rb_is_controlled() && !schedule.distrusted && learn(findings.failed);
+    bool exhausted = rb_is_controlled() && !is_distrusted && rb_search_learn(findings.failed);
 
     uint64_t outcome = 0;
     for (uint32_t i = 0; i < findings.count; i++)
@@ -166,8 +185,27 @@ static void report(uint64_t decisions, uint32_t thread_count) {
     rb_work_advance(exhausted);
 }
 
-static void stop_the_clock(void) {
-    atomic_store_explicit(&rb_work->phase, (rb_work->phase + 1) & ~1U, memory_order_release);
+/* A finding that no parent could expect, such as a deadlock, is the whole schedule's. */
+static __attribute__((noreturn)) void end_child(void) {
+    rb_findings_bequeath(!rb_me->is_victim);
+    struct rb_findings findings = rb_findings_send();
+    rb_family.ends |= findings.failed;
+    if (!is_distrusted)
+        rb_search_learn(findings.failed || rb_me->status);
+    if (rb_family.ends)
+        fflush_unlocked(stdout);
+    rb_close_everything(0);
+    rb_tell_parent();
+    rb_hand_over_for_good(rb_now.thread);
+    rb_exit_process(0);
+}
+
+static void end_family(void) {
+    if (!rb_family.ends && !rb_findings_have_ended() && rb_me->state == RB_MEMBER_CONTROLLED) {
+        rb_close_everything(STDERR_FILENO + 1);
+        rb_outlive_children(rb_now.thread);
+    }
+    rb_dismiss_family();
 }
 
 void rb_schedule_end(void) {
@@ -175,26 +213,31 @@ void rb_schedule_end(void) {
     rb_hide();
     if (!rb_process.after_snapshot)
         end_prologue();
-    stop_the_clock();
     rb_observe_flush();
-    if (rb_is_controlled() && !schedule.distrusted) {
+    if (rb_is_controlled() && !is_distrusted && !rb_family.ends)
         rb_detector_finish();
+    if (rb_own_member)
+        end_child();
+    if (rb_family.count)
+        end_family();
+    rb_sharing_end();
+    rb_schedule_stop_clock();
+    if (rb_is_controlled() && !is_distrusted)
         rb_follow_end();
-    }
     if (rb_is_controlled())
-        report(rb_record_end(), rb_threads.count);
+        report(rb_record_end(), rb_thread_ids - rb_family.threads_not_programs);
     else
         report(0, rb_threads.native + 1);
     /* An interruption may have caught the isolation's own records half written. */
-    if (rb_process.restores && !schedule.distrusted)
+    if (rb_process.restores && !is_distrusted)
         rb_restore_snapshot();
     rb_exit_process(0);
 }
 
 void rb_schedule_report_lost(enum rb_kind kind, const char *message) {
-    stop_the_clock();
+    rb_schedule_stop_clock();
     rb_now.seed = rb_work->first_seed + rb_work->index;
-    schedule.distrusted = true;
+    is_distrusted = true;
     struct rb_finding *finding = message ? rb_finding_open(kind, rb_hash_text(message)) : NULL;
     if (finding)
         rb_finding_say(finding, "%s", message);

@@ -8,6 +8,68 @@
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/work.h"
 
+static struct rb_fault_note describe(const siginfo_t *info, ucontext_t *context) {
+    int signal = info->si_signo;
+    uintptr_t address = (uintptr_t)info->si_addr, stack = rb_interrupted_stack(context);
+    bool is_access = (signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0;
+    /* A call through a bad pointer is the caller's fault. */
+    if (is_access && address == rb_interrupted_address(context) && !rb_has_handler(signal))
+        rb_undo_call(context);
+    struct rb_fault_note fault = {signal, rb_interrupted_site(rb_interrupted_address(context)),
+                                  rb_calls.context, "crashes", ""};
+    const char *name = sigabbrev_np(signal);
+    if (!is_access) {
+        snprintf(fault.message, sizeof fault.message, "SIG%s (%s)", name, sigdescr_np(signal));
+    } else if (address - (stack - RB_MIB) < 2 * RB_MIB) {
+        fault.role = "overflows its stack";
+        snprintf(fault.message, sizeof fault.message, "SIG%s: a stack overflow", name);
+    } else if (address < RB_MAPPINGS_END && info->si_code != SI_KERNEL) {
+        snprintf(fault.message, sizeof fault.message, "SIG%s at address %#lx", name, address);
+    } else {
+        snprintf(fault.message, sizeof fault.message, "SIG%s at a wild address", name);
+    }
+    return fault;
+}
+
+static void run_programs_handler(int signal RB_UNUSED, siginfo_t *info, void *context) {
+    struct rb_fault_note fault = describe(info, context);
+    rb_run_fault_handler(&fault, info, context);
+}
+
+/* A handler that mends nothing brings its thread back to the same fault for ever. */
+static bool is_mended_in_vain(const siginfo_t *info, const ucontext_t *context) {
+    enum { MOST_IN_A_ROW = 1000 };
+    static _Thread_local struct {
+        uint64_t place;
+        uint32_t count;
+    } last;
+    uint64_t place =
+        rb_hash_bytes((uintptr_t)info->si_addr, context->uc_mcontext.gregs, sizeof(gregset_t));
+    last.count = place == last.place ? last.count + 1 : 0;
+    last.place = place;
+    return last.count > MOST_IN_A_ROW;
+}
+
+/* Other threads may run inside it, so it cannot stay on the stack that all fibers share. */
+static void offer_to_program(siginfo_t *info, ucontext_t *context) {
+    int signal = info->si_signo;
+    if (!rb_is_scheduling() || !rb_controls_world() || !rb_has_handler(signal) ||
+        rb_now.thread->signals.blocked & rb_signal_bit(signal) || is_mended_in_vain(info, context))
+        return;
+    const stack_t *other = rb_alternate_stack();
+    uintptr_t stack = rb_interrupted_stack(context), bottom = (uintptr_t)other->ss_sp;
+    bool changes_stack = rb_signal_action(signal)->sa_flags & SA_ONSTACK &&
+                         !(other->ss_flags & SS_DISABLE) && stack - bottom > other->ss_size;
+    bool has_overflowed =
+        signal == SIGSEGV && rb_slot_at(stack) != RB_NONE &&
+        stack <
+            rb_slot_memory(rb_now.thread->carrier.slot, rb_now.thread->carrier.stack_size).start +
+                16 * RB_PAGE;
+    if (changes_stack || !has_overflowed)
+        rb_move_handler(run_programs_handler, info, context,
+                        changes_stack ? bottom + other->ss_size : 0);
+}
+
 static void on_fault(int signal, siginfo_t *info, void *context) {
     if (signal == SIGSYS && rb_process.restores) {
         rb_guard_system_call(info->si_syscall, context);
@@ -20,30 +82,20 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
         return;
     if (rb_is_ending() && rb_is_controlled()) {
         /* Reporting has crashed, as when it unwinds a smashed stack: the supervisor reports. */
-        RB_REAL(sigaction)(signal, &(struct sigaction){.sa_handler = SIG_DFL}, NULL);
+        rb_install_handler(signal, NULL, 0);
         rb_syscall(SYS_kill, rb_syscall(SYS_getpid), signal);
     }
+    offer_to_program(info, context);
     rb_claim_ending();
+    struct rb_fault_note fault = describe(info, context);
+    rb_prepare_to_die(signal);
+    rb_crash(&fault);
+}
 
-    /* A call through a bad pointer is the caller's fault. */
-    bool is_fault = (signal == SIGSEGV || signal == SIGBUS) && info->si_code > 0;
-    uintptr_t stack = rb_interrupted_stack(context);
-    if (is_fault && address == rb_interrupted_address(context))
-        rb_undo_call(context);
-    rb_site site = rb_interrupted_site(rb_interrupted_address(context));
-    const char *name = sigabbrev_np(signal);
-    if (rb_has_handler(signal))
-        rb_warn(
-            "the program's handler of SIG%s is not run, so a fault that it would mend counts as "
-            "a crash",
-            name);
-    if (!is_fault)
-        rb_fail(RB_CRASH, site, "crashes", "SIG%s (%s)", name, sigdescr_np(signal));
-    if (address - (stack - RB_MIB) < 2 * RB_MIB)
-        rb_fail(RB_CRASH, site, "overflows its stack", "SIG%s: a stack overflow", name);
-    if (address < RB_MAPPINGS_END && info->si_code != SI_KERNEL)
-        rb_fail(RB_CRASH, site, "crashes", "SIG%s at address %#lx", name, address);
-    rb_fail(RB_CRASH, site, "crashes", "SIG%s at a wild address", name);
+/* Whether a child could be interrupted unnoticed is not known, so it is not asked if it hangs. */
+static void forward(siginfo_t *info, uint64_t question) {
+    if (question >> 32 == RB_TIME_IS_UP)
+        rb_syscall(SYS_rt_sigqueueinfo, rb_real_id_with_turn(), RB_QUESTION_SIGNAL, info);
 }
 
 static void on_question(int signal, siginfo_t *info, void *context) {
@@ -51,7 +103,9 @@ static void on_question(int signal, siginfo_t *info, void *context) {
     if ((unsigned)question != rb_work->phase || rb_is_ending() || rb_channel_busy())
         return;
     int running = rb_now.thread ? rb_now.thread->carrier.kernel_id : 0;
-    if (running && running != rb_syscall(SYS_gettid))
+    if (rb_real_id_with_turn())
+        forward(info, question);
+    else if (running && running != rb_syscall(SYS_gettid))
         rb_syscall(SYS_rt_tgsigqueueinfo, rb_syscall(SYS_getpid), running, signal, info);
     else if (question >> 32 == RB_TIME_IS_UP)
         rb_report_timeout(context);
@@ -65,20 +119,13 @@ void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question) {
     rb_syscall(SYS_rt_sigqueueinfo, process, RB_QUESTION_SIGNAL, &info);
 }
 
-/* The write that has just failed is the running thread's, so the program's handler may run here. */
-static void on_broken_pipe(int signal, siginfo_t *info RB_UNUSED, void *context) {
-    if (rb_self && !rb_channel_busy())
-        rb_raise(rb_self, signal, rb_interrupted_site(rb_interrupted_address(context)));
-}
+/* The write's own handler raises it for the program. Ignoring it would be inherited by an exec. */
+static void on_broken_pipe(int signal RB_UNUSED, siginfo_t *info RB_UNUSED,
+                           void *context RB_UNUSED) {}
 
 /* A handler may end the schedule and never return, so it must leave the signal mask as it is. */
-static void handle(int signal, void (*handler)(int, siginfo_t *, void *)) {
-    /* Other threads may run inside the program's handler, so that needs its own thread's stack. */
-    int stack = signal == SIGPIPE ? 0 : SA_ONSTACK;
-    struct sigaction action = {.sa_sigaction = handler,
-                               .sa_flags = SA_SIGINFO | SA_NODEFER | SA_RESTART | stack};
-    /* By its other name, since ThreadSanitizer holds a signal back from a thread that hangs. */
-    RB_REAL_AS("__sigaction", sigaction)(signal, &action, NULL);
+static void handle(int signal, rb_signal_handler *handler) {
+    rb_install_handler(signal, handler, SA_SIGINFO | SA_NODEFER | SA_RESTART | SA_ONSTACK);
     uint64_t bit = rb_signal_bit(signal);
     rb_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &bit, NULL, sizeof bit);
 }

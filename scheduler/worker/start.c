@@ -5,11 +5,18 @@
 #include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/decide/coverage.h"
+#include "scheduler/decide/handover.h"
 #include "scheduler/decide/record.h"
+#include "scheduler/intercept/children/children.h"
+#include "scheduler/intercept/files/files.h"
+#include "scheduler/intercept/kernel/rule.h"
 #include "scheduler/intercept/process/cleanup.h"
 #include "scheduler/intercept/process/life.h"
+#include "scheduler/intercept/sockets/sockets.h"
+#include "scheduler/intercept/sync/named_semaphore.h"
 #include "scheduler/report/output.h"
 #include "scheduler/report/stack.h"
+#include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/signals.h"
 #include "scheduler/worker/work.h"
@@ -59,19 +66,37 @@ static void take_control(char **environment) {
     rb_runnable_init();
     rb_clock_init();
     rb_record_init();
+    rb_family_init();
+    rb_files_init();
+    rb_socket_names_init();
+    rb_named_semaphores_init();
     rb_detector_init();
     rb_process.mode = RB_MODE_LOADING;
 }
 
-static void set_up(int argc RB_UNUSED, char **argv RB_UNUSED, char **environment) {
-    rb_real_resolve_all();
+/* Returns false if neither the command nor one of its schedules has started this program. */
+static bool connect_to_command(char **environment) {
+    const char *joins = swap_variable(environment, RB_JOIN_VARIABLE, "RACEBENCH=1");
     const char *requests = swap_variable(environment, RB_REQUESTS_VARIABLE, "RACEBENCH=1");
     const char *replies = swap_variable(environment, RB_REPLIES_VARIABLE, "RACEBENCH_RUNNING=1");
-    if (!requests || !replies)
+    if (joins) {
+        char *address;
+        rb_own_member = (uint32_t)strtoul(joins, &address, 10);
+        rb_channel_join(address + 1);
+    } else if (requests && replies) {
+        rb_syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
+        rb_channel_open(requests, replies, &rb_hello);
+        rb_input_init();
+    }
+    return joins || (requests && replies);
+}
+
+static void set_up(int argc RB_UNUSED, char **argv RB_UNUSED, char **environment) {
+    rb_real_resolve_all();
+    if (!connect_to_command(environment))
         return;
-    rb_syscall(SYS_prctl, PR_SET_PDEATHSIG, SIGKILL);
-    rb_channel_open(requests, replies, &rb_hello);
-    rb_process = (struct rb_process){RB_MODE_NATIVE, .supervisor = rb_syscall(SYS_getpid)};
+    rb_process = (struct rb_process){RB_MODE_NATIVE, .after_snapshot = rb_own_member,
+                                     .supervisor = rb_syscall(SYS_getpid)};
     rb_slots_init();
     rb_arena_init();
     rb_block_memory_init();
@@ -79,8 +104,15 @@ static void set_up(int argc RB_UNUSED, char **argv RB_UNUSED, char **environment
     rb_findings_init();
     if (strcmp(rb_config.strategy, "threads") != 0)
         take_control(environment);
+    if (rb_own_member) {
+        rb_announce_start();
+        rb_arrive();
+    } else {
+        rb_output_init();
+    }
     rb_modules_scan();
-    rb_output_init();
+    if (rb_is_controlled())
+        rb_patch_c_library();
     rb_signals_init();
 }
 
@@ -119,15 +151,28 @@ static int start_really(main_function *main, void (*loader_fini)(void)) {
         main, program.argc, program.argv, program.init, NULL, loader_fini, program.stack_end);
 }
 
+static void join_schedule(struct rb_thread *self) {
+    rb_take_heritage(self);
+    rb_schedule_begin_child();
+    if (rb_me->heritage.is_spawned)
+        rb_start_child(self, self->next.entry);
+    else
+        rb_end_absence();
+}
+
 /* The C library runs the executable's constructors, and then main. */
 static void run_program(void) {
     struct rb_thread *self = rb_now.thread;
     self->next.entry = rb_site_at((uintptr_t)program.main);
     rb_restore_key_values();
     rb_show(self);
-    rb_prologue_begin();
-    if (!snapshot_marker)
-        rb_take_snapshot();
+    if (rb_own_member) {
+        join_schedule(self);
+    } else {
+        rb_prologue_begin();
+        if (!snapshot_marker)
+            rb_take_snapshot();
+    }
     rb_start_deferred_threads(self);
     start_really(run_main, NULL);
 }

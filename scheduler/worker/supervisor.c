@@ -2,8 +2,10 @@
 
 #include "scheduler/arch/context.h"
 #include "scheduler/base/channel.h"
+#include "scheduler/base/real.h"
 #include "scheduler/base/system.h"
 #include "scheduler/core/now.h"
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/worker/hang.h"
 #include "scheduler/worker/proc.h"
 #include "scheduler/worker/restore.h"
@@ -42,7 +44,7 @@ static const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
 /* _Fork, since the program's own fork handlers must not hear of it. */
 static pid_t fork_child(void) {
     long parent = rb_syscall(SYS_getpid);
-    pid_t child = _Fork();
+    pid_t child = RB_REAL(_Fork)();
     if (child < 0)
         rb_refuse("cannot fork for a schedule: %s", strerrordesc_np(errno));
     if (child == 0) {
@@ -69,8 +71,11 @@ static struct fate watch(pid_t child) {
     for (uint64_t last_tick = wall_clock();;) {
         struct timespec tick = {0, (long)TICK_NS};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
-        if (rb_syscall(SYS_wait4, child, &fate.status, WNOHANG) == child)
-            return fate;
+        /* The others are what schedules have orphaned. */
+        for (long ended; (ended = rb_syscall(SYS_wait4, rb_has_strays ? child : -1, &fate.status,
+                                             WNOHANG)) > 0;)
+            if (ended == child)
+                return fate;
 
         /* A long gap means that the whole worker was stopped, which is not the schedule's fault. */
         uint64_t now = wall_clock();
@@ -128,13 +133,14 @@ static void serve_in_children(void) {
     bool was_killed = false;
     for (uint64_t flushed = wall_clock();;) {
         rb_work_await();
-        bool restore = credit > 0 && !rb_work->fork_next && !rb_work_is_observed();
+        bool restore = credit > 0 && !rb_work_is_observed();
         rb_work->phase &= ~1U;
+        rb_work->gave_up_restoring = false;
         unsigned first_phase = rb_work->phase;
         pid_t child = fork_child();
         if (child == 0) {
             rb_remove_pauses();
-            rb_descriptors_rewind();
+            rb_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &child_signal, NULL, sizeof child_signal);
             if (restore)
                 rb_restore_begin();
             return;
@@ -148,13 +154,9 @@ static void serve_in_children(void) {
             flushed = wall_clock();
         }
         bool lost = rb_work->phase % 2 || fate.status != 0;
-        if (restore && !fate.timed_out) {
+        if (restore) {
             credit = RB_MIN(credit + (rb_work->phase - first_phase) / 2, MAX_CREDIT);
-            credit -= lost ? FALLBACK_COST : 0;
-            rb_work->fork_next = lost;
-            if (lost && fate.status != W_EXITCODE(RB_RESTORE_GAVE_UP, 0))
-                rb_warn_of_fork("they end their process");
-            continue;
+            credit -= rb_work->gave_up_restoring ? FALLBACK_COST : 0;
         }
         /* One kill may come from outside. Two in a row are the schedule's own, as for memory. */
         bool killed = WIFSIGNALED(fate.status) && !fate.timed_out &&
@@ -175,11 +177,8 @@ void rb_supervise(void) {
         return;
     }
     int saved_errno = errno;
-    uint64_t mask;
-    rb_descriptors_note();
-    rb_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, &mask, sizeof mask);
+    rb_syscall(SYS_prctl, PR_SET_CHILD_SUBREAPER, 1);
+    rb_syscall(SYS_rt_sigprocmask, SIG_BLOCK, &child_signal, NULL, sizeof child_signal);
     serve_in_children();
-    if (!rb_process.restores)
-        rb_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
     errno = saved_errno;
 }

@@ -13,11 +13,14 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-enum { MAX_STACK_EVENTS = 16 * 1024 * 1024 };
+enum { MAX_STACK_EVENTS = 16 * 1024 * 1024, MAX_SEARCHES = 64 };
+#define SEARCHES_ROOM (3 * RB_GIB)
 
 struct rb_work *rb_work;
 const struct rb_strategy *rb_strategy;
-void *rb_strategy_memory;
+uint32_t rb_last_search;
+static char *search_memory;
+static size_t search_size;
 
 static const struct rb_strategy *load_plugin(const char *path) {
     void *plugin = dlopen(path, RTLD_NOW | RTLD_LOCAL);
@@ -51,7 +54,9 @@ void rb_work_init(void) {
     rb_strategy = strchr(name, '/') ? load_plugin(name) : rb_strategy_named(*name ? name : "auto");
     if (!rb_strategy)
         rb_refuse("there is no scheduler '%s'; 'racebench list' names them", name);
-    rb_strategy_memory = rb_reserve_shared(rb_strategy->memory_size + 1);
+    search_size = rb_round_up(rb_strategy->memory_size + 1, RB_PAGE);
+    rb_last_search = (uint32_t)RB_MIN(SEARCHES_ROOM / search_size, MAX_SEARCHES) - 1;
+    search_memory = rb_reserve_shared((rb_last_search + 1) * search_size);
 }
 
 static void receive_plan(struct rb_given_plan *plan, struct rb_plan counts) {
@@ -64,12 +69,23 @@ static void receive_plan(struct rb_given_plan *plan, struct rb_plan counts) {
     qsort(plan->choices, counts.choice_count, sizeof *plan->choices, rb_compare_choices);
 }
 
-void rb_forget_strategy_memory(void) {
-    size_t size = rb_strategy ? rb_strategy->memory_size : 0;
-    if (size > RB_MIB)
-        rb_syscall(SYS_madvise, rb_strategy_memory, rb_round_up(size, RB_PAGE), MADV_REMOVE);
-    else if (size)
-        memset(rb_strategy_memory, 0, size);
+void *rb_search_memory(uint32_t search) {
+    rb_work->searches_used = RB_MAX(rb_work->searches_used, search + 1);
+    return search_memory + search * search_size;
+}
+
+void rb_forget_search(uint32_t search) {
+    if (search_size > RB_MIB)
+        rb_syscall(SYS_madvise, rb_search_memory(search), search_size, MADV_REMOVE);
+    else
+        memset(rb_search_memory(search), 0, rb_strategy->memory_size);
+}
+
+static void forget_searches(void) {
+    for (uint32_t search = 0; search < rb_work->searches_used; search++)
+        rb_forget_search(search);
+    rb_work->searches_used = 0;
+    rb_work->exhausted_searches = 0;
 }
 
 static void take(bool is_replay, uint64_t first_seed, uint32_t count, uint32_t flags) {
@@ -102,7 +118,7 @@ static void receive_request(void) {
         struct rb_block_request block;
         rb_receive(&block, sizeof block);
         rb_work->stack_count = 0;
-        rb_forget_strategy_memory();
+        forget_searches();
         take(false, block.first_seed, block.count, block.flags);
         if (block.count == 0)
             finish_request(false);
@@ -126,7 +142,6 @@ void rb_work_await(void) {
 }
 
 void rb_work_advance(bool exhausted) {
-    rb_work->fork_next = false;
     if (++rb_work->index == rb_work->count || exhausted) {
         finish_request(exhausted);
     } else if (atomic_load_explicit(&rb_work->flush_due, memory_order_relaxed)) {

@@ -11,7 +11,7 @@ extern struct rb_work {
     /* Counts beginnings and ends of schedules, so it is odd while one runs. */
     atomic_uint phase;
     atomic_bool flush_due;
-    bool fork_next; /* the schedule in hand did something that a restore cannot undo */
+    bool gave_up_restoring;
     bool is_replay;
     bool has_near_plan;
     uint32_t flags;
@@ -22,14 +22,20 @@ extern struct rb_work {
     uint32_t *stack_events;
     struct rb_given_plan plan;
     struct rb_given_plan near_plan;
+    uint32_t searches_used;
+    uint64_t exhausted_searches; /* a bit for each child's, since the first process last moved on */
 } * rb_work;
 
-/* The strategy of blocks, and what it has learned. NULL under '--scheduler threads'. */
+/* The strategy of blocks. NULL under '--scheduler threads'. */
 extern const struct rb_strategy *rb_strategy;
-extern void *rb_strategy_memory;
+
+/* Each program of a schedule has a *search* of its own, in the order in which they begin. Those
+ * past the last share one, which learns nothing. */
+extern uint32_t rb_last_search;
+void *rb_search_memory(uint32_t search);
+void rb_forget_search(uint32_t search);
 
 void rb_work_init(void);
-void rb_forget_strategy_memory(void);
 
 /* Returns when a schedule is in hand, reading requests as needed. */
 void rb_work_await(void);

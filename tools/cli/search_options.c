@@ -4,6 +4,7 @@
 #include "replay/base/text.h"
 #include "replay/study/carry_over.h"
 #include "replay/trace/suppressions.h"
+#include "replay/trace/world.h"
 #include "tools/cli/catalogue.h"
 #include "tools/explore/chaos.h"
 
@@ -30,6 +31,9 @@ enum key {
     MAX_EVENTS,
     MAX_STALL,
     CPUS,
+    PRIVATE,
+    STDIN,
+    FAULTS,
     TSAN,
     RR,
     RR_DIR,
@@ -61,6 +65,11 @@ static const struct argp_option table[] = {
     {"max-stall", MAX_STALL, "TIME", 0, "how far the clock may jump while threads could run (1s)",
      2},
     {"cpus", CPUS, "N", 0, "processors that the program is told of (4)", 2},
+    {"private", PRIVATE, NULL, 0, "give it its own view of the files, and its own loopback ports",
+     2},
+    {"stdin", STDIN, "FILE", 0, "what it reads as standard input; - is racebench's own (nothing)",
+     2},
+    {"faults", FAULTS, "LIST", 0, "calls that may fail, from thread and alloc (none)", 2},
     {.doc = "What counts:", .group = 3},
     {"tsan", TSAN, NULL, 0, "run under clang's own ThreadSanitizer", 3},
     {"ignore", IGNORE, "KIND", 0, "do not count that kind of finding; may be repeated", 3},
@@ -115,7 +124,10 @@ static void parse_scheduler(const char *text, struct rb_config *config) {
         rb_usage_error("'%s' is not a scheduler; 'racebench list' names them, and a plug-in's path "
                        "needs a '/', as in ./%s",
                        text, text);
-    g_strlcpy(config->strategy, plugin != NULL ? plugin : text, sizeof config->strategy);
+    if (g_strlcpy(config->strategy, plugin != NULL ? plugin : text, sizeof config->strategy) >=
+        sizeof config->strategy)
+        rb_usage_error("a plug-in's path must be shorter than %zu bytes; move %s",
+                       sizeof config->strategy, text);
 }
 
 static void parse_shard(const char *text, struct rb_search *search) {
@@ -139,6 +151,19 @@ static uint32_t parse_kind(const char *text) {
     return RB_KIND_BIT(kind);
 }
 
+static uint32_t parse_faults(const char *text) {
+    g_auto(GStrv) names = g_strsplit(text, ",", 0);
+    uint32_t faults = 0;
+    bool all_known = *names != NULL;
+    for (char **name = names; *name != NULL; name++) {
+        all_known &= rb_fault_named(*name) != 0;
+        faults |= rb_fault_named(*name);
+    }
+    if (!all_known)
+        rb_usage_error("--faults needs thread, alloc or thread,alloc, not '%s'", text);
+    return faults;
+}
+
 static void refuse(const struct rb_search_options *options, enum key key, const char *with) {
     if (given(options, key))
         rb_usage_error("--%s cannot be used with %s; leave one out", name_of(key), with);
@@ -160,7 +185,11 @@ static void check_combinations(const struct rb_search_options *options) {
     if (strcmp(strategy, "threads") == 0) {
         refuse(options, SAVE, "--scheduler threads, which has no traces");
         refuse(options, NEAR, "--scheduler threads, which follows no trace");
+        refuse(options, PRIVATE, "--scheduler threads, which leaves files to the system");
+        refuse(options, FAULTS, "--scheduler threads, which makes no decisions");
     }
+    if (search->config.faults & RB_FAULT_ALLOCATION)
+        refuse(options, TSAN, "--faults alloc, since ThreadSanitizer has its own allocator");
     if (options->rr && strcmp(strategy, "threads") != 0)
         rb_usage_error("--rr needs --scheduler threads; to record a chosen schedule, use "
                        "'racebench replay TRACE --rr'");
@@ -204,6 +233,12 @@ static void load_near(struct rb_search_options *options) {
         config->max_stall_ns = options->near->max_stall_ns;
     if (!given(options, MAX_EVENTS))
         config->max_events = options->near->max_events;
+    if (!given(options, FAULTS))
+        config->faults = options->near->faults;
+    if (!given(options, STDIN) && options->near->program->input != NULL)
+        options->input = g_bytes_ref(options->near->program->input);
+    config->is_private |= options->near->is_private;
+    config->rules = options->near->rules;
 }
 
 static void finish(struct rb_search_options *options) {
@@ -220,6 +255,10 @@ static void finish(struct rb_search_options *options) {
         rb_usage_error("--out needs the name of a folder");
     if (rb_check_writable_folder(search->out, "--out", &error) && search->save != NULL)
         rb_check_writable_file(search->save, "--save", &error);
+    exit_on(error);
+    if (options->input_path != NULL)
+        options->input =
+            rb_read_exactly(options->input_path, "--stdin file", RB_MAX_INPUT_MIB, &error);
     exit_on(error);
 }
 
@@ -273,6 +312,15 @@ static void parse_option(enum key key, const char *text, struct rb_search_option
         break;
     case CPUS:
         config->cpus = (uint32_t)rb_option_number(option, text, 1, RB_MAX_CPUS);
+        break;
+    case PRIVATE:
+        config->is_private = true;
+        break;
+    case STDIN:
+        options->input_path = text;
+        break;
+    case FAULTS:
+        config->faults |= parse_faults(text);
         break;
     case TSAN:
         search->tsan = true;
@@ -330,6 +378,7 @@ const struct argp rb_search_argp = {.options = table, .parser = parse};
 void rb_search_options_clear(struct rb_search_options *options) {
     g_ptr_array_unref(options->suppressions);
     rb_trace_free(options->near);
+    g_bytes_unref(options->input);
 }
 
 void rb_search_options_share_time(struct rb_search_options *options, gint64 start_us, guint runs) {
@@ -355,10 +404,12 @@ static struct rb_trace *carry_over(const struct rb_trace *near, const struct rb_
 struct rb_report *rb_search_options_run(const struct rb_search_options *options,
                                         const struct rb_program *program) {
     struct rb_search search = options->search;
+    RB_OWNED(rb_program) fed = rb_program_copy(program);
+    rb_program_set_input(fed, options->input);
     if (options->rr)
-        return rb_run_search_under_rr(program, &search, options->rr_folder);
+        return rb_run_search_under_rr(fed, &search, options->rr_folder);
     RB_OWNED(rb_trace)
-    near = options->near != NULL ? carry_over(options->near, program, search.config) : NULL;
+    near = options->near != NULL ? carry_over(options->near, fed, search.config) : NULL;
     search.near = near != NULL ? near->plan : NULL;
-    return rb_run_search(program, &search);
+    return rb_run_search(fed, &search);
 }

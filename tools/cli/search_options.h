@@ -13,12 +13,14 @@ struct rb_search_options {
     GPtrArray *suppressions;
     const char *near_path;
     struct rb_trace *near;
+    const char *input_path;
+    GBytes *input; /* from there or from `near`; or NULL */
     bool rr;
     const char *rr_folder; /* or NULL */
 };
 
 /* A child parser whose input is a zeroed rb_search_options. It checks the options against each
- * other, and reads the suppression files and the trace that they name. */
+ * other, and reads the suppression files, the input and the trace that they name. */
 extern const struct argp rb_search_argp;
 
 void rb_search_options_clear(struct rb_search_options *options);

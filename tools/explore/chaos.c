@@ -1,6 +1,6 @@
 #include "tools/explore/chaos.h"
 
-#include "replay/base/scratch.h"
+#include "replay/base/remove_tree.h"
 #include "replay/debug/debugger.h"
 #include "tools/explore/interrupt.h"
 #include "tools/report/progress.h"

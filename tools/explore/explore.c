@@ -1,6 +1,7 @@
 #include "tools/explore/explore.h"
 
 #include "replay/base/text.h"
+#include "replay/trace/world.h"
 #include "tools/explore/checkpoint.h"
 #include "tools/explore/gather.h"
 #include "tools/explore/interrupt.h"
@@ -16,15 +17,16 @@ struct run {
     const struct rb_search *search;
     struct rb_report *report;
     struct rb_workers *workers;
+    enum rb_rules rules; /* that the program follows, once its build is known */
     uint64_t end_seed;
     char *checkpoint; /* its path, once the build is known; NULL if the run keeps none */
     gint64 clock_us;  /* when the report's time was last brought up to date */
     gint64 checkpoint_us;
 };
 
-static json_t *settings_to_json(const struct rb_search *search) {
+static json_t *settings_to_json(const struct rb_search *search, GBytes *input) {
     const struct rb_config *config = &search->config;
-    return json_pack(
+    json_t *json = json_pack(
         "{s:I, s:o, s:I, s:I, s:I, s:I, s:I, s:o, s:o, s:o, s:o, s:b, s:b}", "first_seed",
         (json_int_t)search->first_seed, "seeds",
         search->open_ended ? json_null() : json_integer((json_int_t)search->seeds), "block",
@@ -36,6 +38,13 @@ static json_t *settings_to_json(const struct rb_search *search) {
         rb_json_texts(search->suppressions), "near",
         search->near != NULL ? rb_json_hex(rb_plan_hash(search->near)) : json_null(), "tsan",
         search->tsan, "fail_fast", search->fail_fast);
+    rb_world_add_json(config->faults, config->is_private, json);
+    if (input != NULL)
+        json_object_set_new(json, "stdin", rb_input_hash_to_json(input));
+    /* Any other run's rules follow from its build. */
+    if (search->near != NULL && config->rules != RB_RULES_THREADS)
+        json_object_set_new(json, "rules", rb_rules_to_json(config->rules));
+    return json;
 }
 
 static uint64_t count_blocks(uint64_t seeds, uint32_t block) {
@@ -56,7 +65,7 @@ static uint64_t start_of_block(const struct rb_search *search, uint64_t seed) {
 static void begin_report(struct run *run, const struct rb_program *program) {
     const struct rb_search *search = run->search;
     struct rb_report *report = rb_report_new(rb_program_copy(program), search->config.strategy);
-    json_object_update_new(report->settings, settings_to_json(search));
+    json_object_update_new(report->settings, settings_to_json(search, program->input));
     report->preemptions = search->config.preemptions;
     report->shard = search->shard;
     report->shards = search->shards;
@@ -121,6 +130,7 @@ static bool await_snapshot(struct run *run, GError **error) {
     if (!rb_session_check_tsan(worker, run->search->tsan, error))
         return false;
     run->report->build_id = g_strdup(rb_session_build_id(worker));
+    run->rules = rb_session_rules(worker);
     return true;
 }
 
@@ -159,7 +169,7 @@ static void run_seeds(struct run *run, GError **error) {
     /* A block learns as it goes, so one that is entered halfway runs again from its start. */
     rb_workers_assign(run->workers, start_of_block(search, report->next_seed), run->end_seed,
                       search->block, search->one_seed ? RB_SEND_PLAN : 0);
-    RB_OWNED(rb_gatherer) gatherer = rb_gatherer_new(search, report);
+    RB_OWNED(rb_gatherer) gatherer = rb_gatherer_new(search, report, run->rules);
     for (bool going = true; going && !report->complete;) {
         struct rb_reply reply;
         struct rb_symbols *symbols = NULL;
@@ -188,7 +198,7 @@ struct rb_report *rb_run_search(const struct rb_program *program, const struct r
 
     g_autoptr(GError) error = NULL;
     uint64_t blocks = count_blocks(run.end_seed - run.report->first_seed, search->block);
-    unsigned jobs = (unsigned)CLAMP(blocks, 1, search->jobs);
+    unsigned jobs = (unsigned)CLAMP(blocks, 1, MIN(search->jobs, rb_most_sessions()));
     run.workers = rb_workers_start(program, &search->config, search->near, jobs, &error);
     if (run.workers != NULL && await_snapshot(&run, &error) && take_up_checkpoint(&run, &error))
         run_seeds(&run, &error);

@@ -18,6 +18,7 @@ enum { MAX_TRACE_RUNS = 12000000, MAX_TIMEOUT_RUNS = 1000000 };
 struct rb_gatherer {
     const struct rb_search *search;
     struct rb_report *report;
+    enum rb_rules rules;
     unsigned findings[RB_KIND_COUNT];
     GHashTable *sightings;        /* a key that is not yet filed -> its finding */
     struct rb_session *inspector; /* replays schedules for their stacks; started when needed */
@@ -30,10 +31,12 @@ struct rb_gatherer {
     bool timed_out; /* so each replay of it takes the whole --timeout */
 };
 
-struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report) {
+struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report,
+                                    enum rb_rules rules) {
     struct rb_gatherer *gatherer = g_new0(struct rb_gatherer, 1);
     gatherer->search = search;
     gatherer->report = report;
+    gatherer->rules = rules;
     gatherer->sightings =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, (GDestroyNotify)rb_finding_free);
     for (guint i = 0; i < report->entries->len; i++) {
@@ -118,6 +121,7 @@ static struct rb_trace *new_trace(const struct rb_gatherer *gatherer, uint64_t s
     struct rb_trace *trace = rb_trace_new(gatherer->report->program, &search->config);
     g_free(trace->build_id);
     trace->build_id = g_strdup(gatherer->report->build_id);
+    trace->rules = gatherer->rules;
     trace->tsan = search->tsan;
     trace->seed = seed;
     trace->ignored = search->ignored;

@@ -7,8 +7,9 @@
 
 struct rb_gatherer;
 
-/* Both arguments must outlive it. */
-struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report);
+/* The search and the report must outlive it. `rules` are those that the program follows. */
+struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report,
+                                    enum rb_rules rules);
 void rb_gatherer_free(struct rb_gatherer *gatherer);
 RB_DEFINE_OWNED(rb_gatherer, rb_gatherer_free)
 

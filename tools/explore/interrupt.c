@@ -1,5 +1,7 @@
 #include "tools/explore/interrupt.h"
 
+#include "replay/base/scratch.h"
+
 #include <signal.h>
 #include <stdint.h>
 #include <time.h>
@@ -16,8 +18,7 @@ static void note(int number) {
         first_ms = now_ms;
     } else if (now_ms - first_ms >= 1000) {
         /* Not at once: timeout(1) sends one signal twice, to us and then to our group. */
-        (void)signal(number, SIG_DFL);
-        (void)raise(number);
+        rb_clean_up_and_die(number);
     }
 }
 

@@ -67,8 +67,11 @@ static const char *difference(const struct rb_report *a, const struct rb_report 
         return "arguments";
     if (strcmp(a->scheduler, b->scheduler) != 0)
         return "scheduler";
-    return a->shards != b->shards ? "number of shards"
-                                  : differing_setting(a->settings, b->settings);
+    if (a->shards != b->shards)
+        return "number of shards";
+    /* A setting that is not in use is left out, so either may have one that the other lacks. */
+    const char *setting = differing_setting(a->settings, b->settings);
+    return setting != NULL ? setting : differing_setting(b->settings, a->settings);
 }
 
 static bool check_same_run(const struct shard *model, const struct shard *shard, GError **error) {

@@ -1,6 +1,6 @@
-# racebench's commands for gdb. replay/debugger.c writes a script of this file, then live.gdb or
-# recorded.gdb, then what it knows of one trace. It needs no Python, and no debug information in
-# libracebench.
+# racebench's commands for gdb. gdb_script.c writes a script of this file, then recorded.gdb or
+# live.gdb and children.gdb, then what it knows of one trace. It needs no Python, and no debug
+# information in libracebench.
 
 set print thread-events off
 

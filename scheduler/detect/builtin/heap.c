@@ -88,7 +88,7 @@ static bool reuses_at_once(enum rb_heap_part part) {
     if (part == RB_BY_HIDDEN_CODE)
         return true;
     if (heap.policy == UNDECIDED && rb_threads.count)
-        heap.policy = rb_choose(rb_threads.all[0], RB_CHOICE_HEAP_REUSE, 2) ? REUSES : QUARANTINES;
+        heap.policy = rb_choose_once(RB_CHOICE_HEAP_REUSE, 2) ? REUSES : QUARANTINES;
     return heap.policy == REUSES;
 }
 

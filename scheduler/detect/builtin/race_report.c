@@ -29,27 +29,47 @@ static uint64_t key_of(const struct rb_access *access) {
                   access->site);
 }
 
-void rb_report_race(struct rb_thread *self, const struct rb_access *old,
-                    const struct rb_access *access, uintptr_t address, size_t size) {
-    /* A race that is meant can still do harm that is not. */
-    rb_note_racy(old->site);
-    rb_note_racy(access->site);
-    if (is_allowed(address))
-        return;
-    struct rb_finding *finding =
-        rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + rb_hash_object(address));
-    if (!finding)
-        return;
-
-    const struct rb_thread *other = rb_threads.all[old->thread];
-    const char *verb = rb_access_verb(access->flags);
-    const char *earlier = rb_past_verb(old->flags);
+static void describe_memory(struct rb_finding *finding, const struct rb_access *old,
+                            const struct rb_access *access, uintptr_t address, size_t size) {
+    const struct rb_thread *self = rb_now.thread, *other = rb_threads.all[old->thread];
+    const char *verb = rb_access_verb(access->flags), *earlier = rb_past_verb(old->flags);
     rb_finding_say(finding, "%s %s memory that %s %s, with nothing to order the two",
                    rb_thread_name(self).text, verb, rb_thread_name(other).text, earlier);
     rb_finding_blame(finding, self, access->event, access->site, "%s %zu byte%s", verb, size,
                      size == 1 ? "" : "s");
     rb_finding_blame(finding, other, old->event, old->site, "%s it earlier", earlier);
     rb_finding_describe(finding, address);
+}
+
+static void describe_descriptor(struct rb_finding *finding, const struct rb_access *old,
+                                const struct rb_access *access, int fd) {
+    const struct rb_thread *self = rb_now.thread, *other = rb_threads.all[old->thread];
+    const char *verb = access->flags & RB_WRITES ? "closes" : "uses";
+    const char *earlier = old->flags & RB_WRITES ? "closed" : "used";
+    rb_finding_say(finding, "%s %s a descriptor that %s %s, with nothing to order the two",
+                   rb_thread_name(self).text, verb, rb_thread_name(other).text, earlier);
+    rb_finding_blame(finding, self, access->event, access->site, "%s it", verb);
+    rb_finding_blame(finding, other, old->event, old->site, "%s it earlier", earlier);
+    snprintf(finding->reply.object, sizeof finding->reply.object, "descriptor %d", fd);
+}
+
+void rb_report_race(struct rb_thread *self, const struct rb_access *old,
+                    const struct rb_access *access, uintptr_t address, size_t size) {
+    /* A race that is meant can still do harm that is not. */
+    rb_note_racy(old->site);
+    rb_note_racy(access->site);
+    /* What a parent's thread did before the fork is over, for all that the child can tell. */
+    if (is_allowed(address) || rb_threads.all[old->thread]->life.left_behind)
+        return;
+    struct rb_finding *finding =
+        rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + rb_hash_object(address));
+    if (!finding)
+        return;
+
+    if (rb_descriptor_at(address) >= 0)
+        describe_descriptor(finding, old, access, rb_descriptor_at(address));
+    else
+        describe_memory(finding, old, access, address, size);
     rb_finding_add_origin(finding, self);
-    rb_finding_add_origin(finding, other);
+    rb_finding_add_origin(finding, rb_threads.all[old->thread]);
 }

@@ -36,7 +36,7 @@ static bool has_returned(const struct rb_thread *self, struct rb_thread *owner, 
 void rb_check_stack(struct rb_thread *self, uintptr_t address, size_t size, const char *verb) {
     struct rb_thread *owner = rb_thread_owning(address);
     bool has_ended = owner && owner->next.state == RB_THREAD_FINISHED;
-    if (!owner || (!has_ended && !has_returned(self, owner, address)))
+    if (!owner || owner->life.left_behind || (!has_ended && !has_returned(self, owner, address)))
         return;
     struct rb_finding *finding =
         rb_finding_open(RB_USE_AFTER_FREE, rb_hash_place(self->next.site, rb_calls.context));

@@ -45,6 +45,10 @@ enum rb_choice_kind {
     RB_CHOICE_HEAP_REUSE,    /* 1: this schedule reuses freed blocks at once */
     RB_CHOICE_RANDOM,        /* rb_random */
     RB_CHOICE_ENTROPY,       /* seeds the bytes of getrandom and its kin */
+    RB_CHOICE_SHORT_READ,    /* 1: this read of a stream gets half of what it could */
+    RB_CHOICE_EARLY_SIGNAL,  /* 1: this signal came just before a wait, and so does not end it */
+    RB_CHOICE_THREAD_FAULT,  /* 1: this pthread_create fails */
+    RB_CHOICE_ALLOCATION_FAULT, /* 1: this allocation fails */
     RB_CHOICE_COUNT
 };
 

@@ -18,8 +18,8 @@ static __attribute__((noinline)) void access_slowly(uintptr_t address, size_t si
 }
 
 /* The commonest accesses make no call but a last one, and so save no registers. */
-RB_INLINE void access(const void *pointer, size_t size, unsigned flags, uintptr_t caller,
-                      void (*check)(uintptr_t address, rb_site site)) {
+RB_INLINE void hook_access(const void *pointer, size_t size, unsigned flags, uintptr_t caller,
+                           void (*check)(uintptr_t address, rb_site site)) {
     struct rb_thread *self = rb_self;
     uintptr_t address = (uintptr_t)pointer;
     if (rb_unlikely(!self))
@@ -54,10 +54,10 @@ CHECKS(8)
 
 #define ACCESS_HOOKS(prefix, size)                                                                 \
     RB_HOOK(void, prefix##read##size, const void *address) {                                       \
-        access(address, size, 0, RB_CALLER_ADDRESS, check_read##size);                             \
+        hook_access(address, size, 0, RB_CALLER_ADDRESS, check_read##size);                        \
     }                                                                                              \
     RB_HOOK(void, prefix##write##size, void *address) {                                            \
-        access(address, size, RB_WRITES, RB_CALLER_ADDRESS, check_write##size);                    \
+        hook_access(address, size, RB_WRITES, RB_CALLER_ADDRESS, check_write##size);               \
     }
 
 RB_FOR_EACH_ACCESS(ACCESS_HOOKS)
@@ -73,7 +73,7 @@ RB_HOOK(void, write_range, void *address, size_t size) {
 }
 
 RB_HOOK(void, vptr_read, void **pointer) {
-    access(pointer, sizeof *pointer, 0, RB_CALLER_ADDRESS, check_read8);
+    hook_access(pointer, sizeof *pointer, 0, RB_CALLER_ADDRESS, check_read8);
 }
 
 /* A destructor first stores the table that the object already has, which harms no reader. */

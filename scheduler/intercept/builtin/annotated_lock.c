@@ -18,6 +18,7 @@ struct state {
     uint32_t readers;
     uint32_t since; /* the event of its last change */
     bool is_static;
+    bool is_dynamic; /* it was created with NOT_STATIC */
 };
 
 /* Locks that are held from before the snapshot, or by hidden code. Their states are not known. */
@@ -93,26 +94,29 @@ static uint32_t unlocking(const void *lock, bool writes, bool wholly, uintptr_t 
 }
 
 /* A static lock may be used before its constructor runs and after its destructor. */
-static void create(const void *lock, bool is_static) {
+static void create(const void *lock, unsigned flags) {
     struct state *state = state_of(lock);
-    if (state && is_static)
+    if (state && flags & LINKER_INITIALISED)
         state->is_static = true;
     else if (state)
-        *state = (struct state){0};
+        *state = (struct state){.is_dynamic = flags & NOT_STATIC};
 }
 
 static void destroy(const void *lock, unsigned flags, uintptr_t caller) {
     struct state *state = state_of(lock);
-    if (state && state->writer && !state->is_static && !(flags & LINKER_INITIALISED))
+    bool may_be_static =
+        flags & LINKER_INITIALISED ||
+        (state && (state->is_static || (flags & NOT_STATIC && !state->is_dynamic)));
+    if (state && state->writer && !may_be_static)
         fail("destroys", "is held", caller);
-    if (rb_self && flags & NOT_STATIC) {
+    if (rb_self && flags & NOT_STATIC && !may_be_static) {
         rb_order_reset(writers_of(lock));
         rb_order_reset(readers_of(lock));
     }
 }
 
 DEFINE(void, __tsan_mutex_create, void *lock, unsigned flags) {
-    create(lock, flags & LINKER_INITIALISED);
+    create(lock, flags);
 }
 
 DEFINE(void, __tsan_mutex_destroy, void *lock, unsigned flags) {
@@ -144,11 +148,11 @@ BRACKET(__tsan_mutex_pre_signal, __tsan_mutex_post_signal, RB_ACCESSES | RB_SYNC
 BRACKET(__tsan_mutex_post_divert, __tsan_mutex_pre_divert, RB_ACCESSES | RB_SYNC)
 
 ANNOTATION(AnnotateRWLockCreate, void *lock) {
-    create(lock, false);
+    create(lock, 0);
 }
 
 ANNOTATION(AnnotateRWLockCreateStatic, void *lock) {
-    create(lock, true);
+    create(lock, LINKER_INITIALISED);
 }
 
 ANNOTATION(AnnotateRWLockDestroy, void *lock) {

@@ -1,6 +1,7 @@
 /* malloc and its kin, and C++'s new and delete. */
+#include "scheduler/decide/choice.h"
 #include "scheduler/detect/builtin/heap_check.h"
-#include "scheduler/intercept/intercept.h"
+#include "scheduler/intercept/process/signal.h"
 #include "scheduler/report/observe.h"
 
 #include <malloc.h>
@@ -21,6 +22,18 @@ static rb_site site_of(uintptr_t caller) {
     return rb_self ? rb_site_at(caller) : 0;
 }
 
+/* The C library allocates for printf and its kin, which a handler may call as on Linux. */
+static void check_outside_handler(const char *verb, rb_site site) {
+    if (rb_unlikely(rb_self && rb_self->signals.asynchronous) &&
+        rb_sees_calls_from(rb_code_address(site)))
+        rb_fail_in_handler(rb_self, verb, site);
+}
+
+static bool fails(rb_site site) {
+    return rb_unlikely(rb_config.faults) && rb_self && !rb_is_prebuilt(site) &&
+           !rb_is_own_code(site) && rb_call_fails(rb_self, RB_FAULT_ALLOCATION);
+}
+
 static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t caller) {
     if (!has_own_heap())
         return zeroed      ? libc_calloc(1, size)
@@ -29,7 +42,8 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t call
     rb_site site = site_of(caller);
     if (rb_unlikely(rb_now.observed) && site)
         rb_observe_site(site);
-    void *block = rb_heap_allocate(rb_self, size, alignment, zeroed, site);
+    check_outside_handler("allocates", site);
+    void *block = fails(site) ? NULL : rb_heap_allocate(rb_self, size, alignment, zeroed, site);
     if (!block)
         errno = ENOMEM;
     return block;
@@ -39,6 +53,7 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t call
 static struct rb_block *await_free(void *pointer, rb_site site) {
     struct rb_thread *self = rb_self;
     uintptr_t address = (uintptr_t)pointer;
+    check_outside_handler("frees", site);
     bool is_event = self && !rb_is_prebuilt(site);
     if (is_event) {
         const struct rb_block *block = rb_block_at(address);

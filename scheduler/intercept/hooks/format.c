@@ -59,8 +59,8 @@ static void fetch_values(struct values *values, const char *format, va_list argu
     for (size_t i = 0; i < values->count; i++) {
         if ((types[i] & ~PA_FLAG_MASK) != PA_DOUBLE)
             values->of[i] = va_arg(rest, long);
-        else if (types[i] & PA_FLAG_LONG_DOUBLE) /* NOLINT(bugprone-branch-clone): two types */
-            values->of[i] = ((void)va_arg(rest, long double), 0);
+        else if (types[i] & PA_FLAG_LONG_DOUBLE)
+            values->of[i] = ((void)va_arg(rest, long double), 0); /* NOLINT(*-branch-clone) */
         else
             values->of[i] = ((void)va_arg(rest, double), 0);
     }

@@ -11,10 +11,8 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/statvfs.h>
 #include <sys/sysinfo.h>
-#include <sys/times.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 #include <wchar.h>
@@ -231,24 +229,17 @@ CALL(ctime_r, READS(a, sizeof(time_t)), WRITES_TEXT(result))
 
 #define WITH_64(name, before, after) CALL(name, before, after) CALL(name##64, before, after)
 
-WITH_64(fstat, NOTHING, FILLS(b, struct stat))
-WITH_64(lstat, READS_TEXT(a), FILLS(b, struct stat))
-WITH_64(fstatat, READS_TEXT(b), FILLS(c, struct stat))
-WITH_64(statfs, READS_TEXT(a), FILLS(b, struct statfs))
 WITH_64(statvfs, READS_TEXT(a), FILLS(b, struct statvfs))
-WITH_64(creat, READS_TEXT(a), NOTHING)
 WITH_64(mkstemp, WRITES_TEXT(a), NOTHING)
 WITH_64(readdir, NOTHING, WHEN(result, WRITES(result, ((struct dirent *)result)->d_reclen)))
 CALL(mkdtemp, WRITES_TEXT(a), NOTHING)
 CALL(tmpnam, NOTHING, WRITES_TEXT(result))
+CALL(fopen, READS_TEXT(a), NOTHING)
+CALL(fopen64, READS_TEXT(a), NOTHING)
+CALL(opendir, READS_TEXT(a), NOTHING)
+CALL(realpath, READS_TEXT(a), WRITES_TEXT(result))
 CALL(getcwd, NOTHING, WRITES_TEXT(result))
-CALL(readlinkat, READS_TEXT(b), WHEN(result > 0, WRITES(c, result)))
-CALL(chdir, READS_TEXT(a), NOTHING)
-CALL(mkdir, READS_TEXT(a), NOTHING)
-CALL(rmdir, READS_TEXT(a), NOTHING)
-CALL(unlink, READS_TEXT(a), NOTHING)
 CALL(remove, READS_TEXT(a), NOTHING)
-CALL(rename, (READS_TEXT(a), READS_TEXT(b)), NOTHING)
 
 /* ---- The process, users and addresses ---- */
 
@@ -258,13 +249,10 @@ CALL(getresuid, (WRITES(a, sizeof(uid_t)), WRITES(b, sizeof(uid_t)), WRITES(c, s
      NOTHING)
 CALL(getresgid, (WRITES(a, sizeof(gid_t)), WRITES(b, sizeof(gid_t)), WRITES(c, sizeof(gid_t))),
      NOTHING)
-CALL(times, WRITES(a, sizeof(struct tms)), NOTHING)
 CALL(uname, NOTHING, FILLS(a, struct utsname))
 CALL(sysinfo, NOTHING, FILLS(a, struct sysinfo))
 CALL(gethostname, NOTHING, WHEN((int)result == 0, WRITES_TEXT(a)))
 CALL(confstr, NOTHING, WHEN(result &&c, WRITES_TEXT(b)))
-CALL(wait, NOTHING, FILLS(a, int))
-CALL(waitpid, NOTHING, WHEN((int)result > 0, FILLS(b, int)))
 CALL(backtrace, NOTHING, WRITES(a, (int)result *(long)sizeof(void *)))
 CALL(sigemptyset, WRITES(a, sizeof(sigset_t)), NOTHING)
 CALL(sigfillset, WRITES(a, sizeof(sigset_t)), NOTHING)
@@ -288,19 +276,3 @@ CALL(inet_ntop, NOTHING, WHEN(result, (READS(b, ADDRESS_SIZE(a)), WRITES_TEXT(re
 CALL(inet_pton, READS_TEXT(b), WHEN((int)result == 1, WRITES(c, ADDRESS_SIZE(a))))
 CALL(inet_aton, READS_TEXT(a), WHEN((int)result, WRITES(b, sizeof(struct in_addr))))
 CALL(getaddrinfo, (READS_TEXT(a), READS_TEXT(b)), WHEN((int)result == 0, WRITES(d, sizeof(void *))))
-
-/* For a function whose last two arguments are a buffer and its room, which comes back as the size
- * that the answer needs. */
-#define ANSWERS(name, buffer, size)                                                                \
-    RB_REDIRECT(int, name, long a, long b, long c, long d, long e) {                               \
-        const uintptr_t caller = RB_CALLER_ADDRESS;                                                \
-        socklen_t room = (size) ? *(socklen_t *)(size) : 0;                                        \
-        int result = RB_ORIGINAL(name)(a, b, c, d, e);                                             \
-        FILLS(size, socklen_t);                                                                    \
-        WHEN(result == 0 && room, WRITES(buffer, RB_MIN(room, *(socklen_t *)(size))));             \
-        return result;                                                                             \
-    }
-
-ANSWERS(getsockname, b, c)
-ANSWERS(getpeername, b, c)
-ANSWERS(getsockopt, d, e)

@@ -1,15 +1,17 @@
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/io/io.h"
+#include "scheduler/intercept/sync/sync.h"
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
 
 struct rb_ends rb_ends;
-static uint32_t conduit_count;
+static RB_TRAVELS uint32_t conduit_count;
 
 struct rb_end rb_end_of(int fd) {
     if (fd < 0 || fd >= rb_ends.count)
         return (struct rb_end){0};
-    if (rb_ends.of[fd].before_snapshot && rb_self && rb_process.after_snapshot)
+    if (rb_ends.of[fd].traits & RB_BEFORE_SNAPSHOT && rb_self && rb_process.after_snapshot)
         rb_renew_conduits();
     return rb_ends.of[fd];
 }
@@ -28,43 +30,120 @@ static struct rb_object *inbox(uint32_t conduit, unsigned side) {
 
 void rb_release_through(struct rb_thread *self, struct rb_end end) {
     bool is_pair = end.kind == RB_PIPE || end.kind == RB_SOCKET_PAIR;
-    rb_release(self, inbox(end.conduit, is_pair && !end.side));
+    rb_release(self, inbox(end.peer ?: end.conduit, is_pair && !end.side));
+    rb_release_to_others(self);
+}
+
+void rb_release_to(struct rb_thread *self, uint32_t conduit) {
+    rb_release(self, inbox(conduit, 0));
 }
 
 void rb_acquire_through(struct rb_thread *self, struct rb_end end) {
-    rb_acquire(self, inbox(end.conduit, end.side));
+    rb_acquire(self, inbox(end.conduit, end.kind != RB_FIFO && end.side));
+    rb_acquire_from_others(self);
 }
 
-static void assign(long fd, struct rb_end end) {
-    if (fd < 0 || fd >= (end.kind == RB_FOREIGN ? rb_ends.count : RB_MAX_DESCRIPTORS))
+static void forget(struct rb_end end) {
+    rb_epoll_forget(end);
+    rb_timer_forget(end.conduit);
+    if (end.traits & RB_HOLDS_LOCK && rb_files[end.file].lockers)
+        rb_files[end.file].lockers--;
+    if (end.kind == RB_FIFO && end.side && rb_files[end.file].writers)
+        rb_files[end.file].writers--;
+}
+
+void rb_opened_as(long fd, struct rb_end end) {
+    if (fd < 0 || fd >= (end.kind == RB_FOREIGN ? rb_ends.count : RB_UNPAIRED))
         return;
     struct rb_end old = rb_ends.of[fd];
     rb_ends.of[fd] = end;
     rb_ends.count = RB_MAX(rb_ends.count, (int)fd + 1);
-    if (old.kind != RB_FOREIGN && rb_descriptor_for(old.conduit, old.side) < 0) {
-        rb_epoll_forget(old);
-        rb_timer_forget(old.conduit);
-    }
+    if (old.kind != RB_FOREIGN && rb_descriptor_for(old.conduit, old.side) < 0)
+        forget(old);
+    if (end.kind != RB_FOREIGN && old.kind == RB_FOREIGN && rb_is_scheduling())
+        rb_forget_accesses(rb_descriptor_byte((int)fd), 1);
 }
 
 long rb_opened(long fd, enum rb_end_kind kind, int flavour) {
-    assign(fd, (struct rb_end){.conduit = ++conduit_count,
-                               .number = (uint16_t)fd,
-                               .kind = (uint8_t)kind,
-                               .flavour = flavour,
-                               .before_snapshot = !rb_process.after_snapshot});
+    bool is_copied = !rb_process.after_snapshot && kind != RB_FILE && kind != RB_FIFO;
+    rb_opened_as(fd, (struct rb_end){.conduit = ++conduit_count,
+                                     .number = kind == RB_SOCKET || kind == RB_FIFO ? RB_UNPAIRED
+                                                                                    : (uint16_t)fd,
+                                     .traits = is_copied ? RB_BEFORE_SNAPSHOT : 0,
+                                     .kind = (uint8_t)kind,
+                                     .flavour = flavour});
     return fd;
+}
+
+static bool is_duplicate(int fd, struct rb_end end) {
+    return end.kind != RB_FOREIGN && rb_ends.of[fd].conduit == end.conduit &&
+           rb_ends.of[fd].side == end.side;
+}
+
+void rb_change_end(int fd, struct rb_end end) {
+    struct rb_end old = rb_end_of(fd);
+    for (int other = 0; other < rb_ends.count; other++)
+        if (is_duplicate(other, old))
+            rb_ends.of[other] = end;
+}
+
+void rb_set_traits(int fd, unsigned traits, bool value) {
+    struct rb_end end = rb_end_of(fd);
+    end.traits = (uint16_t)(value ? end.traits | traits : end.traits & ~traits);
+    rb_change_end(fd, end);
+}
+
+void rb_replace_object(int fd, long fresh) {
+    struct rb_end end = rb_ends.of[fd];
+    rb_syscall(SYS_fcntl, fresh, F_SETFL, rb_syscall(SYS_fcntl, fd, F_GETFL));
+    for (int other = 0; other < rb_ends.count; other++) {
+        if (!is_duplicate(other, end))
+            continue;
+        RB_KERNEL(SYS_dup3, fresh, other,
+                  rb_syscall(SYS_fcntl, other, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
+        rb_epoll_watch_again(other);
+    }
+    rb_syscall(SYS_close, fresh);
+}
+
+/* The first process's standard descriptors, unless it has made them itself. */
+static RB_TRAVELS ino_t foreign_inodes[3];
+
+void rb_note_foreign_descriptors(void) {
+    for (int fd = 0; fd < (int)RB_COUNT(foreign_inodes); fd++) {
+        struct stat status;
+        if (rb_end_of(fd).kind == RB_FOREIGN && rb_syscall(SYS_fstat, fd, &status) == 0)
+            foreign_inodes[fd] = status.st_ino;
+    }
+}
+
+static bool is_own_conduit(const struct stat *status) {
+    for (size_t i = 0; i < RB_COUNT(foreign_inodes); i++)
+        if (status->st_ino == foreign_inodes[i])
+            return false;
+    /* An eventfd and its like have no type. */
+    return S_ISFIFO(status->st_mode) || S_ISSOCK(status->st_mode) || !(status->st_mode & S_IFMT);
+}
+
+void rb_adopt_descriptors(void) {
+    enum { MOST_INHERITED = 256 };
+    for (int fd = 0; fd < MOST_INHERITED; fd++) {
+        struct stat status;
+        if (!rb_is_private_fd(fd) && rb_end_of(fd).kind == RB_FOREIGN &&
+            rb_syscall(SYS_fstat, fd, &status) == 0 && is_own_conduit(&status))
+            rb_opened(fd, S_ISSOCK(status.st_mode) ? RB_SOCKET_PAIR : RB_FIFO, 0);
+    }
 }
 
 long rb_open_pair(const struct rb_system_call *call) {
     bool is_pipe = call->number != SYS_socketpair;
     const int *fds = (const int *)call->a[is_pipe ? 0 : 3];
     long result = rb_pass_on(call);
-    if (result == 0 && RB_MAX(fds[0], fds[1]) < RB_MAX_DESCRIPTORS) {
+    if (result == 0 && RB_MAX(fds[0], fds[1]) < RB_UNPAIRED) {
         rb_opened(fds[0], is_pipe ? RB_PIPE : RB_SOCKET_PAIR, is_pipe ? 0 : (int)call->a[1]);
         struct rb_end second = rb_ends.of[fds[0]];
         second.side = 1;
-        assign(fds[1], second);
+        rb_opened_as(fds[1], second);
     }
     return result;
 }
@@ -72,55 +151,4 @@ long rb_open_pair(const struct rb_system_call *call) {
 long rb_eventfd(const struct rb_system_call *call) {
     int flags = call->number == SYS_eventfd2 ? (int)call->a[1] : 0;
     return rb_opened(RB_KERNEL(SYS_eventfd2, call->a[0], flags), RB_EVENTFD, flags & EFD_SEMAPHORE);
-}
-
-/* The event of closing `fd`, after which the other end may see the end of its input. */
-static struct rb_end await_close(struct rb_thread *self, int fd, rb_site site) {
-    if (!self || rb_end_of(fd).kind == RB_FOREIGN)
-        return (struct rb_end){0};
-    rb_descriptor_step(self, RB_OP_SIGNAL, rb_end_of(fd), site);
-    rb_check_close(self, fd, site);
-    rb_release_through(self, rb_end_of(fd));
-    return rb_end_of(fd);
-}
-
-long rb_close(const struct rb_system_call *call) {
-    struct rb_end closed = await_close(call->self, (int)call->a[0], call->site);
-    long result = rb_pass_on(call);
-    assign((int)call->a[0], (struct rb_end){0});
-    if (closed.kind != RB_FOREIGN)
-        rb_conduit_changed(call->self, closed);
-    return result;
-}
-
-long rb_duplicate(const struct rb_system_call *call) {
-    int fd = (int)call->a[0], target = (int)call->a[1];
-    bool replaces = (call->number == SYS_dup2 || call->number == SYS_dup3) && target != fd;
-    struct rb_end closed = await_close(replaces ? call->self : NULL, target, call->site);
-    struct rb_end end = rb_end_of(fd);
-    long copy = rb_pass_on(call);
-    assign(copy, end);
-    if (closed.kind != RB_FOREIGN)
-        rb_conduit_changed(call->self, closed);
-    return copy;
-}
-
-long rb_fcntl(const struct rb_system_call *call) {
-    int command = (int)call->a[1];
-    if (command == F_DUPFD || command == F_DUPFD_CLOEXEC)
-        return rb_duplicate(call);
-    if (command == F_SETFD || command == F_SETFL)
-        rb_end_of((int)call->a[0]); /* so that the schedule changes a copy of its own */
-    return rb_pass_on(call);
-}
-
-long rb_tell_peer(const struct rb_system_call *call) {
-    struct rb_end end = rb_end_of((int)call->a[0]);
-    rb_descriptor_step(call->self, RB_OP_SIGNAL, end, call->site);
-    rb_release_through(call->self, end);
-    /* A thread that reads from this very end sees a shutdown too. */
-    rb_release(call->self, inbox(end.conduit, end.side));
-    long result = rb_pass_on(call);
-    rb_conduit_changed(call->self, end);
-    return result;
 }

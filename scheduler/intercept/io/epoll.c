@@ -36,10 +36,12 @@ long rb_epoll_control(const struct rb_system_call *call) {
     struct rb_end end = rb_end_of((int)call->a[0]);
     if (self)
         rb_descriptor_step(self, RB_OP_SIGNAL, end, call->site);
-    /* A timerfd is never writable, though the eventfd in its place is. */
+    rb_use_descriptor(self, (int)call->a[0], call->site);
+    /* These are never writable, though the eventfds in their place are. */
     struct rb_system_call asked = *call;
     struct epoll_event event;
-    if (op != EPOLL_CTL_DEL && call->a[3] && rb_end_of((int)call->a[2]).kind == RB_TIMERFD) {
+    if (op != EPOLL_CTL_DEL && call->a[3] &&
+        !rb_true_events(rb_end_of((int)call->a[2]), EPOLLOUT)) {
         event = *(const struct epoll_event *)call->a[3];
         event.events &= ~(uint32_t)EPOLLOUT;
         asked.a[3] = (long)&event;
@@ -57,11 +59,20 @@ long rb_epoll_control(const struct rb_system_call *call) {
     return result;
 }
 
-static void acquire(struct rb_thread *self, uint32_t epoll, const struct epoll_event *event) {
+/* A socket's end changes as it connects. */
+static struct rb_end end_of(const struct interest *interest) {
+    struct rb_end now = rb_end_of(interest->fd);
+    return now.conduit == interest->end.conduit || interest->end.kind == RB_SOCKET ? now
+                                                                                   : interest->end;
+}
+
+static void hear(struct rb_thread *self, uint32_t epoll, struct epoll_event *event) {
     FOR_EACH(interest) {
-        if (interest->epoll == epoll && interest->event.data.u64 == event->data.u64 &&
-            event->events & ~(uint32_t)EPOLLOUT)
-            rb_acquire_through(self, interest->end);
+        if (interest->epoll != epoll || interest->event.data.u64 != event->data.u64)
+            continue;
+        event->events = rb_true_events(end_of(interest), event->events) ?: event->events;
+        if (event->events & ~(uint32_t)EPOLLOUT)
+            rb_acquire_through(self, end_of(interest));
     }
 }
 
@@ -78,6 +89,7 @@ long rb_epoll_wait(const struct rb_system_call *call) {
         return RB_KERNEL(SYS_epoll_wait, epoll, events, most, 0);
     struct pollfd entry = {epoll, POLLIN, 0};
     struct rb_watch watch = {.fds = &entry, .count = 1, .purpose = RB_IN_EPOLL};
+    watch.mask = call->number == SYS_epoll_wait ? NULL : (const sigset_t *)call->a[4];
     long count = 0;
     while (count == 0) {
         long ready = rb_await_descriptors(self, &watch, deadline, call->site);
@@ -90,7 +102,7 @@ long rb_epoll_wait(const struct rb_system_call *call) {
     struct rb_end end = rb_end_of(epoll);
     rb_acquire_through(self, end);
     for (long i = 0; i < count; i++)
-        acquire(self, end.conduit, &events[i]);
+        hear(self, end.conduit, &events[i]);
     rb_kernel_accessed(self, events, (size_t)count * sizeof *events, true, call->site);
     /* An edge is reported to one waiter only. */
     rb_conduit_changed(self, end);
@@ -101,9 +113,9 @@ int rb_epoll_foreigner(uint32_t epoll) {
     FOR_EACH(interest) {
         if (interest->epoll != epoll)
             continue;
-        int fd = interest->end.kind == RB_FOREIGN ? interest->fd
-                 : interest->end.kind == RB_EPOLL ? rb_epoll_foreigner(interest->end.conduit)
-                                                  : -1;
+        int fd = rb_leads_outside(end_of(interest)) ? interest->fd
+                 : interest->end.kind == RB_EPOLL   ? rb_epoll_foreigner(interest->end.conduit)
+                                                    : -1;
         if (fd >= 0)
             return fd;
     }
@@ -116,6 +128,16 @@ void rb_epoll_forget(struct rb_end end) {
         if (interest->epoll == end.conduit ||
             (interest->end.conduit == end.conduit && interest->end.side == end.side))
             *interest = interests[--interest_count];
+    }
+}
+
+void rb_epoll_watch_again(int fd) {
+    FOR_EACH(interest) {
+        int epoll = interest->fd == fd ? rb_descriptor_for(interest->epoll, 0) : -1;
+        if (epoll >= 0 &&
+            rb_syscall(SYS_epoll_ctl, epoll, EPOLL_CTL_ADD, fd, &interest->event) == -EEXIST &&
+            (interest->event.events & (EPOLLET | EPOLLONESHOT)) == EPOLLET)
+            rb_syscall(SYS_epoll_ctl, epoll, EPOLL_CTL_MOD, fd, &interest->event);
     }
 }
 

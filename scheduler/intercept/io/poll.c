@@ -1,12 +1,15 @@
 /* poll and select. A thread that hears of input is ordered after whoever sent it. */
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/io/io.h"
+#include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/sync/time.h"
 
 static long await(struct rb_thread *self, struct rb_watch *watch, uint64_t deadline, rb_site site) {
     if (watch->count == 0) {
-        rb_sleep_until(self, deadline, site);
-        return 0;
+        uint64_t usual = rb_begin_masked_wait(self, watch->mask);
+        int error = rb_sleep_until(self, deadline, NULL, site);
+        rb_end_masked_wait(self, usual, site);
+        return -error;
     }
     long count = rb_await_descriptors(self, watch, deadline, site);
     for (size_t i = 0; count > 0 && i < watch->count; i++)
@@ -21,6 +24,7 @@ long rb_poll(const struct rb_system_call *call) {
     uint64_t deadline;
     if (!rb_wait_deadline(call->a[2], call->number == SYS_ppoll, &deadline))
         return -EINVAL;
+    watch.mask = call->number == SYS_ppoll ? (const sigset_t *)call->a[3] : NULL;
     long result = await(call->self, &watch, deadline, call->site);
     for (struct pollfd *entry = watch.fds; result >= 0 && entry < watch.fds + watch.count;
          entry++) {
@@ -69,11 +73,16 @@ static long select_until(const struct rb_system_call *call, uint64_t deadline) {
     int count = (int)call->a[0];
     if (count < 0)
         return -EINVAL;
+    /* Linux looks no further than its table of descriptors, so a set may be smaller than `count`.
+     */
+    count = RB_MIN(count, RB_MAX(FD_SETSIZE, rb_ends.count));
     size_t used = 0;
     for (int fd = 0; fd < count; fd++)
         used += asked_of(sets, fd) != 0;
     struct pollfd *fds = __builtin_alloca((used + 1) * sizeof *fds);
     struct rb_watch watch = {.fds = fds, .purpose = RB_IN_SELECT};
+    if (call->number == SYS_pselect6 && call->a[5])
+        watch.mask = *(const sigset_t **)call->a[5];
     for (int fd = 0; fd < count; fd++)
         if (asked_of(sets, fd))
             fds[watch.count++] = (struct pollfd){fd, asked_of(sets, fd), 0};

@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <netinet/in.h>
 
 static bool is_readable(int fd) {
     struct pollfd entry = {fd, POLLIN, 0};
@@ -30,6 +31,23 @@ static long copy_counter(int fd, int flavour) {
     return copy;
 }
 
+/* One that has a name cannot be copied, but it can be emptied of what the last schedule left. */
+static long copy_socket(int fd, int type, int *copy) {
+    struct sockaddr_storage name = {0};
+    socklen_t size = sizeof name;
+    rb_syscall(SYS_getsockname, fd, &name, &size);
+    bool has_name = name.ss_family == AF_UNIX ? size > sizeof name.ss_family
+                                              : ((struct sockaddr_in *)&name)->sin_port;
+    if (!has_name)
+        return *copy = (int)rb_syscall(SYS_socket, name.ss_family, type, 0);
+    for (long taken = 0; taken >= 0 && is_readable(fd);) {
+        taken = rb_syscall(type == SOCK_DGRAM ? SYS_recvfrom : SYS_accept, fd);
+        if (type != SOCK_DGRAM)
+            rb_syscall(SYS_close, taken);
+    }
+    return 0;
+}
+
 static long copy_conduit(struct rb_end end, const int fds[2], int copies[2]) {
     switch (end.kind) {
     case RB_PIPE:
@@ -40,16 +58,13 @@ static long copy_conduit(struct rb_end end, const int fds[2], int copies[2]) {
                       "which cannot be copied; send it after rb_snapshot",
                       fds[0], fds[1]);
         return rb_syscall(SYS_socketpair, AF_UNIX, end.flavour, 0, copies);
+    case RB_SOCKET:
+        return copy_socket(fds[0], end.flavour, copies);
     case RB_EPOLL:
         return copies[0] = (int)rb_syscall(SYS_epoll_create1, 0);
     default:
         return copies[0] = (int)copy_counter(fds[0], end.flavour);
     }
-}
-
-static void replace(int fd, int copy) {
-    rb_syscall(SYS_fcntl, copy, F_SETFL, rb_syscall(SYS_fcntl, fd, F_GETFL));
-    rb_syscall(SYS_dup3, copy, fd, rb_syscall(SYS_fcntl, fd, F_GETFD) & FD_CLOEXEC ? O_CLOEXEC : 0);
 }
 
 static void renew(struct rb_end end) {
@@ -63,23 +78,22 @@ static void renew(struct rb_end end) {
         rb_refuse("cannot copy descriptor %d for a schedule (%s); open it after rb_snapshot",
                   fds[0], strerrordesc_np((int)-result));
     for (int fd = 0; fd < rb_ends.count; fd++) {
-        if (rb_ends.of[fd].conduit != end.conduit)
-            continue;
-        rb_ends.of[fd].before_snapshot = false;
-        if (is_half)
+        if (rb_ends.of[fd].conduit == end.conduit)
+            rb_ends.of[fd].traits &= (uint16_t)~RB_BEFORE_SNAPSHOT;
+        if (rb_ends.of[fd].conduit == end.conduit && is_half)
             rb_ends.of[fd] = (struct rb_end){0};
-        else
-            replace(fd, copies[rb_ends.of[fd].side]);
     }
-    rb_syscall(SYS_close, copies[0]);
-    rb_syscall(SYS_close, copies[1]);
+    for (unsigned side = 0; side < 2; side++)
+        if (copies[side] >= 0)
+            rb_replace_object(fds[side], copies[side]);
 }
 
 void rb_renew_conduits(void) {
-    if (rb_process.restores)
-        rb_restore_give_up("they use a pipe or its like that was opened before the snapshot");
+    rb_restore_give_up("they use a pipe or its like that was opened before the snapshot");
+    struct rb_thread *self = rb_hide();
     for (int fd = 0; fd < rb_ends.count; fd++)
-        if (rb_ends.of[fd].before_snapshot)
+        if (rb_ends.of[fd].traits & RB_BEFORE_SNAPSHOT)
             renew(rb_ends.of[fd]);
     rb_epoll_renew();
+    rb_show(self);
 }

@@ -39,10 +39,6 @@ long rb_timerfd_create(const struct rb_system_call *call) {
     return fd;
 }
 
-static struct timespec duration_of(uint64_t nanoseconds) {
-    return rb_clock_reading(CLOCK_PROCESS_CPUTIME_ID, nanoseconds);
-}
-
 static void arm(struct timer *timer, int fd, int flags, const struct itimerspec *setting) {
     uint64_t missed, value = rb_nanoseconds(&setting->it_value);
     if (timer->unread)
@@ -72,7 +68,7 @@ long rb_timerfd_exchange(const struct rb_system_call *call) {
         return rb_syscall(SYS_fcntl, fd, F_GETFD) < 0 ? -EBADF : -EINVAL;
     uint64_t left =
         timer->expiry == RB_FOREVER ? 0 : timer->expiry - RB_MIN(timer->expiry, rb_time());
-    struct itimerspec before = {duration_of(timer->period), duration_of(left)};
+    struct itimerspec before = {rb_duration(timer->period), rb_duration(left)};
     if (setting)
         arm(timer, fd, (int)call->a[1], setting);
     if (old)

@@ -3,10 +3,12 @@
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 
 #include <fcntl.h>
 #include <limits.h>
+#include <sys/sysmacros.h>
 #include <unistd.h>
 
 struct transfer {
@@ -79,12 +81,38 @@ static long move_without_blocking(const struct transfer *transfer, struct msghdr
     return count;
 }
 
+static long write_now(const struct transfer *transfer, struct msghdr *message) {
+    long count = move_without_blocking(transfer, message);
+    if (count >= 0)
+        return count;
+    if (rb_stream_retries_write(transfer->fd, &count))
+        return move_without_blocking(transfer, message);
+    return count ?: (long)size_of(message);
+}
+
+static long read_now(struct rb_thread *self, const struct transfer *transfer,
+                     struct msghdr *message) {
+    if (rb_end_of(transfer->fd).kind == RB_SIGNALFD)
+        return rb_read_signals(self, transfer->fd, message->msg_iov);
+    if (message->msg_iovlen == 0 || message->msg_controllen ||
+        transfer->flags & (MSG_WAITALL | MSG_PEEK))
+        return move_without_blocking(transfer, message);
+    struct iovec part = *message->msg_iov;
+    part.iov_len = rb_stream_read_size(self, transfer->fd, part.iov_len, may_block(transfer));
+    if (part.iov_len == message->msg_iov->iov_len)
+        return move_without_blocking(transfer, message);
+    message->msg_namelen = 0;
+    return move_without_blocking(transfer, &(struct msghdr){.msg_iov = &part, .msg_iovlen = 1});
+}
+
 /* The work of one event. */
 static long move(struct rb_thread *self, const struct transfer *transfer, struct msghdr *message) {
     struct rb_end end = rb_end_of(transfer->fd);
-    long count = move_without_blocking(transfer, message);
+    long count =
+        transfer->writes ? write_now(transfer, message) : read_now(self, transfer, message);
     if (transfer->writes ? count == -EPIPE : count >= 0 || count == -ECONNRESET)
         rb_acquire_through(self, end);
+    rb_use_descriptor(self, transfer->fd, transfer->site);
     if (count < 0) {
         rb_event_failed(self);
         return count;
@@ -116,7 +144,10 @@ static long await(struct rb_thread *self, const struct transfer *transfer, uint6
 
 static long carry_out(struct rb_thread *self, const struct transfer *transfer) {
     size_t size = size_of(transfer->message), done = 0;
-    bool blocks = size > 0 && may_block(transfer);
+    /* With no room for any of it, a read still waits for a datagram. */
+    bool is_message = transfer->on_socket && (rb_end_of(transfer->fd).flavour &
+                                              ~(SOCK_NONBLOCK | SOCK_CLOEXEC)) > SOCK_STREAM;
+    bool blocks = (size > 0 || is_message) && may_block(transfer);
     uint64_t deadline = blocks ? deadline_of(transfer) : 0;
     /* A write is tried first, since one that fits succeeds before poll would call it possible. */
     bool waits = blocks && !transfer->writes;
@@ -140,60 +171,96 @@ static long carry_out(struct rb_thread *self, const struct transfer *transfer) {
     return done ? (long)done : count;
 }
 
-static long fill_with_entropy(const struct msghdr *message, rb_site site) {
+static long fill_with_entropy(const struct msghdr *message, uintptr_t caller) {
     for (const struct iovec *piece = message->msg_iov;
          piece < message->msg_iov + message->msg_iovlen; piece++) {
-        rb_access_for(rb_code_address(site), piece->iov_base, piece->iov_len, RB_WRITES);
+        rb_access_for(caller, piece->iov_base, piece->iov_len, RB_WRITES);
         rb_fill_with_entropy(piece->iov_base, piece->iov_len);
     }
     return (long)size_of(message);
 }
 
-/* Returns false if the descriptor is nothing to wait for, such as a file or the standard output. */
-static bool perform(struct rb_thread *self, struct transfer *transfer, long *result) {
-    struct rb_end end = rb_end_of(transfer->fd);
-    if (end.kind == RB_FOREIGN) {
-        struct stat status;
-        if (transfer->fd == STDOUT_FILENO || transfer->fd == STDERR_FILENO ||
-            rb_syscall(SYS_fstat, transfer->fd, &status) < 0)
-            return false;
-        if (!transfer->writes && rb_is_random_device(&status)) {
-            *result = fill_with_entropy(transfer->message, transfer->site);
-            return true;
-        }
-        /* An inotify descriptor and its like have no type. */
-        if (status.st_mode & S_IFMT && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
-            return false;
-        transfer->on_socket |= S_ISSOCK(status.st_mode);
-        if (!transfer->writes)
-            rb_warn_of_foreign(transfer->fd, transfer->site);
+/* A call that cannot wait. If it has been an event, its accesses are part of that. */
+static long pass_on(const struct rb_system_call *call, const struct iovec *pieces, unsigned use) {
+    int fd = (int)call->a[0];
+    bool writes = use & RB_WRITES_FILE;
+    bool was_event = call->self && rb_controls_world() && rb_end_of(fd).kind == RB_FILE;
+    long count = rb_pass_on(call);
+    if (!writes)
+        rb_file_was_used(call->self, fd, count > 0 ? use : RB_READS_FILE);
+    for (size_t left = count > 0 ? (size_t)count : 0; left; pieces++) {
+        size_t size = RB_MIN(left, pieces->iov_len);
+        if (was_event && rb_sees_calls_from(call->caller))
+            rb_detect_range(call->self, (uintptr_t)pieces->iov_base, size, writes ? 0 : RB_WRITES,
+                            call->site);
+        else
+            rb_access_for(call->caller, pieces->iov_base, size, writes ? 0 : RB_WRITES);
+        left -= size;
     }
-    if (end.kind == RB_TIMERFD && transfer->writes && !transfer->on_socket) {
-        *result = -EINVAL;
-        return true;
-    }
-    transfer->on_socket |= end.kind == RB_SOCKET_PAIR;
-    /* These cannot wait, and as a message they would send or take an empty one. */
-    if (transfer->on_socket && transfer->needs_bytes && size_of(transfer->message) == 0)
-        return false;
-    /* readv and writev would not tell an eventfd that the buffer is too small. */
-    if (!transfer->on_socket && end.kind != RB_FOREIGN && size_of(transfer->message) == 0)
-        return false;
-    transfer->status = rb_syscall(SYS_fcntl, transfer->fd, F_GETFL);
-    *result = carry_out(self, transfer);
-    return true;
+    if (writes && count > 0)
+        rb_file_was_used(call->self, fd, use);
+    if (count == -EPIPE && call->self)
+        rb_raise(call->self, SIGPIPE, call->site);
+    return count;
 }
 
-/* A call that cannot wait is no event, so its accesses are. */
-static long pass_on_pieces(const struct rb_system_call *call, const struct iovec *pieces,
-                           bool writes) {
-    long count = rb_pass_on(call);
-    for (size_t left = count > 0 ? (size_t)count : 0; left; pieces++) {
-        rb_access_for(call->caller, pieces->iov_base, RB_MIN(left, pieces->iov_len),
-                      writes ? 0 : RB_WRITES);
-        left -= RB_MIN(left, pieces->iov_len);
-    }
-    return count;
+static void warn_if_empty_input(const struct transfer *transfer, const struct stat *status) {
+    if (transfer->fd == STDIN_FILENO && S_ISCHR(status->st_mode) &&
+        status->st_rdev == makedev(1, 3))
+        rb_warn("the program reads its standard input, which is empty; give it one with --stdin");
+}
+
+enum foreigner { CLOSED, NEVER_WAITS, MAY_WAIT };
+
+static enum foreigner examine_foreigner(struct transfer *transfer) {
+    struct stat status;
+    if (transfer->fd == STDOUT_FILENO || transfer->fd == STDERR_FILENO)
+        return NEVER_WAITS;
+    if (rb_syscall(SYS_fstat, transfer->fd, &status) < 0)
+        return CLOSED;
+    if (!transfer->writes)
+        warn_if_empty_input(transfer, &status);
+    /* An inotify descriptor and its like have no type. */
+    if (status.st_mode & S_IFMT && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
+        return NEVER_WAITS;
+    transfer->on_socket |= S_ISSOCK(status.st_mode);
+    if (!transfer->writes)
+        rb_warn_of_foreign(transfer->fd, transfer->site);
+    return MAY_WAIT;
+}
+
+static long perform(const struct rb_system_call *call, struct transfer *transfer) {
+    struct rb_thread *self = call->self;
+    int fd = transfer->fd;
+    unsigned use = RB_MOVES_OFFSET | (transfer->writes ? RB_WRITES_FILE : 0);
+    if (rb_is_private_fd(fd))
+        return -EBADF;
+    if (!transfer->writes && rb_end_of(fd).traits & RB_IS_RANDOM)
+        return fill_with_entropy(transfer->message, call->caller);
+    if (!self)
+        return pass_on(call, transfer->message->msg_iov, use);
+    rb_test_cancel(self);
+    enum foreigner foreigner =
+        rb_end_of(fd).kind == RB_FOREIGN ? examine_foreigner(transfer) : NEVER_WAITS;
+    if (rb_end_of(fd).kind == RB_FILE || foreigner == CLOSED)
+        rb_file_step(self, fd, use, transfer->site);
+
+    /* Other threads may have run, and have given the number to something else. */
+    enum rb_end_kind kind = rb_end_of(fd).kind;
+    if (kind == RB_FILE || (kind == RB_FOREIGN && foreigner != MAY_WAIT))
+        return pass_on(call, transfer->message->msg_iov, use);
+    if ((kind == RB_TIMERFD || kind == RB_SIGNALFD) && transfer->writes && !transfer->on_socket)
+        return -EINVAL;
+    if (kind == RB_SOCKET && rb_end_of(fd).traits & RB_IS_TCP && !transfer->writes)
+        return -ENOTCONN;
+    transfer->on_socket |= kind == RB_SOCKET_PAIR || kind == RB_SOCKET;
+    /* These cannot wait. As a message they would send or take an empty one, and readv and writev
+     * would not tell an eventfd that the buffer is too small. */
+    if (size_of(transfer->message) == 0 &&
+        (transfer->on_socket ? transfer->needs_bytes : kind != RB_FOREIGN))
+        return pass_on(call, transfer->message->msg_iov, use);
+    transfer->status = rb_syscall(SYS_fcntl, fd, F_GETFL);
+    return carry_out(self, transfer);
 }
 
 long rb_transfer_at(const struct rb_system_call *call) {
@@ -207,7 +274,9 @@ long rb_transfer_at(const struct rb_system_call *call) {
         return rb_transfer(&plain);
     }
     struct iovec piece = {(void *)call->a[1], (size_t)call->a[2]};
-    return pass_on_pieces(call, is_single ? &piece : piece.iov_base, writes);
+    if (rb_end_of((int)call->a[0]).kind == RB_FILE)
+        rb_file_step(call->self, (int)call->a[0], writes, call->site);
+    return pass_on(call, is_single ? &piece : piece.iov_base, writes);
 }
 
 long rb_transfer(const struct rb_system_call *call) {
@@ -237,39 +306,14 @@ long rb_transfer(const struct rb_system_call *call) {
         transfer.flags = (int)call->a[2];
         transfer.message = piece.iov_base;
     }
-    long result;
-    if (!perform(call->self, &transfer, &result))
-        return pass_on_pieces(call, transfer.message->msg_iov, transfer.writes);
-    if (name_size && result >= 0)
+    long result = perform(call, &transfer);
+    if (name_size && result >= 0 && call->self)
         *name_size = message.msg_namelen;
     return result;
 }
 
-long rb_transfer_several(const struct rb_system_call *call) {
-    struct mmsghdr *messages = (struct mmsghdr *)call->a[1];
-    struct rb_system_call one = *call;
-    one.number = call->number == SYS_recvmmsg ? SYS_recvmsg : SYS_sendmsg;
-    one.a[2] = (int)call->a[3] & ~MSG_WAITFORONE;
-    for (unsigned i = 0; i < (unsigned)call->a[2]; i++) {
-        one.a[1] = (long)&messages[i].msg_hdr;
-        long size = rb_transfer(&one);
-        if (size < 0)
-            return i ? (long)i : size;
-        messages[i].msg_len = (unsigned)size;
-        one.a[2] |= call->a[3] & MSG_WAITFORONE ? MSG_DONTWAIT : 0;
-    }
-    return (unsigned)call->a[2];
-}
-
-long rb_accept(const struct rb_system_call *call) {
-    struct rb_thread *self = call->self;
-    struct transfer transfer = {.fd = (int)call->a[0], .on_socket = true, .site = call->site};
-    transfer.status = rb_syscall(SYS_fcntl, transfer.fd, F_GETFL);
-    long ready = await(self, &transfer, may_block(&transfer) ? deadline_of(&transfer) : 0);
-    if (ready < 0)
-        return ready;
-    rb_acquire_through(self, rb_end_of(transfer.fd));
-    long fd = rb_pass_on(call);
-    rb_conduit_changed(self, rb_end_of(transfer.fd));
-    return fd;
+long rb_await_connection(struct rb_thread *self, int fd, rb_site site) {
+    struct transfer transfer = {.fd = fd, .on_socket = true, .site = site};
+    transfer.status = rb_syscall(SYS_fcntl, fd, F_GETFL);
+    return await(self, &transfer, may_block(&transfer) ? deadline_of(&transfer) : 0);
 }

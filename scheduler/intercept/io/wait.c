@@ -1,12 +1,14 @@
 /* Waiting until a descriptor is ready. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/decide/pick.h"
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/process/identity.h"
+#include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 
 #include <stdio.h>
-#include <sys/wait.h>
 
 /* A wait for the world outside takes turns of this length in real time and in virtual time, so that
  * the world can answer before a timeout does, and sleeping threads still wake. */
@@ -21,11 +23,10 @@ static struct rb_watch *watch_of(const struct rb_thread *thread) {
 
 static long count_ready(const struct rb_watch *watch, int milliseconds) {
     long count = RB_KERNEL(SYS_poll, watch->fds, watch->count, milliseconds);
-    /* A timerfd is never writable, though the eventfd in its place is. */
     for (size_t i = 0; count > 0 && i < watch->count; i++) {
         struct pollfd *entry = &watch->fds[i];
-        if (entry->revents && rb_end_of(entry->fd).kind == RB_TIMERFD) {
-            entry->revents &= POLLIN;
+        if (entry->revents) {
+            entry->revents = (short)rb_true_events(rb_end_of(entry->fd), (uint16_t)entry->revents);
             count -= !entry->revents;
         }
     }
@@ -39,19 +40,13 @@ static long count_ready(const struct rb_watch *watch, int milliseconds) {
     return count == -EINTR ? 0 : count;
 }
 
-static bool has_a_child(void) {
-    siginfo_t child;
-    return rb_has_children &&
-           rb_syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != -ECHILD;
-}
-
 /* A watched descriptor that something other than the program's threads may feed, or -1. */
 static int foreigner(const struct rb_watch *watch) {
-    bool shared = has_a_child();
+    bool shared = rb_has_outsiders();
     for (size_t i = 0; i < watch->count; i++) {
         int fd = watch->fds[i].fd;
         struct rb_end end = rb_end_of(fd);
-        if (fd >= 0 && (end.kind == RB_FOREIGN || shared))
+        if (fd >= 0 && (rb_leads_outside(end) || shared))
             return fd;
         if (end.kind == RB_EPOLL && rb_epoll_foreigner(end.conduit) >= 0)
             return rb_epoll_foreigner(end.conduit);
@@ -66,12 +61,15 @@ static bool is_ready(const struct rb_thread *thread) {
            (!watch->foreign && foreigner(watch) >= 0);
 }
 
+/* SA_RESTART is looked at here, since a wait for the outside has a deadline of its own making. */
+enum { ENDINGS = RB_BY_CANCELLATION | RB_BY_HANDLER };
+
 static const struct rb_wait waits[] = {
-    [RB_TO_READ] = {"to read from a descriptor", is_ready, NULL},
-    [RB_TO_WRITE] = {"to write to a full descriptor", is_ready, NULL},
-    [RB_IN_EPOLL] = {"in epoll_wait", is_ready, NULL},
-    [RB_IN_POLL] = {"in poll", is_ready, NULL},
-    [RB_IN_SELECT] = {"in select", is_ready, NULL},
+    [RB_TO_READ] = {"to read from a descriptor", is_ready, NULL, ENDINGS},
+    [RB_TO_WRITE] = {"to write to a full descriptor", is_ready, NULL, ENDINGS},
+    [RB_IN_EPOLL] = {"in epoll_wait", is_ready, NULL, ENDINGS},
+    [RB_IN_POLL] = {"in poll", is_ready, NULL, ENDINGS},
+    [RB_IN_SELECT] = {"in select", is_ready, NULL, ENDINGS},
 };
 
 static bool is_watching(const struct rb_thread *thread) {
@@ -79,11 +77,20 @@ static bool is_watching(const struct rb_thread *thread) {
            thread->wait.kind->ready == is_ready;
 }
 
-/* The C library writes and closes by calls of its own, as in dprintf, which nobody announces. */
-static void look_again(void) {
-    for (uint32_t i = 0; i < rb_threads.count; i++)
-        if (is_watching(rb_threads.all[i]) && is_ready(rb_threads.all[i]))
+bool rb_look_again(void) {
+    bool any = false;
+    for (uint32_t i = 0; i < rb_threads.count; i++) {
+        if (is_watching(rb_threads.all[i]) && is_ready(rb_threads.all[i])) {
             rb_set_state(rb_threads.all[i], RB_THREAD_RUNNABLE);
+            any = true;
+        }
+    }
+    return any;
+}
+
+/* Some calls that feed a descriptor are no events, as splice. */
+static void look_before_idling(void) {
+    rb_look_again();
 }
 
 void rb_warn_of_foreign(int fd, rb_site site) {
@@ -109,10 +116,11 @@ static void announce(struct rb_thread *self, const struct rb_watch *watch, rb_si
     self->wait.data = (uintptr_t)watch;
 }
 
-long rb_await_descriptors(struct rb_thread *self, struct rb_watch *watch, uint64_t deadline,
-                          rb_site site) {
-    rb_before_idling = look_again;
+static long await(struct rb_thread *self, struct rb_watch *watch, uint64_t deadline, rb_site site) {
+    rb_before_idling = look_before_idling;
+    bool is_restartable = watch->purpose <= RB_TO_WRITE && deadline == RB_FOREVER;
     for (;;) {
+        rb_test_cancel(self);
         int foreign = foreigner(watch);
         watch->foreign = foreign >= 0;
         watch->wakes_at = RB_MIN(deadline, rb_next_expiry());
@@ -125,11 +133,42 @@ long rb_await_descriptors(struct rb_thread *self, struct rb_watch *watch, uint64
         }
         announce(self, watch, site);
         rb_point_when(self, &waits[watch->purpose], watch->wakes_at);
+        if (self->wait.interrupted && !(is_restartable && self->wait.may_restart))
+            return -EINTR;
         rb_fire_timers(self);
         long count = count_ready(watch, 0);
         if (count != 0 || rb_time() >= deadline)
             return count;
     }
+}
+
+long rb_await_descriptors(struct rb_thread *self, struct rb_watch *watch, uint64_t deadline,
+                          rb_site site) {
+    uint64_t usual = rb_begin_masked_wait(self, watch->mask);
+    long count = await(self, watch, deadline, site);
+    if (watch->mask)
+        rb_end_masked_wait(self, usual, site);
+    return count;
+}
+
+static RB_TRAVELS uint32_t news;
+
+bool rb_has_news(const struct rb_thread *thread) {
+    return thread->wait.data != news;
+}
+
+void rb_note_news(void) {
+    news++;
+    if (rb_is_scheduling())
+        rb_recheck(rb_object_at(RB_DESCRIPTOR_TABLE));
+}
+
+long rb_await_news(struct rb_thread *self, const struct rb_wait *wait, rb_site site) {
+    rb_announce(self, RB_OP_WAKE, RB_DESCRIPTOR_TABLE, site);
+    self->wait.data = news;
+    uint64_t deadline =
+        rb_has_outsiders() ? rb_after((uint64_t)SLICE_MS * MILLISECOND) : RB_FOREVER;
+    return rb_point_when(self, wait, deadline) || rb_wait_error(self) != EINTR ? 0 : -EINTR;
 }
 
 void rb_descriptor_step(struct rb_thread *self, enum rb_op op, struct rb_end end, rb_site site) {

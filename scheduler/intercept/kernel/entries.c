@@ -1,4 +1,6 @@
 /* The ways to a system call's handler: the C library's functions, and syscall(). */
+#include "scheduler/intercept/children/children.h"
+#include "scheduler/intercept/files/view.h"
 #include "scheduler/intercept/kernel/rule.h"
 
 #include <poll.h>
@@ -7,6 +9,8 @@ bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result)
     const struct rb_call_rule *rule = rb_rule_of(number);
     struct rb_thread *self = rb_self;
     rb_handler *handler = self && rule->scheduled ? rule->scheduled : rule->controlled;
+    if (rb_is_being_spawned() && handler != rb_execute)
+        handler = rule->paths->use ? rb_view_call : NULL;
     if (!rb_is_controlled() || !handler)
         return false;
     *result =
@@ -14,8 +18,15 @@ bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result)
                                                           {a[0], a[1], a[2], a[3], a[4], a[5]},
                                                           self,
                                                           self ? rb_site_at(caller) : 0,
-                                                          caller}));
+                                                          caller,
+                                                          rule->paths}));
     return true;
+}
+
+long rb_make_call(long number, const long a[6], uintptr_t caller) {
+    long result;
+    return rb_is_handled(number, a, caller, &result) ? result
+                                                     : rb_kernel_result(rb_guarded_call(number, a));
 }
 
 RB_DEFINE_AS("syscall", long, system_call, long number, long a, long b, long c, long d, long e,
@@ -45,7 +56,8 @@ RB_ENTRY(preadv2, SYS_preadv2, a, b, c, d, 0, e)
 RB_ENTRY(preadv64v2, SYS_preadv2, a, b, c, d, 0, e)
 RB_ENTRY(pwritev2, SYS_pwritev2, a, b, c, d, 0, e)
 RB_ENTRY(pwritev64v2, SYS_pwritev2, a, b, c, d, 0, e)
-RB_ENTRY(pselect, SYS_pselect6, a, b, c, d, e, f)
+RB_ENTRY(pselect, SYS_pselect6, a, b, c, d, e, (long)&f)
+RB_ENTRY(signalfd, SYS_signalfd4, a, b, sizeof(uint64_t), c)
 
 /* The fortified forms, which prebuilt libraries call. A buffer that is too small is left to the
  * real function, which aborts. */

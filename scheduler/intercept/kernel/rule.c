@@ -1,9 +1,12 @@
 #include "scheduler/intercept/kernel/rule.h"
 
-#include "scheduler/intercept/io/io.h"
+#include "scheduler/intercept/children/children.h"
+#include "scheduler/intercept/files/files.h"
+#include "scheduler/intercept/files/view.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/life.h"
 #include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sockets/sockets.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 

@@ -7,10 +7,10 @@
 /* What a call leaves in its process, which restore isolation would have to undo. */
 enum rb_effect {
     RB_LASTING,  /* what nothing undoes */
-    RB_TRUSTED,  /* nothing, and it writes no memory, so it need not even trap */
-    RB_HARMLESS, /* only its output */
+    RB_HARMLESS, /* only its output, if it has any */
     RB_FILLS_PIECES,
     RB_FILLS_MESSAGE,
+    RB_FILLS_OPTION,
     RB_OPENS,      /* the descriptor that it returns */
     RB_OPENS_PAIR, /* two, at its output */
     RB_CHANGES_DESCRIPTOR,
@@ -32,6 +32,7 @@ struct rb_call_rule {
     /* At most one of these. Without a handler the kernel gets the call. */
     rb_handler *scheduled;
     rb_handler *controlled; /* it serves hidden callers too */
+    struct rb_path_argument paths[2];
 };
 
 enum { RB_SYSTEM_CALLS = 512 };
@@ -44,6 +45,12 @@ static inline const struct rb_call_rule *rb_rule_of(long number) {
 
 /* Returns false if the call is to be passed on, and else stores what the C library would return. */
 bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result);
+
+/* Makes the call, with its handler if it has one. Returns as the C library would. */
+long rb_make_call(long number, const long a[6], uintptr_t caller);
+
+/* patch.c: sends the C library's own calls on files, descriptors and children there too. */
+void rb_patch_c_library(void);
 
 /* Every argument is an integer or a pointer, so one signature serves all; the system call ignores
  * those that the function lacks. `...` gives the call's arguments. */

@@ -1,10 +1,11 @@
 #include "scheduler/intercept/process/cleanup.h"
 
-#include "scheduler/intercept/intercept.h"
+#include "scheduler/intercept/process/signal.h"
 #include "scheduler/report/stack.h"
 
 #include <limits.h>
 #include <stdlib.h>
+#include <sys/wait.h>
 
 struct handler {
     struct handler *earlier;
@@ -131,6 +132,7 @@ static void check_for_leaks(void) {
     for (uint32_t i = 1; i < rb_threads.count; i++) {
         const struct rb_thread *thread = rb_threads.all[i];
         if (thread->next.state == RB_THREAD_FINISHED && !thread->life.retired &&
+            !thread->life.left_behind && thread != rb_threads.main &&
             !rb_is_prebuilt(thread->life.create_site)) {
             rb_warn("a thread that was created at %s has ended, and was never joined or detached",
                     rb_place_at(thread->life.create_site, false).text);
@@ -140,9 +142,14 @@ static void check_for_leaks(void) {
 }
 
 void rb_exit_program(int status, rb_site site) {
+    rb_now.thread->signals.asynchronous = 0;
+    rb_now.thread->cancellation.disabled = true;
     run(&thread_handlers, NULL);
     rb_run_exit_handlers(NULL, status);
     rb_modules_finish();
+    /* Another process may read what is still in a buffer. As in exit, this takes no lock. */
+    if (rb_family.count)
+        fcloseall();
     rb_check_ignores(rb_now.thread);
     rb_end_program(status, site);
 }
@@ -150,8 +157,12 @@ void rb_exit_program(int status, rb_site site) {
 void rb_end_program(int status, rb_site site) {
     if (rb_self)
         rb_step(rb_self, RB_OP_EXIT, 0, site);
-    if (status & 0xff)
+    if (status & 0xff) {
+        rb_prepare_to_die(W_EXITCODE(status & 0xff, 0));
         rb_fail(RB_EXIT_STATUS, site, "exits", "the program exited with status %d", status & 0xff);
+    }
+    if (rb_own_member)
+        rb_me->status = 0;
     check_for_leaks();
     rb_schedule_end();
 }

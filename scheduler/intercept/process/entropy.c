@@ -7,7 +7,7 @@
 static uint64_t next_word(void) {
     /* Hidden code draws apart, since how much it draws may depend on the machine. */
     static _Thread_local uint64_t drawn[2];
-    uint64_t stream = rb_is_scheduling() ? rb_number(rb_now.thread) : 0;
+    uint64_t stream = rb_is_scheduling() ? rb_now.thread->life.id : 0;
     stream = (stream * 2 + !rb_self) << 32 | (rb_self ? rb_schedule_entropy(false) : 0);
     return rb_mix(rb_hash(rb_mix(stream + 1), ++drawn[!rb_self]));
 }

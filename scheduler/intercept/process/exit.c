@@ -1,6 +1,6 @@
 /* The ways in which a program ends, well or badly. */
-#include "scheduler/intercept/intercept.h"
 #include "scheduler/intercept/process/cleanup.h"
+#include "scheduler/intercept/process/signal.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -76,15 +76,32 @@ RB_INTERCEPTOR void _exit(int status) {
 
 RB_ALIAS(_Exit, _exit);
 
+/* The handler of SIGABRT may jump out. If it ends the program instead, this is still the cause. */
+static void prepare_to_abort(struct rb_fault_note fault) {
+    struct rb_thread *self = rb_self;
+    if (self && rb_controls_world() && rb_has_handler(SIGABRT) && !self->signals.fault)
+        rb_run_fault_handler(&fault, &(siginfo_t){.si_signo = SIGABRT, .si_code = SI_TKILL},
+                             &(ucontext_t){0});
+    rb_prepare_to_die(SIGABRT);
+}
+
 RB_INTERCEPTOR void abort(void) {
-    if (rb_in_schedule_process())
-        rb_fail(RB_CRASH, RB_CALLER, "aborts", "abort was called");
+    if (rb_in_schedule_process()) {
+        struct rb_fault_note fault = {SIGABRT, RB_CALLER, rb_calls.context, "aborts",
+                                      "abort was called"};
+        prepare_to_abort(fault);
+        rb_crash(&fault);
+    }
     RB_REAL(abort)();
     __builtin_unreachable();
 }
 
 RB_DEFINE_AS("__assert_fail", void, assert_fail, const char *condition, const char *file,
              unsigned line, const char *function) {
+    /* A death test looks for the C library's words. */
+    if (rb_own_member && rb_is_controlled())
+        dprintf(STDERR_FILENO, "%s: %s:%u: %s: Assertion `%s' failed.\n",
+                program_invocation_short_name, file, line, function, condition);
     if (rb_in_schedule_process())
         rb_fail(RB_ASSERTION, RB_CALLER, "fails the assertion", "assertion failed: %s", condition);
     RB_REAL_AS("__assert_fail", assert_fail)(condition, file, line, function);

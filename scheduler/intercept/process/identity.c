@@ -5,20 +5,55 @@
 
 #include "scheduler/decide/choice.h"
 
+#include <sys/wait.h>
+
 enum {
     PROCESS_IDS = 5000000,
     PROCESS_ID_COUNT = 5000000 /* seven digits, as buffers expect */
 };
 
+pid_t rb_member_id(uint32_t member) {
+    return PROCESS_IDS +
+           (pid_t)((rb_schedule_entropy(true) % PROCESS_ID_COUNT + member) % PROCESS_ID_COUNT);
+}
+
 pid_t rb_process_id(void) {
-    return rb_process.after_snapshot
-               ? PROCESS_IDS + (pid_t)(rb_schedule_entropy(true) % PROCESS_ID_COUNT)
-               : (pid_t)rb_syscall(SYS_getpid);
+    return rb_process.after_snapshot ? rb_member_id(rb_own_member) : (pid_t)rb_syscall(SYS_getpid);
+}
+
+/* The C library keeps the real id of a child that it has made for popen. */
+uint32_t rb_member_with_id(pid_t id) {
+    for (uint32_t member = rb_family.count; id > 0 && member-- > 0;)
+        if (id == rb_member_id(member) ||
+            (id == rb_members[member].real_id && rb_members[member].state != RB_MEMBER_REAPED))
+            return member;
+    return RB_NONE;
+}
+
+pid_t rb_real_id(pid_t id) {
+    uint32_t member = rb_member_with_id(id);
+    return member != RB_NONE        ? rb_members[member].real_id
+           : id && rb_is_own_id(id) ? (pid_t)rb_syscall(SYS_getpid)
+                                    : id;
+}
+
+/* Both arguments of setpgid are ids, and getpgid and getsid ignore a second. */
+long rb_on_real_ids(const struct rb_system_call *call) {
+    long result = rb_pass_on(&(struct rb_system_call){
+        call->number, .a = {rb_real_id((pid_t)call->a[0]), rb_real_id((pid_t)call->a[1])}});
+    uint32_t member = rb_member_with_id((pid_t)result);
+    return member == RB_NONE ? result : rb_member_id(member);
+}
+
+long rb_get_parent_id(const struct rb_system_call *call) {
+    if (!rb_own_member)
+        return rb_pass_on(call);
+    return rb_members[rb_me->parent].state < RB_MEMBER_ENDED ? rb_member_id(rb_me->parent) : 1;
 }
 
 static pid_t id_of(const struct rb_thread *thread) {
-    return thread && rb_number(thread) ? RB_FIRST_THREAD_ID + (pid_t)rb_number(thread)
-                                       : rb_process_id();
+    return thread && thread != rb_threads.main ? RB_FIRST_THREAD_ID + (pid_t)thread->life.id
+                                               : rb_process_id();
 }
 
 long rb_get_id(const struct rb_system_call *call) {
@@ -35,15 +70,25 @@ RB_DEFINE_AS("pthread_gettid_np", pid_t, id_by_handle, pthread_t handle) {
 }
 
 struct rb_thread *rb_thread_with_id(pid_t id) {
-    uint32_t number = (uint32_t)id - RB_FIRST_THREAD_ID;
     if (!rb_is_scheduling())
         return NULL;
-    if (number == 0 || number >= rb_threads.count)
-        return id == rb_process_id() ? rb_threads.all[0] : NULL;
-    struct rb_thread *thread = rb_threads.all[number];
+    struct rb_thread *thread = rb_thread_with_global_id((uint32_t)id - RB_FIRST_THREAD_ID);
+    if (!thread || thread == rb_threads.main)
+        return id == rb_process_id() ? rb_threads.main : NULL;
     return thread->next.state == RB_THREAD_FINISHED ? NULL : thread;
 }
 
 bool rb_is_own_id(pid_t id) {
     return rb_is_controlled() && (id == 0 || rb_thread_with_id(id) || id == rb_process_id());
+}
+
+bool rb_has_strays;
+
+bool rb_has_outsiders(void) {
+    for (uint32_t member = 0; member < rb_family.count; member++)
+        if (rb_members[member].state == RB_MEMBER_OUTSIDE)
+            return true;
+    siginfo_t child;
+    return rb_has_strays &&
+           rb_syscall(SYS_waitid, P_ALL, 0, &child, WEXITED | WNOHANG | WNOWAIT) != -ECHILD;
 }

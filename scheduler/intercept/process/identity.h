@@ -10,7 +10,13 @@
 enum { RB_FIRST_THREAD_ID = 4200000 };
 
 pid_t rb_process_id(void);
-rb_handler rb_get_id;
+rb_handler rb_get_id, rb_get_parent_id, rb_on_real_ids;
+
+/* The id that the program sees of one of the schedule's processes, and the reverse, or RB_NONE. */
+pid_t rb_member_id(uint32_t member);
+uint32_t rb_member_with_id(pid_t id);
+/* What the kernel calls that process. An id that is none of the schedule's stays as it is. */
+pid_t rb_real_id(pid_t id);
 
 /* cpu.c has these. */
 rb_handler rb_getcpu, rb_get_affinity, rb_set_affinity, rb_get_policy, rb_set_policy;
@@ -29,8 +35,11 @@ struct rb_thread *rb_thread_with_id(pid_t id);
 /* Whether `id` means this process or one of its threads, as 0 does in most calls. */
 bool rb_is_own_id(pid_t id);
 
-/* children.c: whether the program has started one, which may end a wait that no thread could. */
-extern bool rb_has_children;
+/* The program has started a child that is no member of the schedule. intercept/children sets it. */
+extern bool rb_has_strays;
+
+/* Whether a child lives that is not controlled, and so may end a wait that no thread could. */
+bool rb_has_outsiders(void);
 
 /* entropy.c: each thread has a stream of its own, so its bytes do not depend on who ran first. */
 void rb_fill_with_entropy(void *buffer, size_t size);

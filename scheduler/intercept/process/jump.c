@@ -10,7 +10,7 @@ static _Thread_local struct {
     uint32_t count;
     struct mark {
         const void *buffer;
-        uint64_t blocked;
+        struct rb_signals signals;
         uint32_t context;
         uint32_t depth;
     } latest[16];
@@ -28,8 +28,7 @@ static void note_mark(struct rb_detoured_call *call) {
         return;
     struct mark *mark =
         mark_of(call->first_argument) ?: &marks.latest[marks.count++ % RB_COUNT(marks.latest)];
-    *mark = (struct mark){call->first_argument, rb_self->signals.blocked, rb_calls.context,
-                          rb_calls.depth};
+    *mark = (struct mark){call->first_argument, rb_self->signals, rb_calls.context, rb_calls.depth};
 }
 
 static void note_jump(struct rb_detoured_call *call) {
@@ -39,8 +38,10 @@ static void note_jump(struct rb_detoured_call *call) {
         return;
     rb_calls.context = mark->context;
     rb_calls.depth = mark->depth;
+    rb_self->signals.asynchronous = mark->signals.asynchronous;
+    rb_self->signals.fault = mark->signals.fault;
     if (buffer->__mask_was_saved)
-        rb_set_signal_mask(mark->blocked, rb_site_at(call->caller));
+        rb_set_signal_mask(mark->signals.blocked, rb_site_at(call->caller));
 }
 
 RB_DETOUR(_setjmp, note_mark)

@@ -3,6 +3,7 @@
 #include "scheduler/arch/context.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/process/cleanup.h"
+#include "scheduler/intercept/process/signal.h"
 
 #include <stdlib.h>
 
@@ -21,7 +22,11 @@ void rb_run_main_thread(void (*body)(void)) {
     /* Main outlives the snapshot, and the arena does not. */
     static struct rb_thread main_thread;
     rb_thread_enrol(&main_thread, RB_NONE, rb_main_stack_size());
-    rb_now.thread = &main_thread;
+    if (rb_own_member) { /* It goes on as the thread that has executed this program. */
+        main_thread.life.id = rb_me->heritage.thread;
+        rb_thread_ids--;
+    }
+    rb_now.thread = rb_threads.main = &main_thread;
     main_thread.carrier.entry = body;
     rb_carrier->run_main(&main_thread.carrier);
     __builtin_unreachable();
@@ -31,6 +36,8 @@ static void enter(void) {
     struct rb_thread *self = rb_now.thread;
     rb_show(self);
     rb_resume(self);
+    self->signals.is_due = false;
+    rb_take_signals(self, self->next.site);
     rb_thread_run(self);
 }
 
@@ -39,6 +46,7 @@ struct rb_thread *rb_thread_create(struct rb_thread *creator, void *(*routine)(v
     struct rb_thread *thread = rb_arena_allocate(sizeof *thread);
     thread->life.routine = routine;
     thread->life.argument = argument;
+    thread->life.wanted_stack = stack_size;
     thread->signals.blocked = creator->signals.blocked;
     thread->life.create_site = creator->next.site;
     thread->life.create_event = rb_now.events;
@@ -46,6 +54,7 @@ struct rb_thread *rb_thread_create(struct rb_thread *creator, void *(*routine)(v
     thread->next.entry = rb_site_at((uintptr_t)routine);
     thread->carrier.entry = enter;
     struct rb_extent used = rb_thread_enrol(thread, rb_number(creator), stack_size);
+    rb_note_own_thread(thread);
     rb_forget_accesses(used.start, used.end - used.start);
 
     rb_announce(thread, RB_OP_START, RB_THREAD_OBJECT(rb_number(thread)), thread->next.entry);
@@ -62,13 +71,14 @@ static void finish(void *thread) {
     struct rb_thread *self = thread;
     if (!rb_is_scheduling())
         exit(0); /* It is the only thread of a child process. */
+    self->cancellation.disabled = true;
     rb_run_thread_destructors();
-    if (rb_threads.live == 1)
+    if (rb_live_program_threads() == 1)
         rb_exit_program(0, self->next.entry);
 
     rb_check_ignores(self);
     rb_step(self, RB_OP_END, RB_THREAD_OBJECT(rb_number(self)), self->next.entry);
-    if (rb_threads.live == 1)
+    if (rb_live_program_threads() == 1)
         rb_exit_program(0, self->next.entry);
     rb_order_end(self);
     rb_thread_finished(self);

@@ -28,10 +28,12 @@ static void forget(long start, size_t size) {
 long rb_mmap(const struct rb_system_call *call) {
     struct rb_system_call placed = *call;
     size_t size = (size_t)call->a[1];
-    if (!call->a[0] && !(call->a[3] & (MAP_FIXED | MAP_32BIT)))
+    if (call->self && !call->a[0] && !(call->a[3] & (MAP_FIXED | MAP_32BIT)))
         placed.a[0] = fresh_address(size);
     long start = rb_pass_on(&placed);
-    if (call->a[0] || start != placed.a[0])
+    if (start > 0 && call->a[3] & MAP_SHARED)
+        rb_note_shared_mapping((uintptr_t)start, size);
+    if (call->self && (call->a[0] || start != placed.a[0]))
         forget(start, size);
     return start;
 }

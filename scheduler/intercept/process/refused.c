@@ -15,10 +15,6 @@ static void refuse_signal(struct rb_detoured_call *call) {
     refuse(call, "whose signals racebench cannot schedule");
 }
 
-static void refuse_cancellation(struct rb_detoured_call *call) {
-    refuse(call, "and racebench cannot schedule cancellation");
-}
-
 RB_DETOUR(clone, refuse_thread)
 RB_DETOUR(aio_read, refuse_thread)
 RB_DETOUR(aio_read64, refuse_thread)
@@ -31,8 +27,3 @@ RB_DETOUR(lio_listio64, refuse_thread)
 RB_DETOUR(getaddrinfo_a, refuse_thread)
 
 RB_DETOUR(mq_notify, refuse_signal)
-RB_DETOUR(signalfd, refuse_signal)
-RB_DETOUR(timer_create, refuse_signal)
-RB_DETOUR(ualarm, refuse_signal)
-
-RB_DETOUR(pthread_cancel, refuse_cancellation)

@@ -1,10 +1,6 @@
-/* What the program does with signals: actions, masks and alarms. */
-#include "scheduler/core/clock.h"
+/* What the program does with signals: actions and masks. */
 #include "scheduler/intercept/process/signal.h"
-#include "scheduler/intercept/sync/time.h"
-
-#include <sys/time.h>
-#include <unistd.h>
+#include "scheduler/intercept/process/timer.h"
 
 static struct sigaction actions[NSIG];
 
@@ -14,6 +10,22 @@ struct sigaction *rb_signal_action(int signal) {
 
 bool rb_has_handler(int signal) {
     return actions[signal].sa_handler != SIG_DFL && actions[signal].sa_handler != SIG_IGN;
+}
+
+bool rb_is_ignored(int signal) {
+    bool harmless =
+        signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH || signal == SIGCONT;
+    return actions[signal].sa_handler == SIG_IGN ||
+           (actions[signal].sa_handler == SIG_DFL && harmless);
+}
+
+static void set_action(int signal, const struct sigaction *action) {
+    actions[signal] = *action;
+    if (rb_self)
+        rb_release(rb_self, rb_side_object(RB_SIDE_SIGNAL, (uint64_t)signal));
+    if (rb_is_ignored(signal))
+        rb_discard_signals(rb_signal_bit(signal));
+    rb_recheck_timers();
 }
 
 static bool is_emulated(int signal) {
@@ -27,10 +39,8 @@ RB_INTERCEPTOR int sigaction(int signal, const struct sigaction *action, struct 
     if (!is_emulated(signal))
         return RB_REAL(sigaction)(signal, action, old);
     struct sigaction previous = actions[signal];
-    if (action) {
-        actions[signal] = *action;
-        rb_discard_if_ignored(signal);
-    }
+    if (action)
+        set_action(signal, action);
     if (old)
         *old = previous;
     return 0;
@@ -55,6 +65,14 @@ RB_DEFINE_AS("__sysv_signal", sighandler_t, strict_signal, int number, sighandle
                                : RB_REAL_AS("__sysv_signal", strict_signal)(number, handler);
 }
 
+RB_DEFINE_AS("siginterrupt", int, set_interruption, int signal, int interrupts) {
+    if (!is_emulated(signal))
+        return RB_REAL_AS("siginterrupt", set_interruption)(signal, interrupts);
+    actions[signal].sa_flags =
+        (actions[signal].sa_flags & ~SA_RESTART) | (interrupts ? 0 : SA_RESTART);
+    return 0;
+}
+
 /* A library's constructor runs before there is any thread. */
 static uint64_t *current_mask(void) {
     static uint64_t early_mask;
@@ -63,6 +81,7 @@ static uint64_t *current_mask(void) {
 
 void rb_set_signal_mask(uint64_t mask, rb_site site) {
     *current_mask() = mask;
+    rb_recheck_timers();
     if (rb_self)
         rb_take_signals(rb_self, site);
 }
@@ -104,9 +123,14 @@ RB_INTERCEPTOR int sigprocmask(int how, const sigset_t *set, sigset_t *old) {
     return rb_failure(change_mask(how, set, old, RB_CALLER_ADDRESS));
 }
 
-/* The real one is racebench's, and emulated handlers run on their thread's own stack. */
+/* The real one is racebench's. Only the handler of a fault runs on this one. */
+static _Thread_local stack_t apparent = {.ss_flags = SS_DISABLE};
+
+const stack_t *rb_alternate_stack(void) {
+    return &apparent;
+}
+
 RB_INTERCEPTOR int sigaltstack(const stack_t *stack, stack_t *old) {
-    static _Thread_local stack_t apparent = {.ss_flags = SS_DISABLE};
     if (!rb_is_connected())
         return RB_REAL(sigaltstack)(stack, old);
     stack_t previous = apparent;
@@ -131,68 +155,4 @@ void rb_signals_become_real(uint64_t mask) {
             RB_REAL(sigaction)(signal, &actions[signal], NULL);
     if (rb_is_controlled())
         rb_syscall(SYS_rt_sigprocmask, SIG_SETMASK, &mask, NULL, sizeof mask);
-}
-
-static struct timeval as_timeval(uint64_t nanoseconds) {
-    uint64_t microseconds = (nanoseconds + 999) / 1000;
-    return (struct timeval){(time_t)(microseconds / 1000000), (long)(microseconds % 1000000)};
-}
-
-static uint64_t as_nanoseconds(struct timeval time) {
-    return rb_nanoseconds(&(struct timespec){time.tv_sec, time.tv_usec * 1000});
-}
-
-static bool is_valid(struct timeval time) {
-    return time.tv_sec >= 0 && time.tv_usec >= 0 && time.tv_usec < 1000000;
-}
-
-static struct itimerval swap_alarm(const struct itimerval *timer, uintptr_t caller) {
-    struct itimerval old = {.it_interval = as_timeval(rb_alarm.period)};
-    if (rb_alarm.deadline != RB_FOREVER && rb_alarm.deadline > rb_time())
-        old.it_value = as_timeval(rb_alarm.deadline - rb_time());
-    if (!timer || !rb_self)
-        return old;
-    uint64_t delay = as_nanoseconds(timer->it_value);
-    if (delay && rb_has_handler(SIGALRM))
-        rb_warn("the program handles SIGALRM, which is sent only to a thread that waits for it in "
-                "pause, sigsuspend or sigwait; that does a watchdog no harm");
-    rb_set_alarm(
-        rb_self,
-        (struct rb_alarm){delay ? rb_after(delay) : RB_FOREVER, as_nanoseconds(timer->it_interval)},
-        rb_site_at(caller));
-    return old;
-}
-
-RB_INTERCEPTOR unsigned alarm(unsigned seconds) {
-    if (!rb_is_controlled())
-        return RB_REAL(alarm)(seconds);
-    struct itimerval timer = {.it_value.tv_sec = seconds};
-    struct timeval left = swap_alarm(&timer, RB_CALLER_ADDRESS).it_value;
-    return (unsigned)left.tv_sec + (left.tv_usec > 0);
-}
-
-RB_INTERCEPTOR int setitimer(__itimer_which_t which, const struct itimerval *timer,
-                             struct itimerval *old) {
-    if (!rb_is_controlled())
-        return RB_REAL(setitimer)(which, timer, old);
-    if ((unsigned)which > ITIMER_PROF ||
-        (timer && !(is_valid(timer->it_value) && is_valid(timer->it_interval))))
-        return rb_failure(EINVAL);
-    if (which != ITIMER_REAL)
-        rb_warn("the program calls setitimer for CPU time, and that timer never fires");
-    struct itimerval previous =
-        which == ITIMER_REAL ? swap_alarm(timer, RB_CALLER_ADDRESS) : (struct itimerval){0};
-    if (old)
-        *old = previous;
-    return 0;
-}
-
-RB_INTERCEPTOR int getitimer(__itimer_which_t which, struct itimerval *timer) {
-    if (!rb_is_controlled())
-        return RB_REAL(getitimer)(which, timer);
-    if ((unsigned)which > ITIMER_PROF)
-        return rb_failure(EINVAL);
-    rb_access_for(RB_CALLER_ADDRESS, timer, sizeof *timer, RB_WRITES);
-    *timer = which == ITIMER_REAL ? swap_alarm(NULL, 0) : (struct itimerval){0};
-    return 0;
 }

@@ -1,4 +1,5 @@
 /* Creating, joining, detaching and naming threads, and their keys. */
+#include "scheduler/decide/choice.h"
 #include "scheduler/intercept/process/cleanup.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/life.h"
@@ -31,6 +32,9 @@ static struct wishes wishes_of(const pthread_attr_t *attributes) {
 int rb_create(struct rb_thread *self, pthread_t *handle, const pthread_attr_t *attributes,
               void *(*routine)(void *), void *argument, rb_site site) {
     struct wishes wishes = wishes_of(attributes);
+    if (rb_unlikely(rb_config.faults) && rb_sees_calls_from(rb_code_address(site)) &&
+        rb_call_fails(self, RB_FAULT_THREAD))
+        return EAGAIN;
     rb_step(self, RB_OP_CREATE, RB_THREAD_TABLE_OBJECT, site);
     struct rb_thread *thread = rb_thread_create(self, routine, argument, wishes.stack_size);
     thread->life.detached = wishes.detached;
@@ -45,8 +49,8 @@ RB_INTERCEPTOR int pthread_create(pthread_t *handle, const pthread_attr_t *attri
         return rb_create(rb_self, handle, attributes, routine, argument, RB_CALLER);
     if (!rb_is_controlled()) {
         if (rb_process.mode == RB_MODE_FORKED)
-            rb_refuse("a forked child of the program starts a thread, which cannot be scheduled; "
-                      "run the test without forking");
+            rb_refuse("a child that is not controlled starts a thread, which cannot be scheduled; "
+                      "fork after the snapshot, outside any opaque call, and without --tsan");
         rb_threads.native++;
         return RB_REAL(pthread_create)(handle, attributes, routine, argument);
     }
@@ -67,7 +71,8 @@ static bool has_finished(const struct rb_thread *thread) {
     return joined_by(thread)->next.state == RB_THREAD_FINISHED;
 }
 
-static const struct rb_wait join_wait = {"to join a thread", has_finished, joined_by};
+static const struct rb_wait join_wait = {"to join a thread", has_finished, joined_by,
+                                         RB_BY_CANCELLATION};
 
 /* Checked before the event and after it, since another thread may join or detach meanwhile. */
 static struct rb_thread *joinable(struct rb_thread *thread, const char *verb, rb_site site) {
@@ -84,7 +89,7 @@ int rb_join(struct rb_thread *self, pthread_t handle, void **result, uint64_t de
     struct rb_thread *thread = joinable(rb_thread_of(handle), "joins", site);
     rb_announce(self, RB_OP_JOIN, RB_THREAD_OBJECT(rb_number(thread)), site);
     if (!rb_point_when(self, &join_wait, deadline))
-        return ETIMEDOUT;
+        return deadline ? rb_wait_error(self) : ETIMEDOUT;
     joinable(thread, "joins", site);
     rb_acquire(self, self->object);
     rb_spin_changed(self);
@@ -147,8 +152,12 @@ RB_INTERCEPTOR int pthread_detach(pthread_t handle) {
 }
 
 RB_INTERCEPTOR void pthread_exit(void *result) {
-    if (rb_self)
+    if (rb_self) {
         rb_self->life.result = result;
+        rb_self->cancellation.disabled = true;
+        rb_self->signals.asynchronous = 0;
+        rb_self->signals.fault = NULL;
+    }
     RB_REAL(pthread_exit)(result);
     __builtin_unreachable();
 }
@@ -204,6 +213,10 @@ RB_INTERCEPTOR int pthread_getattr_np(pthread_t handle, pthread_attr_t *attribut
     if (!thread)
         return RB_REAL(pthread_getattr_np)(handle, attributes);
     struct rb_extent memory = rb_slot_memory(thread->carrier.slot, thread->carrier.stack_size);
+    if (thread->life.wanted_stack && thread->life.wanted_stack < thread->carrier.stack_size) {
+        memory.end = rb_slot_stack_top(thread->carrier.slot);
+        memory.start = memory.end - thread->life.wanted_stack;
+    }
     pthread_attr_init(attributes);
     pthread_attr_setstack(attributes, (void *)memory.start, memory.end - memory.start);
     return pthread_attr_setdetachstate(attributes, thread->life.detached ? PTHREAD_CREATE_DETACHED

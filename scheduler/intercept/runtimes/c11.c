@@ -61,8 +61,7 @@ RB_INTERCEPTOR void tss_delete(tss_t key) {
 RB_INTERCEPTOR int thrd_sleep(const struct timespec *duration, struct timespec *left) {
     if (!rb_self || !rb_is_valid_timeout(duration))
         return RB_REAL(thrd_sleep)(duration, left);
-    rb_sleep_until(rb_self, rb_after_timeout(duration), RB_CALLER);
-    return 0;
+    return rb_sleep_until(rb_self, rb_after_timeout(duration), left, RB_CALLER) ? -1 : 0;
 }
 
 RB_INTERCEPTOR void thrd_yield(void) {

@@ -4,7 +4,7 @@
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/step/sleepers.h"
 
-static const struct rb_wait barrier_wait = {"at a barrier", rb_was_woken, NULL};
+static const struct rb_wait barrier_wait = {"at a barrier", rb_was_woken, .awaited = NULL};
 
 /* Rounds take turns at two objects, or a thread that leaves late would be ordered after what a
  * quick one has done on its way to the next round. */

@@ -6,7 +6,8 @@
 #include "scheduler/intercept/sync/time.h"
 #include "scheduler/step/sleepers.h"
 
-static const struct rb_wait signal_wait = {"for a condition variable", rb_was_woken, NULL};
+static const struct rb_wait signal_wait = {"for a condition variable", rb_was_woken,
+                                           .endings = RB_BY_CANCELLATION};
 
 static void use(struct rb_thread *self, const pthread_cond_t *cond, const char *verb) {
     rb_detect_use(self, sizeof(pthread_cond_t), verb);
@@ -17,6 +18,7 @@ static void use(struct rb_thread *self, const pthread_cond_t *cond, const char *
 
 int rb_cond_wait(struct rb_thread *self, pthread_cond_t *cond, pthread_mutex_t *mutex,
                  uint64_t deadline, rb_site site) {
+    rb_test_cancel(self);
     rb_step(self, RB_OP_WAIT, (uintptr_t)cond, site);
     use(self, cond, "waits on a condition variable of");
     rb_join_sleepers(self, self->object, RB_ALL);
@@ -26,7 +28,13 @@ int rb_cond_wait(struct rb_thread *self, pthread_cond_t *cond, pthread_mutex_t *
     if (error)
         return error;
     bool woken = rb_sleep(self, &signal_wait, deadline, site);
+    /* A thread that is cancelled passes its signal on, and dies with the mutex in hand. */
+    bool is_cancelled = rb_is_cancelled(self);
+    if (is_cancelled && woken)
+        rb_wake(self, rb_object_at((uintptr_t)cond), 1, RB_ALL);
     error = rb_mutex_lock(self, mutex, RB_FOREVER, site);
+    if (is_cancelled)
+        rb_test_cancel(self);
     return error ? error : woken ? 0 : ETIMEDOUT;
 }
 

@@ -46,7 +46,8 @@ static bool word_is(struct rb_thread *self, const uint32_t *word, uint32_t value
 }
 
 static long wait(struct rb_thread *self, const struct call *call, uint32_t mask, rb_site site) {
-    static const struct rb_wait futex_wait = {"on a futex", rb_was_woken, NULL};
+    static const struct rb_wait futex_wait = {"on a futex", rb_was_woken,
+                                              .endings = RB_BY_HANDLER | RB_RESTARTABLE};
     const struct timespec *timeout = call->timeout;
     if (!mask || !rb_is_valid_timeout(timeout))
         return -EINVAL;
@@ -60,7 +61,7 @@ static long wait(struct rb_thread *self, const struct call *call, uint32_t mask,
                             : rb_after_timeout(timeout);
     rb_join_sleepers(self, object, mask_of(call, mask));
     if (!rb_sleep(self, &futex_wait, deadline, site))
-        return -ETIMEDOUT;
+        return self->wait.interrupted ? -EINTR : -ETIMEDOUT;
     rb_acquire(self, rb_side_object(RB_SIDE_WAKERS, self->sleep.address));
     return 0;
 }

@@ -12,11 +12,11 @@ static int type_of(const pthread_mutex_t *mutex) {
 }
 
 static struct rb_thread *owner_of(const pthread_mutex_t *mutex) {
-    return rb_thread_numbered(state_of(mutex)->owner - 1);
+    return rb_marked_owner(state_of(mutex)->owner, mutex);
 }
 
 static bool holds(const struct rb_thread *self, const pthread_mutex_t *mutex) {
-    return state_of(mutex)->owner == rb_number(self) + 1;
+    return state_of(mutex)->owner == rb_owner_mark(self, mutex);
 }
 
 bool rb_is_held_by_another(const struct rb_thread *self, const pthread_mutex_t *mutex) {
@@ -24,9 +24,11 @@ bool rb_is_held_by_another(const struct rb_thread *self, const pthread_mutex_t *
 }
 
 static bool owner_died(const pthread_mutex_t *mutex) {
+    if (rb_likely(!(state_of(mutex)->kind & RB_MUTEX_ROBUST)) || !state_of(mutex)->owner)
+        return false;
     const struct rb_thread *owner = owner_of(mutex);
-    return state_of(mutex)->kind & RB_MUTEX_ROBUST && owner &&
-           owner->next.state == RB_THREAD_FINISHED;
+    return owner ? owner->next.state == RB_THREAD_FINISHED
+                 : rb_member_of_thread(state_of(mutex)->owner - 1) == RB_NONE;
 }
 
 static bool can_lock(const struct rb_thread *thread) {
@@ -42,7 +44,7 @@ static struct rb_thread *holder(const struct rb_thread *thread) {
     return owner_of((const pthread_mutex_t *)thread->address);
 }
 
-static const struct rb_wait mutex_wait = {"to lock a mutex", can_lock, holder};
+static const struct rb_wait mutex_wait = {"to lock a mutex", can_lock, .awaited = holder};
 
 static void use(struct rb_thread *self, const pthread_mutex_t *mutex, const char *verb) {
     rb_detect_use(self, sizeof(pthread_mutex_t), verb);
@@ -53,11 +55,12 @@ static void use(struct rb_thread *self, const pthread_mutex_t *mutex, const char
 /* The mutex is free, or the thread's own, or its owner has died. */
 static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
     struct rb_mutex *state = state_of(mutex);
+    /* Its initialisation must come before the lock, and so cannot be ordered by it. */
+    use(self, mutex, "locks a mutex of");
     rb_acquire(self, self->object);
     int result = rb_unlikely(owner_died(mutex)) ? EOWNERDEAD : 0;
-    if (result)
-        rb_acquire(self, rb_object_at(RB_THREAD_OBJECT(state->owner - 1)));
-    use(self, mutex, "locks a mutex of");
+    if (result && owner_of(mutex))
+        rb_acquire(self, rb_object_at(RB_THREAD_OBJECT(rb_number(owner_of(mutex)))));
     if (rb_unlikely(state->kind & RB_MUTEX_ROBUST) && state->health == RB_MUTEX_LOST)
         return ENOTRECOVERABLE;
     if (result)
@@ -68,9 +71,9 @@ static int take(struct rb_thread *self, pthread_mutex_t *mutex, int if_own) {
         state->depth++;
         return 0;
     }
-    state->owner = rb_number(self) + 1;
+    state->owner = rb_owner_mark(self, mutex);
     state->depth = 1;
-    rb_note_locked(self, mutex, &state->node);
+    rb_note_locked(self, mutex, rb_others_share((uintptr_t)mutex) ? NULL : &state->node);
     rb_recheck(self->object);
     return result;
 }

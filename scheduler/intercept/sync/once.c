@@ -20,8 +20,10 @@ static bool guard_is_idle(const struct rb_thread *thread) {
     return !((const struct guard *)thread->address)->in_progress;
 }
 
-static const struct rb_wait once_wait = {"for an initialisation", once_is_idle, initialiser};
-static const struct rb_wait guard_wait = {"for a static variable", guard_is_idle, initialiser};
+static const struct rb_wait once_wait = {"for an initialisation", once_is_idle,
+                                         .awaited = initialiser};
+static const struct rb_wait guard_wait = {"for a static variable", guard_is_idle,
+                                          .awaited = initialiser};
 
 static void await(struct rb_thread *self, void *flag, const struct rb_wait *wait, bool done,
                   rb_site site) {

@@ -18,7 +18,7 @@ static struct rb_object *past_readers(const pthread_rwlock_t *lock) {
 }
 
 static bool is_writer(const struct rb_thread *thread, const pthread_rwlock_t *lock) {
-    return state_of(lock)->writer == rb_number(thread) + 1;
+    return state_of(lock)->writer == rb_owner_mark(thread, lock);
 }
 
 static bool is_held(const pthread_rwlock_t *lock) {
@@ -42,7 +42,7 @@ static bool holds(const struct rb_thread *thread, uintptr_t lock) {
 }
 
 static struct rb_thread *writer(const struct rb_thread *waiter) {
-    return rb_thread_numbered(state_of(lock_of(waiter))->writer - 1);
+    return rb_marked_owner(state_of(lock_of(waiter))->writer, lock_of(waiter));
 }
 
 static struct rb_thread *writer_or_only_reader(const struct rb_thread *waiter) {
@@ -54,9 +54,9 @@ static struct rb_thread *writer_or_only_reader(const struct rb_thread *waiter) {
     return writer(waiter);
 }
 
-static const struct rb_wait read_wait = {"to read under a lock", can_read, writer};
+static const struct rb_wait read_wait = {"to read under a lock", can_read, .awaited = writer};
 static const struct rb_wait write_wait = {"to write under a lock", can_write,
-                                          writer_or_only_reader};
+                                          .awaited = writer_or_only_reader};
 
 static void use(struct rb_thread *self, const char *verb) {
     rb_detect_use(self, sizeof(pthread_rwlock_t), verb);
@@ -74,10 +74,11 @@ static int take(struct rb_thread *self, pthread_rwlock_t *lock, bool writes, int
     if (is_writer(self, lock))
         return if_own;
     if (writes)
-        state_of(lock)->writer = rb_number(self) + 1;
+        state_of(lock)->writer = rb_owner_mark(self, lock);
     else
         state_of(lock)->readers++;
-    rb_note_locked(self, lock, writes ? &state_of(lock)->node : NULL);
+    rb_note_locked(self, lock,
+                   writes && !rb_others_share((uintptr_t)lock) ? &state_of(lock)->node : NULL);
     rb_recheck(self->object);
     return 0;
 }

@@ -15,7 +15,8 @@ static bool can_take(const struct rb_thread *thread) {
            semaphore_of(thread)->waiters == RB_SEMAPHORE_DESTROYED;
 }
 
-static const struct rb_wait semaphore_wait = {"for a semaphore", can_take, NULL};
+static const struct rb_wait semaphore_wait = {
+    "for a semaphore", can_take, .endings = RB_BY_CANCELLATION | RB_BY_HANDLER | RB_RESTARTABLE};
 
 static struct rb_semaphore *use(struct rb_thread *self, const char *verb) {
     rb_detect_use(self, sizeof(sem_t), verb);
@@ -27,6 +28,8 @@ static struct rb_semaphore *use(struct rb_thread *self, const char *verb) {
 
 static int take(struct rb_thread *self) {
     rb_acquire(self, self->object);
+    if (rb_others_share(self->address))
+        rb_acquire_from_others(self);
     use(self, "takes from a semaphore of")->value--;
     rb_spin_changed(self);
     rb_recheck(self->object);
@@ -35,11 +38,13 @@ static int take(struct rb_thread *self) {
 
 static int wait_until(sem_t *semaphore, uint64_t deadline, rb_site site) {
     struct rb_thread *self = rb_self;
+    rb_test_cancel(self);
     rb_announce(self, RB_OP_WAKE, (uintptr_t)semaphore, site);
     /* Nobody would post to freed memory. */
     if (!can_take(self))
         rb_check_usable(self, self->address, sizeof *semaphore, "waits for a semaphore of");
-    return rb_point_when(self, &semaphore_wait, deadline) ? take(self) : rb_failure(ETIMEDOUT);
+    return rb_point_when(self, &semaphore_wait, deadline) ? take(self)
+                                                          : rb_failure(rb_wait_error(self));
 }
 
 static int wait_by_clock(sem_t *semaphore, clockid_t clock, const struct timespec *until,
@@ -89,6 +94,8 @@ RB_INTERCEPTOR int sem_post(sem_t *handle) {
         return rb_failure(EOVERFLOW);
     semaphore->value++;
     rb_release(self, self->object);
+    if (rb_others_share(self->address))
+        rb_release_to_others(self);
     rb_spin_changed(self);
     rb_recheck(self->object);
     return 0;
@@ -117,13 +124,4 @@ RB_INTERCEPTOR int sem_destroy(sem_t *semaphore) {
     rb_sync_destroy(self, semaphore, sizeof *semaphore, RB_CALLER);
     semaphore_of(self)->waiters = RB_SEMAPHORE_DESTROYED;
     return 0;
-}
-
-RB_DEFINE_AS("sem_open", sem_t *, open_semaphore, const char *name, int flags, mode_t mode,
-             unsigned value) {
-    if (rb_is_controlled())
-        rb_refuse("%s calls sem_open(\"%s\"), but a named semaphore would carry its value from one "
-                  "schedule to the next; use sem_init",
-                  rb_module_name(RB_CALLER), name);
-    return RB_REAL_AS("sem_open", open_semaphore)(name, flags, mode, value);
 }

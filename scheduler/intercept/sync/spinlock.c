@@ -3,7 +3,7 @@
 #include "scheduler/intercept/sync/sync.h"
 
 static int held_by(const struct rb_thread *thread) {
-    return -1 - (int)rb_number(thread);
+    return -(int)rb_owner_mark(thread, (const void *)thread->address);
 }
 
 static bool is_free(const struct rb_thread *thread) {
@@ -11,10 +11,11 @@ static bool is_free(const struct rb_thread *thread) {
 }
 
 static struct rb_thread *holder(const struct rb_thread *thread) {
-    return rb_thread_numbered(~(uint32_t) * (const pthread_spinlock_t *)thread->address);
+    const pthread_spinlock_t *lock = (const pthread_spinlock_t *)thread->address;
+    return *lock < 0 ? rb_marked_owner((uint32_t) - *lock, lock) : NULL;
 }
 
-static const struct rb_wait spinlock_wait = {"to take a spinlock", is_free, holder};
+static const struct rb_wait spinlock_wait = {"to take a spinlock", is_free, .awaited = holder};
 
 static int take(struct rb_thread *self, pthread_spinlock_t *lock) {
     rb_acquire(self, self->object);

@@ -45,6 +45,27 @@ bool rb_note_unlocked(struct rb_thread *self, const void *lock);
  * could end that wait, so the program is refused; in a native run this returns. */
 void rb_refuse_hidden_wait(const char *function, uintptr_t caller);
 
+/* cancel.c: a cancellation point. It returns unless the thread has been cancelled. */
+void rb_test_cancel(struct rb_thread *self);
+
+/* Why a wait that is a cancellation point has ended early, unless it was for that. */
+static inline int rb_wait_error(struct rb_thread *self) {
+    rb_test_cancel(self);
+    return self->wait.interrupted ? EINTR : ETIMEDOUT;
+}
+
+/* What reaches a thread through another process is ordered after all that this process has sent to
+ * any: there is no detector in between to tell. */
+static inline void rb_release_to_others(struct rb_thread *self) {
+    if (rb_unlikely(rb_family.count))
+        rb_release(self, rb_side_object(RB_SIDE_OTHER_PROCESSES, 0));
+}
+
+static inline void rb_acquire_from_others(struct rb_thread *self) {
+    if (rb_unlikely(rb_family.count))
+        rb_acquire(self, rb_side_object(RB_SIDE_OTHER_PROCESSES, 0));
+}
+
 rb_handler rb_futex;
 
 #endif

@@ -1,8 +1,10 @@
 #include "scheduler/intercept/sync/time.h"
 
 #include "scheduler/core/clock.h"
+#include "scheduler/intercept/sync/sync.h"
 
 #include <sys/time.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #define SECOND UINT64_C(1000000000)
@@ -62,6 +64,7 @@ static void read_clock(struct rb_thread *self, rb_site site) {
     reads.last_event = rb_now.events;
     uint64_t cost = READ_COST << RB_MIN(reads.in_a_row / READS_A_DOUBLING, MAX_DOUBLINGS);
     rb_clock.skipped += cost;
+    rb_clock.cpu_time += cost;
     self->cpu_time += cost;
 }
 
@@ -167,18 +170,36 @@ RB_INTERCEPTOR clock_t clock(void) {
     return (clock_t)(rb_nanoseconds(&time) / (SECOND / CLOCKS_PER_SEC));
 }
 
+/* Only the process's own time is kept, and all of it is the user's. */
+long rb_times(const struct rb_system_call *call) {
+    enum { TICK = SECOND / 100 };
+    struct timespec time = now(CLOCK_MONOTONIC, call->caller);
+    note_result(call, call->a[0], sizeof(struct tms));
+    if (call->a[0])
+        *(struct tms *)call->a[0] =
+            (struct tms){.tms_utime = (clock_t)(rb_process_cpu_time() / TICK)};
+    return (long)(rb_nanoseconds(&time) / TICK);
+}
+
 static bool never(const struct rb_thread *thread RB_UNUSED) {
     return false;
 }
 
-void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site) {
-    static const struct rb_wait sleep_wait = {"in a sleep", never, NULL};
+int rb_sleep_until(struct rb_thread *self, uint64_t deadline, struct timespec *left, rb_site site) {
+    static const struct rb_wait sleep_wait = {"in a sleep", never,
+                                              .endings = RB_BY_CANCELLATION | RB_BY_HANDLER};
+    rb_test_cancel(self);
     rb_announce(self, RB_OP_SLEEP, 0, site);
     rb_point_when(self, &sleep_wait, deadline);
+    if (rb_wait_error(self) != EINTR)
+        return 0;
+    if (left)
+        *left = rb_duration(deadline - RB_MIN(deadline, rb_time()));
+    return EINTR;
 }
 
 static int sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
-                          const struct timespec *time, rb_site site) {
+                          const struct timespec *time, struct timespec *left, rb_site site) {
     if (!is_clock(clock) || thread_of_clock(clock) == self)
         return EINVAL;
     if (clock == CLOCK_MONOTONIC_RAW || clock == CLOCK_REALTIME_COARSE ||
@@ -186,37 +207,37 @@ static int sleep_by_clock(struct rb_thread *self, clockid_t clock, int flags,
         return ENOTSUP;
     if (!rb_is_valid_timeout(time))
         return EINVAL;
-    uint64_t deadline =
-        flags & TIMER_ABSTIME ? rb_deadline_at(clock, time) : rb_after(rb_nanoseconds(time));
-    rb_sleep_until(self, deadline, site);
-    return 0;
+    return flags & TIMER_ABSTIME ? rb_sleep_until(self, rb_deadline_at(clock, time), NULL, site)
+                                 : rb_sleep_until(self, rb_after_timeout(time), left, site);
 }
 
 RB_INTERCEPTOR int clock_nanosleep(clockid_t clock, int flags, const struct timespec *time,
                                    struct timespec *left) {
-    return rb_self ? sleep_by_clock(rb_self, clock, flags, time, RB_CALLER)
+    return rb_self ? sleep_by_clock(rb_self, clock, flags, time, left, RB_CALLER)
                    : RB_REAL(clock_nanosleep)(clock, flags, time, left);
 }
 
 long rb_clock_nanosleep(const struct rb_system_call *call) {
     return -sleep_by_clock(call->self, (clockid_t)call->a[0], (int)call->a[1], (void *)call->a[2],
-                           call->site);
+                           (void *)call->a[3], call->site);
 }
 
 long rb_nanosleep(const struct rb_system_call *call) {
-    return -sleep_by_clock(call->self, CLOCK_MONOTONIC, 0, (void *)call->a[0], call->site);
+    return -sleep_by_clock(call->self, CLOCK_MONOTONIC, 0, (void *)call->a[0], (void *)call->a[1],
+                           call->site);
 }
 
 RB_INTERCEPTOR int usleep(useconds_t microseconds) {
     if (!rb_self)
         return RB_REAL(usleep)(microseconds);
-    rb_sleep_until(rb_self, rb_after(microseconds * UINT64_C(1000)), RB_CALLER);
-    return 0;
+    return rb_failure(
+        rb_sleep_until(rb_self, rb_after(microseconds * UINT64_C(1000)), NULL, RB_CALLER));
 }
 
 RB_INTERCEPTOR unsigned sleep(unsigned seconds) {
     if (!rb_self)
         return RB_REAL(sleep)(seconds);
-    rb_sleep_until(rb_self, rb_after(seconds * SECOND), RB_CALLER);
-    return 0;
+    struct timespec left = {0};
+    rb_sleep_until(rb_self, rb_after(seconds * SECOND), &left, RB_CALLER);
+    return (unsigned)left.tv_sec;
 }

@@ -6,13 +6,18 @@
 
 #include <time.h>
 
-void rb_sleep_until(struct rb_thread *self, uint64_t deadline, rb_site site);
+/* Returns 0, or EINTR with the rest of the sleep in `left`, which may be NULL. */
+int rb_sleep_until(struct rb_thread *self, uint64_t deadline, struct timespec *left, rb_site site);
 
 /* What `clock` reads at a virtual time, and the virtual time at which it reads `moment`. */
 struct timespec rb_clock_reading(clockid_t clock, uint64_t time);
 uint64_t rb_deadline_at(clockid_t clock, const struct timespec *moment);
 /* A negative duration is 0, and one too long to count is RB_FOREVER. */
 uint64_t rb_nanoseconds(const struct timespec *duration);
+
+static inline struct timespec rb_duration(uint64_t nanoseconds) {
+    return rb_clock_reading(CLOCK_PROCESS_CPUTIME_ID, nanoseconds);
+}
 
 static inline bool rb_is_valid_time(const struct timespec *time) {
     return time->tv_nsec >= 0 && time->tv_nsec < 1000000000;
@@ -33,7 +38,7 @@ static inline bool rb_is_valid_timeout(const struct timespec *timeout) {
 }
 uint64_t rb_after_timeout(const struct timespec *timeout);
 
-rb_handler rb_clock_gettime, rb_clock_getres, rb_gettimeofday, rb_time_in_seconds, rb_nanosleep,
-    rb_clock_nanosleep;
+rb_handler rb_clock_gettime, rb_clock_getres, rb_gettimeofday, rb_time_in_seconds, rb_times,
+    rb_nanosleep, rb_clock_nanosleep;
 
 #endif

@@ -11,14 +11,14 @@ static void count(struct rb_thread *self, enum rb_op op, uintptr_t address, size
     rb_remember_access(self, address, size, site);
 }
 
-RB_INLINE void access(enum rb_op op, const void *address, size_t size, uintptr_t caller) {
+RB_INLINE void hook_access(enum rb_op op, const void *address, size_t size, uintptr_t caller) {
     if (rb_self && size)
         count(rb_self, op, (uintptr_t)address, size, caller);
 }
 
 #define ACCESS_HOOK(name, op, size)                                                                \
     RB_WRAP_HOOK(void, name, void *address) {                                                      \
-        access(op, address, size, RB_CALLER_ADDRESS);                                              \
+        hook_access(op, address, size, RB_CALLER_ADDRESS);                                         \
         RB_JUMP real_##name(address);                                                              \
     }
 #define ACCESS_HOOKS(prefix, size)                                                                 \
@@ -29,18 +29,18 @@ RB_FOR_EACH_ACCESS(ACCESS_HOOKS)
 ACCESS_HOOK(vptr_read, RB_OP_READ, sizeof(void *))
 
 RB_WRAP_HOOK(void, read_range, void *address, size_t size) {
-    access(RB_OP_READ, address, size, RB_CALLER_ADDRESS);
+    hook_access(RB_OP_READ, address, size, RB_CALLER_ADDRESS);
     RB_JUMP real_read_range(address, size);
 }
 
 RB_WRAP_HOOK(void, write_range, void *address, size_t size) {
-    access(RB_OP_WRITE, address, size, RB_CALLER_ADDRESS);
+    hook_access(RB_OP_WRITE, address, size, RB_CALLER_ADDRESS);
     RB_JUMP real_write_range(address, size);
 }
 
 RB_WRAP_HOOK(void, vptr_update, void **pointer, void *table) {
-    access(*pointer == table ? RB_OP_READ : RB_OP_WRITE, pointer, sizeof *pointer,
-           RB_CALLER_ADDRESS);
+    hook_access(*pointer == table ? RB_OP_READ : RB_OP_WRITE, pointer, sizeof *pointer,
+                RB_CALLER_ADDRESS);
     RB_JUMP real_vptr_update(pointer, table);
 }
 

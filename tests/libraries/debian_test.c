@@ -39,6 +39,19 @@ static void check_twins(const char *source, const char *library, const char *see
     check_caught(BUILD(source, "-O1", "-DFAULTY", library), kind);
 }
 
+/* For a subject that makes a file or binds a port, and whose twin fails an assertion. */
+static void check_private_twins(const char *source, const char *library) {
+#define RUN_PRIVATE(status, ...)                                                                   \
+    REPORT(status, "run", UNTIMED, "--private", "--jobs", "2", __VA_ARGS__)
+    const char *seeds = g_getenv("RACEBENCH_TEST_SEEDS") ?: "1000";
+    check_no_warning(RUN_PRIVATE(0, "--seeds", seeds, BUILD(source, "-O1", library)));
+    const json_t *report = RUN_PRIVATE(1, "--fail-fast", BUILD(source, "-O1", "-DFAULTY", library));
+    const json_t *finding = rb_test_finding(report, "assertion");
+    cr_assert_not_null(finding, "no assertion");
+    const json_t *replay = REPORT(1, "replay", rb_test_text(finding, "trace"));
+    cr_assert_str_eq(rb_test_text(replay, "findings.0.key"), rb_test_text(finding, "key"));
+}
+
 Test(libraries, eigens_pool_is_clean_and_an_early_notification_is_caught) {
     check_twins(SUBJECT("eigen_pool.cpp"), NULL, "50", "data-race");
 }
@@ -57,6 +70,14 @@ Test(libraries, zstd_is_clean_and_output_expected_too_soon_is_caught) {
 
 Test(libraries, lzma_is_clean_and_an_ignored_timeout_is_caught) {
     check_twins(SUBJECT("lzma_threads.c"), "-llzma", "100", "assertion");
+}
+
+Test(libraries, sqlite_is_clean_and_an_update_outside_a_transaction_is_caught) {
+    check_private_twins(SUBJECT("sqlite_connections.c"), "-lsqlite3");
+}
+
+Test(libraries, libuv_is_clean_and_a_reply_taken_for_one_read_is_caught) {
+    check_private_twins(SUBJECT("libuv_echo.c"), "-luv");
 }
 
 Test(libraries, concurrency_kits_locks_are_seen) {

@@ -5,11 +5,12 @@ if(RACEBENCH_SCENARIOS)
   target_compile_definitions(test_failure PRIVATE RB_TEST_SCENARIOS)
 endif()
 
-rb_test(replay_base SOURCES base/text.c LIBRARIES racebench_replay)
+rb_test(replay_base SOURCES base/remove_tree.c base/text.c LIBRARIES test_support)
 rb_test(replay_symbols SOURCES symbols/frames.c LIBRARIES test_support)
 rb_test(replay_trace SOURCES trace/released.c trace/suppressions.c trace/trace.c
         LIBRARIES test_failure)
 rb_test(replay_session SOURCES session/reply.c LIBRARIES racebench_replay)
-rb_test(replay_study SOURCES study/causes.c study/rebuilt.c study/shrink.c LIBRARIES test_failure)
+rb_test(replay_study SOURCES study/causes.c study/narrator.c study/rebuilt.c study/shrink.c
+        LIBRARIES test_failure)
 rb_test(replay_debug SOURCES debug/debuggers.c LIBRARIES test_failure)
 add_subdirectory(trace/fuzz)

@@ -24,6 +24,11 @@ const char *trace_of_scenario(const char *scenario, const char *variant, const c
                     kind);
 }
 
+const char *trace_of_world(const char *mode, const char *option, const char *kind) {
+    const char *program = BUILD(WORLD_SOURCE, "-O1", "-D_GNU_SOURCE");
+    return trace_in(REPORT(1, "run", "--jobs=1", "--seeds=100", option, program, mode), kind);
+}
+
 const char *build_case(const char *name, const char *flag) {
     return BUILD(rb_test_format("tests/programs/%s", name), "-O1",
                  g_str_has_suffix(name, ".c") ? "-std=gnu11" : "-std=c++20", flag);

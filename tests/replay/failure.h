@@ -9,6 +9,10 @@ const char *trace_of_program(const char *program, const char *kind);
 /* Skips the test in a build without scenarios. */
 const char *trace_of_scenario(const char *scenario, const char *variant, const char *kind);
 
+/* The trace of one mode of programs/world.c, which `option` lets fail. */
+#define WORLD_SOURCE "tests/replay/programs/world.c"
+const char *trace_of_world(const char *mode, const char *option, const char *kind);
+
 /* Builds tests/programs/NAME. `flag` may be NULL. */
 const char *build_case(const char *name, const char *flag);
 

@@ -6,6 +6,8 @@ target_compile_definitions(test_verdicts PRIVATE RB_PROGRAMS="${PROJECT_SOURCE_D
 
 rb_test(isolation SOURCES worker/isolation_test.c LIBRARIES test_support)
 rb_test(layout SOURCES arch/layout_test.c LIBRARIES test_support)
+rb_test(children SOURCES intercept/children_test.c LIBRARIES test_support)
+rb_test(files SOURCES intercept/files_test.c LIBRARIES test_support)
 rb_test(waits SOURCES intercept/waits_test.c LIBRARIES test_support)
 rb_test(world SOURCES intercept/world_test.c LIBRARIES test_support)
 rb_test(limits SOURCES worker/limits_test.c LIBRARIES test_support)

@@ -46,23 +46,33 @@ static void check_isolation(const json_t *report, const char *source) {
                  *reason != '\0', "%.80s: %s", source, warnings);
 }
 
+/* A command that has the program's options and rules. */
+static GStrvBuilder *command_for(const char *source, const char *seeds) {
+    g_auto(GStrv) options = header(source, "options");
+    g_auto(GStrv) rule = header(source, "suppress");
+    GStrvBuilder *builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, rb_test_command(), "run", "--json", "--jobs", "1", "--seeds",
+                            seeds, NULL);
+    g_strv_builder_addv(builder, (const char **)options);
+    if (rule[0])
+        g_strv_builder_add_many(builder, "--suppressions", rb_test_write("rules", rule[0]), NULL);
+    return builder;
+}
+
+static const json_t *report_of(GStrvBuilder *builder, const char *program, int status) {
+    g_strv_builder_add(builder, program);
+    g_auto(GStrv) words = g_strv_builder_end(builder);
+    return rb_test_parse(rb_test_expect(status, rb_test_start((const char *const *)words))->out);
+}
+
 /* One block, so that a loop is proved endless once. */
 static const json_t *explore(int status, const char *program, const char *source) {
     g_auto(GStrv) seeds = header(source, "seeds");
-    g_auto(GStrv) options = header(source, "options");
-    g_auto(GStrv) rule = header(source, "suppress");
-    const char *count = seeds[0] ? seeds[0] : "1000";
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add_many(builder, rb_test_command(), "run", "--json", "--jobs", "1", "--seeds",
-                            count, NULL);
-    g_strv_builder_addv(builder, options[0] ? (const char **)options
-                                            : (const char *[]){"--block", count, NULL});
-    if (rule[0])
-        g_strv_builder_add_many(builder, "--suppressions", rb_test_write("rules", rule[0]), NULL);
-    g_strv_builder_add(builder, program);
-    g_auto(GStrv) words = g_strv_builder_end(builder);
-    const json_t *report =
-        rb_test_parse(rb_test_expect(status, rb_test_start((const char *const *)words))->out);
+    const char *count = seeds[0] ? seeds[0] : strstr(source, "// forks:") ? "150" : "1000";
+    g_autoptr(GStrvBuilder) builder = command_for(source, count);
+    if (!strstr(source, "--scheduler exhaustive"))
+        g_strv_builder_add_many(builder, "--block", count, NULL);
+    const json_t *report = report_of(builder, program, status);
     check_isolation(report, source);
     return report;
 }
@@ -86,14 +96,17 @@ static void check_findings(const json_t *report, const char *path, const char *s
 }
 
 /* Findings count towards the digest also when they are ignored, which saves confirming them. */
-static const char *digest(const char *program, const char *carrier, const char *isolation) {
-#define IGNORE(kind) "--ignore", kind
-    const json_t *report = REPORT(
-        0, "run", "--jobs", "1", "--seeds", "24", "--carrier", carrier, "--isolation", isolation,
-        IGNORE("data-race"), IGNORE("wrong-result"), IGNORE("assertion"), IGNORE("crash"),
-        IGNORE("deadlock"), IGNORE("livelock"), IGNORE("use-after-free"), IGNORE("double-free"),
-        IGNORE("heap-overflow"), IGNORE("misuse"), IGNORE("exit-status"), program);
-    return rb_test_text(report, "digest");
+static const char *digest(const char *program, const char *source, const char *carrier,
+                          const char *isolation) {
+    g_autoptr(GStrvBuilder) builder = command_for(source, "24");
+    g_strv_builder_add_many(builder, "--seeds", "24", "--carrier", carrier, "--isolation",
+                            isolation, NULL);
+    for (const char *const *kind =
+             WORDS("data-race", "wrong-result", "assertion", "crash", "deadlock", "livelock",
+                   "use-after-free", "double-free", "heap-overflow", "misuse", "exit-status");
+         *kind; kind++)
+        g_strv_builder_add_many(builder, "--ignore", *kind, NULL);
+    return rb_test_text(report_of(builder, program, 0), "digest");
 }
 
 static void free_subjects(struct criterion_test_params *parameters) {
@@ -124,9 +137,9 @@ ParameterizedTest(struct subject *subject, verdicts, every_program_gets_its_verd
 
     const char *program = build(path, source, "-UFIXED");
     check_findings(explore(expected[0] ? 1 : 0, program, source), name, source);
-    const char *restored = digest(program, "fiber", "restore");
-    cr_assert_str_eq(digest(program, "fiber", "fork"), restored, "%s: fork differs", name);
-    cr_assert_str_eq(digest(program, "baton", "fork"), restored, "%s: baton differs", name);
+    const char *restored = digest(program, source, "fiber", "restore");
+    cr_assert_str_eq(digest(program, source, "fiber", "fork"), restored, "%s: fork differs", name);
+    cr_assert_str_eq(digest(program, source, "baton", "fork"), restored, "%s: baton differs", name);
     if (expected[0])
         explore(0, build(path, source, "-DFIXED"), source);
 }

@@ -32,10 +32,14 @@ Test(formats, reports_and_traces_fit_their_schemas) {
     rb_test_write("variants",
                   rb_test_format("{\"format\": 1, \"variants\": [%s]}", rb_test_read("replay")));
     RACEBENCH(0, "run", "--seed=3", "--save=pass", SUBJECT, "clean");
+    rb_test_write("world", RACEBENCH(0, "run", "--json", "--seed=3", "--save=private", "--private",
+                                     "--stdin=shard", "--faults=alloc", SUBJECT, "clean")
+                               ->out);
     validate(0, "report",
-             WORDS("shard", "replay", "threads", "exhaustive", "variants",
+             WORDS("shard", "replay", "threads", "exhaustive", "variants", "world",
                    rb_test_source("tests/tools/formats/1.report.json")));
-    validate(0, "trace", WORDS(trace, "pass", rb_test_source("tests/tools/formats/1.trace.json")));
+    validate(0, "trace",
+             WORDS(trace, "pass", "private", rb_test_source("tests/tools/formats/1.trace.json")));
     validate(1, "report", WORDS(trace));
     validate(1, "trace", WORDS("shard"));
 }
@@ -59,6 +63,7 @@ Test(formats, a_stored_trace_of_format_1_is_read) {
     cr_assert_eq(trace->finding->kind, RB_DATA_RACE);
     cr_assert_str_eq(trace->finding->variable, "apples");
     cr_assert_eq(rb_plan_events(trace->plan), 40);
+    cr_assert_eq(rb_trace_config(trace).rules, RB_RULES_THREADS);
 }
 
 Test(formats, a_stored_report_of_format_1_merges) {

@@ -35,6 +35,29 @@ Test(debuggers, gdb_runs_to_the_cause_to_a_switch_and_back_to_an_event) {
                           "pthread_create(&a", "assert(balance == 20)", "= 10"));
 }
 
+Test(debuggers, gdb_follows_children_to_the_failure_and_the_cause) {
+    for (const char *const *mode = WORDS("fork", "spawn"); *mode != NULL; mode++) {
+        const char *trace = trace_of_world(*mode, "--seeds=100", "assertion");
+        const char *out =
+            RACEBENCH(1, "replay", trace, "--gdb", BATCH, "-ex", "print balance", "-ex", "rb-cause",
+                      "-ex", "rb-event 1", "-ex", "rb-switch", "-ex", "rb-failure")
+                ->out;
+        expect_in_order(out, WORDS("assert(balance == 2)", "= 1", "int seen = balance",
+                                   "At event 1.", "At event", "assert(balance == 2)"));
+    }
+}
+
+Test(debuggers, each_start_in_gdb_has_the_input_and_fresh_private_files) {
+    rb_test_write("input", "x");
+    const char *const traces[] = {trace_of_world("input", "--stdin=input", "assertion"),
+                                  trace_of_world("folder", "--private", "assertion")};
+    cr_assert_eq(remove("input"), 0);
+    for (size_t i = 0; i < G_N_ELEMENTS(traces); i++)
+        expect_in_order(RACEBENCH(1, "replay", traces[i], "--gdb", BATCH, "-ex", "rb-failure")->out,
+                        WORDS("racebench adds", "    assert(", "    assert("));
+    cr_assert_not(g_file_test("logs", G_FILE_TEST_EXISTS));
+}
+
 static const json_t *check_named(const json_t *report, const char *name) {
     for (size_t i = 0; i < rb_test_length(report, "checks"); i++) {
         const json_t *check = json_array_get(rb_test_at(report, "checks"), i);

@@ -135,6 +135,33 @@ Test(causes, order_plays_no_part_in_concat_padding) {
     rb_test_contains(rb_test_text(explanation, "notes.0"), "Order plays no part");
 }
 
+Test(causes, a_path_is_looked_up_before_it_is_made) {
+    const json_t *explanation = explain(trace_of_world("folder", "--private", "assertion"));
+    rb_test_contains(rb_test_text(explanation, "cause.0.text"), "looks up the path logs");
+    rb_test_contains(rb_test_text(explanation, "cause.0.text"), "changes the path logs");
+    cr_assert_not(g_file_test("logs", G_FILE_TEST_EXISTS), "a replay was not private");
+}
+
+Test(causes, a_signal_is_sent_and_handled) {
+    const char *trace = trace_of_world("signal", "--seeds=100", "assertion");
+    rb_test_contains(rb_test_text(explain(trace), "cause.0.text"), "sends SIGUSR1");
+    rb_test_contains(RACEBENCH(0, "explain", trace)->out, "handles SIGUSR1");
+}
+
+Test(causes, a_fault_that_the_failure_needs_is_named) {
+    const json_t *explanation = explain(trace_of_world("idle", "--faults=thread", "exit-status"));
+    rb_test_contains(rb_test_text(explanation, "notes.1"), "main: its pthread_create fails");
+}
+
+Test(causes, a_childs_failure_has_its_cause_in_the_child) {
+    for (const char *const *mode = WORDS("fork", "spawn"); *mode != NULL; mode++) {
+        const char *trace = trace_of_world(*mode, "--seeds=100", "assertion");
+        rb_test_contains(rb_test_text(explain(trace), "cause.0.text"), "loads balance");
+        const char *text = RACEBENCH(0, "explain", "--all", trace)->out;
+        rb_test_contains(strstr(text, "!!!"), "waits for a child");
+    }
+}
+
 Test(causes, a_trace_can_be_read_without_running_anything) {
     const char *program = build_case("pthread/lost_update.c", NULL);
     const char *trace = trace_of_program(program, "assertion");

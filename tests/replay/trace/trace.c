@@ -1,4 +1,5 @@
 #include "replay/trace/trace.h"
+#include "replay/trace/world.h"
 #include "tests/replay/random_bytes.h"
 
 #include <criterion/criterion.h>
@@ -38,6 +39,31 @@ Test(trace, any_command_and_decisions_are_read_back_exactly) {
         cr_assert_str_eq(again->program->argv[1], trace->program->argv[1]);
         cr_assert_str_eq(again->program->directory, trace->program->directory);
         cr_assert_eq(rb_plan_hash(again->plan), rb_plan_hash(trace->plan));
+    }
+}
+
+/* Commas would count as values if they were written as they are. */
+Test(trace, the_largest_input_is_read_back_exactly) {
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    RB_OWNED(rb_trace) trace = random_trace(random);
+    size_t size = (size_t)RB_MAX_INPUT_MIB << 20;
+    trace->program->input = g_bytes_new_take(g_strnfill(size, ','), size);
+    g_autofree char *text = text_of(trace);
+    RB_OWNED(rb_trace) again = rb_trace_parse(text, strlen(text), "t", NULL);
+    cr_assert(again != NULL && g_bytes_equal(again->program->input, trace->program->input));
+}
+
+Test(trace, settings_that_cannot_be_honoured_are_refused) {
+    static const char *const wrong[] = {"{\"rules\": \"newer\"}", "{\"faults\": [\"disk\"]}",
+                                        "{\"private\": 1}", "{\"stdin\": \"text\"}",
+                                        "{\"stdin\": {\"base64\": \"YQ!B\"}}"};
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    RB_OWNED(rb_trace) trace = random_trace(random);
+    for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
+        g_autoptr(json_t) json = rb_trace_to_json(trace);
+        json_object_update_new(json_object_get(json, "settings"), json_loads(wrong[i], 0, NULL));
+        g_autofree char *text = json_dumps(json, 0);
+        cr_assert_null(rb_trace_parse(text, strlen(text), "t", NULL), "took %s", wrong[i]);
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include <criterion/parameterized.h>
 #include <glob.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 enum { SEEDS_OF_A_RUN = 40, FEWEST_CALLS_OF_A_SEED = 10 };
 
@@ -31,17 +33,36 @@ static void expect_same_calls(const char *what, int seed, const char *native, co
               expected[same] ? expected[same] : "nothing", actual[same] ? actual[same] : "nothing");
 }
 
-/* Each schedule writes the transcript anew, so that of a second shows what a restore has left. */
+/* What the family of files works on. */
+static void plant_trees(void) {
+    for (int i = 0; i < SEEDS_OF_A_RUN; i++) {
+        const char *tree = rb_test_format("tree%d", i);
+        for (const char *const *folder = WORDS("full/deep", "empty"); *folder; folder++)
+            cr_assert_eq(g_mkdir_with_parents(rb_test_format("%s/%s", tree, *folder), 0700), 0);
+        for (const char *const *file = WORDS("old", "full/old", "full/deep/old"); *file; file++)
+            rb_test_write(rb_test_format("%s/%s", tree, *file), *file);
+        for (const char *const *link = WORDS("old", "link", "new", "dangling", "full", "way");
+             *link; link += 2)
+            cr_assert_eq(symlink(link[0], rb_test_format("%s/%s", tree, link[1])), 0);
+    }
+}
+
+/* Each schedule writes the transcript anew, so that of a second shows what the first has left. The
+ * native run comes last, and so would show any change to the real files. Only the transcript is
+ * written past the private view, through /proc. */
 static void compare(const char *family, int first_seed, const char *option, const char *value) {
     const char *what = rb_test_format("%s with %s %s", family, option, value);
     const char *first = rb_test_format("%d", first_seed);
     const char *last = rb_test_format("%d", first_seed + SEEDS_OF_A_RUN - 1);
-    rb_test_expect(0, rb_test_start(WORDS(RB_NATIVE, family, first, last, "native.txt")));
+    cr_assert(mkdir(first, 0700) == 0 && chdir(first) == 0);
+    if (strcmp(family, "file") == 0)
+        plant_trees();
     const char *schedules = strcmp(value, "restore") == 0 ? "2" : "1";
-    struct rb_test_process *run =
-        rb_test_finish(START("run", "--jobs", "1", "--first-seed", first, "--seeds", schedules,
-                             option, value, RB_EXPLORED, family, first, last, "explored.txt"));
+    struct rb_test_process *run = rb_test_finish(
+        START("run", "--private", "--jobs", "1", "--first-seed", first, "--seeds", schedules,
+              option, value, RB_EXPLORED, family, first, last, "/proc/self/cwd/explored.txt"));
     cr_expect_eq(run->status, 0, "%s:\n%.2000s\n%.2000s", what, run->err, run->out);
+    rb_test_expect(0, rb_test_start(WORDS(RB_NATIVE, family, first, last, "native.txt")));
 
     g_auto(GStrv) native = paragraphs_of("native.txt");
     g_auto(GStrv) ours = paragraphs_of("explored.txt");
@@ -49,6 +70,7 @@ static void compare(const char *family, int first_seed, const char *option, cons
     for (int i = 0; i < SEEDS_OF_A_RUN && ours[i]; i++)
         expect_same_calls(what, first_seed + i, native[i], ours[i]);
     cr_expect_eq(g_strv_length(ours), g_strv_length(native), "%s stops early", what);
+    cr_assert_eq(chdir(".."), 0);
 }
 
 static void free_families(struct criterion_test_params *parameters) {

@@ -26,20 +26,13 @@ static void expect_refusal(const char *definitions, const char *body, const char
 }
 
 Test(waits, what_cannot_be_scheduled_is_refused_by_name) {
-    expect_refusal("", "sem_open(\"/racebench-none\", 0);", "sem_open(\"/racebench-none\")");
     expect_refusal("static int word;", "syscall(SYS_futex, &word, FUTEX_LOCK_PI, 0, 0, 0, 0);",
                    "FUTEX_LOCK_PI");
 }
 
-Test(waits, a_pipe_that_a_child_feeds_gets_a_warning_and_is_no_deadlock) {
-    const char *program = program_of("static int ends[2]; static char byte;",
-                                     "pipe(ends);\n"
-                                     "if (fork() == 0) {\n"
-                                     "    usleep(30000);\n"
-                                     "    _exit(write(ends[1], \"x\", 1) != 1);\n"
-                                     "}\n"
-                                     "assert(read(ends[0], &byte, 1) == 1 && byte == 'x');\n"
-                                     "wait(NULL);");
+Test(waits, a_pipe_that_another_program_feeds_gets_a_warning_and_is_no_deadlock) {
+    const char *program = program_of("", "FILE *output = popen(\"sleep 0.05; echo x\", \"r\");\n"
+                                         "assert(fgetc(output) == 'x' && pclose(output) == 0);");
     rb_test_contains(all_said_by(RACEBENCH(0, "run", "--seeds", "3", program)), "(pipe)");
 }
 

@@ -25,20 +25,19 @@ static const char *message_of(const json_t *report, const char *kind) {
 
 Test(world, what_cannot_be_scheduled_is_refused_by_name) {
     const char *program = build_world();
-    const char *const *names = WORDS("forked child", "execlp", "daemon", "pthread_cancel",
-                                     "pthread_kill", "signalfd", "timer_create", "aio_read");
+    const char *const *names = WORDS("execlp", "daemon", "aio_read");
     for (; *names; names++)
         rb_test_contains(RACEBENCH(3, "run", "--seeds", "1", program, *names)->err, *names);
 }
 
-Test(world, children_run_as_they_would_without_racebench) {
+Test(world, children_end_as_they_would_without_racebench) {
     const char *program = build_world();
     rb_test_expect(0, rb_test_start(WORDS(program, "children")));
     for (size_t i = 0; i < G_N_ELEMENTS(carriers); i++) {
         const json_t *report =
             REPORT(0, "run", "--seeds", "3", "--carrier", carriers[i], program, "children");
         cr_assert_eq(rb_test_number(report, "schedules"), 3);
-        rb_test_contains(rb_test_warnings(report), "calls fork");
+        rb_test_contains(rb_test_warnings(report), "executes sh");
     }
 }
 

@@ -7,7 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -25,10 +24,6 @@ static void *set_flag(void *unused) {
     sleep(100);
     __atomic_store_n(&flag, 1, __ATOMIC_SEQ_CST);
     return unused;
-}
-
-static void ignore(int signal) {
-    (void)signal;
 }
 
 static int status_of(pid_t child) {
@@ -55,13 +50,6 @@ static int start_children(void) {
     return 0;
 }
 
-static void start_thread_in_child(void) {
-    pid_t child = fork();
-    if (child == 0)
-        _exit(pthread_create(&other, NULL, set_flag, NULL));
-    status_of(child);
-}
-
 #define WHEN(name, ...)                                                                            \
     if (strcmp(argv[argc - 1], name) == 0)                                                         \
     __VA_ARGS__
@@ -70,16 +58,10 @@ int main(int argc, char **argv) {
     int status = 0;
     sigset_t all;
     sigfillset(&all);
-    signal(SIGUSR1, ignore);
     pthread_create(&other, NULL, set_flag, NULL);
     WHEN("children", status = start_children());
-    WHEN("forked child", start_thread_in_child());
     WHEN("execlp", execlp("true", "true", NULL));
     WHEN("daemon", status = daemon(1, 1));
-    WHEN("pthread_cancel", pthread_cancel(other));
-    WHEN("pthread_kill", pthread_kill(other, SIGUSR1));
-    WHEN("signalfd", signalfd(-1, &all, 0));
-    WHEN("timer_create", timer_create(CLOCK_REALTIME, NULL, &(timer_t){0}));
     WHEN("aio_read", aio_read(&(struct aiocb){0}));
     WHEN("terminate", kill(getpid(), SIGTERM));
 

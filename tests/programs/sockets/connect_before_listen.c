@@ -1,0 +1,17 @@
+// expect: assertion
+// options: --private
+// The client is refused if it connects before the server's thread listens.
+#include "../both.h"
+#include "loopback.h"
+
+static void serve(void) {
+    listen_on(FIXED_PORT);
+}
+
+static void ask(void) {
+    assert(connect_to(FIXED_PORT) >= 0);
+}
+
+int main(void) {
+    run_racing(serve, ask);
+}

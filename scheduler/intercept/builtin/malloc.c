@@ -7,6 +7,9 @@
 #include <malloc.h>
 #include <stdlib.h>
 
+/* calloc writes its block. A larger one is likely to be sparse, and should get no shadow. */
+#define CHECKED_ZEROS RB_MIB
+
 /* The loader allocates before RB_REAL can work. */
 void *libc_malloc(size_t size) __asm__("__libc_malloc");
 void *libc_calloc(size_t count, size_t size) __asm__("__libc_calloc");
@@ -46,6 +49,8 @@ static void *allocate(size_t size, size_t alignment, bool zeroed, uintptr_t call
     void *block = fails(site) ? NULL : rb_heap_allocate(rb_self, size, alignment, zeroed, site);
     if (!block)
         errno = ENOMEM;
+    else if (zeroed && rb_self && !rb_is_prebuilt(site))
+        rb_check_range(rb_self, (uintptr_t)block, RB_MIN(size, CHECKED_ZEROS), RB_WRITES, site);
     return block;
 }
 

@@ -149,6 +149,13 @@ void rb_mail(uint32_t member, const siginfo_t *signal) {
     receiver->letters[receiver->letter_count++] = *signal;
 }
 
+void rb_end_member(void) {
+    rb_me->state = RB_MEMBER_ENDED;
+    for (uint32_t i = 1; i < rb_family.count; i++)
+        if (rb_members[i].parent == rb_own_member && rb_members[i].parent_death_signal)
+            rb_mail(i, &(siginfo_t){.si_signo = rb_members[i].parent_death_signal});
+}
+
 void rb_dismiss_family(void) {
     for (uint32_t i = 1; i < rb_family.count; i++)
         if (rb_members[i].state <= RB_MEMBER_OUTSIDE && rb_members[i].real_id)

@@ -22,8 +22,9 @@ struct rb_member {
     enum rb_member_state state;
     uint32_t parent;
     pid_t real_id;
-    int status;     /* as wait gives it */
-    bool is_victim; /* a signal from another process has killed it */
+    int status;              /* as wait gives it */
+    bool is_victim;          /* a signal from another process has killed it */
+    int parent_death_signal; /* from prctl, or 0 */
     atomic_uint has_turn;
     atomic_uint is_starting; /* it has been spawned, and has yet to join */
     uint32_t letter_count;
@@ -79,6 +80,9 @@ void rb_announce_start(void);
 
 /* Sends a signal to a controlled process other than this one. */
 void rb_mail(uint32_t member, const siginfo_t *signal);
+
+/* This process has ended: tells the children that have asked to hear of that. */
+void rb_end_member(void);
 
 /* The real id of the process that has the turn, or 0 if this one does. */
 pid_t rb_real_id_with_turn(void);

@@ -43,6 +43,8 @@ enum rb_side_record {
     RB_SIDE_POOL_SUBMITTED, /* of a prebuilt pool's first site */
     RB_SIDE_POOL_DONE,
     RB_SIDE_INBOX,           /* of one end of a conduit */
+    RB_SIDE_PATH,            /* of its hash */
+    RB_SIDE_ENTRIES,         /* of a folder, by that too */
     RB_SIDE_SIGNAL,          /* of its number */
     RB_SIDE_CANCELLATION,    /* of a thread's number */
     RB_SIDE_FIBER,           /* of the program's own, by its handle */

@@ -183,7 +183,7 @@ void rb_hand_over_for_good(struct rb_thread *self) {
 }
 
 void rb_outlive_children(struct rb_thread *self) {
-    rb_me->state = RB_MEMBER_ENDED;
+    rb_end_member();
     rb_family.first_ended_at = rb_now.events;
     rb_family.orphans_end = rb_after(rb_config.max_stall_ns);
     uint32_t member = successor();

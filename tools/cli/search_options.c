@@ -152,13 +152,14 @@ static uint32_t parse_kind(const char *text) {
 }
 
 static uint32_t parse_faults(const char *text) {
-    g_auto(GStrv) names = g_strsplit(text, ",", 0);
+    char **names = g_strsplit(text, ",", 0);
     uint32_t faults = 0;
     bool all_known = *names != NULL;
     for (char **name = names; *name != NULL; name++) {
         all_known &= rb_fault_named(*name) != 0;
         faults |= rb_fault_named(*name);
     }
+    g_strfreev(names);
     if (!all_known)
         rb_usage_error("--faults needs thread, alloc or thread,alloc, not '%s'", text);
     return faults;

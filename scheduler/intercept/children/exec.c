@@ -3,14 +3,15 @@
 #include "scheduler/intercept/children/children.h"
 #include "scheduler/intercept/detour.h"
 #include "scheduler/intercept/files/view.h"
-#include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/process/signal.h"
+#include "scheduler/intercept/sockets/sockets.h"
 
 #include <elf.h>
 #include <fcntl.h>
 #include <spawn.h>
 #include <stdlib.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -83,6 +84,7 @@ void rb_take_heritage(struct rb_thread *self) {
         if (rb_me->heritage.ignored & rb_signal_bit(signal) && !rb_has_handler(signal))
             rb_signal_action(signal)->sa_handler = SIG_IGN;
     rb_adopt_descriptors();
+    rb_adopt_sockets();
 }
 
 static long execute_spawned(const char *path, char *const *arguments, char *const *environment) {
@@ -109,19 +111,21 @@ static long execute_in_member(struct rb_thread *self, const char *path, char *co
     }
     /* If this exec fails after all, the rest of the child is not controlled. */
     warn_of_outsider(path);
+    struct itimerval alarm_left;
+    getitimer(ITIMER_REAL, &alarm_left);
     rb_signals_become_real(self->signals.blocked);
     rb_me->state = RB_MEMBER_OUTSIDE;
     rb_hand_over_for_good(self);
     rb_become_child();
+    rb_syscall(SYS_setitimer, ITIMER_REAL, &alarm_left, NULL);
     return rb_syscall(SYS_execve, path, arguments, environment);
 }
 
 long rb_execute(const struct rb_system_call *call) {
     bool is_at = call->number == SYS_execveat;
     const char *name = (const char *)call->a[is_at];
-    char *const *arguments = (char *const *)call->a[1 + is_at], *const *environment =
-                                                                    (char *const *)
-                                                                        call->a[2 + is_at];
+    char *const *arguments = (char *const *)call->a[1 + is_at];
+    char *const *environment = (char *const *)call->a[2 + is_at];
     char path[RB_PATH_SIZE];
     if (is_at && (int)call->a[0] != AT_FDCWD && *name != '/')
         snprintf(path, sizeof path, "/proc/self/fd/%d%s%s", (int)call->a[0], *name ? "/" : "",

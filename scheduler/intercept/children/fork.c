@@ -33,7 +33,10 @@ uint32_t rb_await_child(const char *function, uintptr_t caller) {
         return 0;
     }
     rb_start_kernel_thread(self, site);
-    rb_step(self, RB_OP_CREATE, RB_THREAD_TABLE_OBJECT, site);
+    /* The child gets a copy of all memory, and of every lock as it is held. */
+    rb_announce(self, RB_OP_CREATE, RB_THREAD_TABLE_OBJECT, site);
+    rb_conflict_with_all(self);
+    rb_point(self);
     if (!rb_family.count)
         rb_note_foreign_descriptors();
     uint32_t member = rb_add_member();
@@ -121,16 +124,38 @@ RB_INTERCEPTOR pid_t fork(void) {
     return visible_result(RB_REAL(fork)());
 }
 
-RB_INTERCEPTOR pid_t _Fork(void) {
-    if (!rb_is_connected())
-        return RB_REAL(_Fork)();
-    forking.caller = RB_CALLER_ADDRESS;
+static pid_t fork_without_handlers(uintptr_t caller) {
+    forking.caller = caller;
     before_fork();
     pid_t real = RB_REAL(_Fork)();
     if (real == 0)
         in_child();
     return visible_result(real);
 }
+
+RB_INTERCEPTOR pid_t _Fork(void) {
+    return rb_is_connected() ? fork_without_handlers(RB_CALLER_ADDRESS) : RB_REAL(_Fork)();
+}
+
+/* With no flag but SIGCHLD it is a fork, as in GoogleTest's death tests. */
+static int clone_process(int (*function)(void *), void *stack RB_UNUSED, int flags,
+                         void *argument) {
+    if (flags != SIGCHLD)
+        rb_refuse("%s calls clone, which starts a thread that racebench cannot schedule; leave "
+                  "that call out of the test, or use --scheduler threads",
+                  rb_module_name(rb_site_at(RB_CALLER_ADDRESS)));
+    pid_t child = fork_without_handlers(RB_CALLER_ADDRESS);
+    if (child == 0)
+        _exit(function(argument));
+    return child;
+}
+
+static void clone_instead(struct rb_detoured_call *call) {
+    if (rb_is_controlled())
+        call->target = (void *)clone_process;
+}
+
+RB_DETOUR(clone, clone_instead)
 
 /* A real vfork's child would share the scheduler's memory. */
 static void fork_instead(struct rb_detoured_call *call) {

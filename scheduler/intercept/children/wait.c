@@ -24,7 +24,7 @@ static siginfo_t news_of(uint32_t member) {
 }
 
 void rb_tell_parent(void) {
-    rb_me->state = RB_MEMBER_ENDED;
+    rb_end_member();
     siginfo_t info = news_of(rb_own_member);
     if (rb_members[rb_me->parent].state == RB_MEMBER_CONTROLLED)
         rb_mail(rb_me->parent, &info);
@@ -96,15 +96,18 @@ static bool leaves_no_zombies(void) {
 
 enum { STILL_RUNNING = 0, NO_CHILD = -ECHILD };
 
-/* The index of a child that has ended, or one of those two. A group is taken to be its leader, and
- * the caller's own to be all. */
+static bool is_wanted(uint32_t index, pid_t wanted) {
+    return wanted > 0 ? index == rb_member_with_id(wanted)
+                      : wanted == -1 || rb_is_in_group(index, -wanted);
+}
+
+/* The index of a child that has ended, or one of those two. `wanted` is as for waitpid. */
 static long find_ended(pid_t wanted) {
-    uint32_t only =
-        wanted == 0 || wanted == -1 ? 0 : rb_member_with_id(wanted < 0 ? -wanted : wanted);
     long found = NO_CHILD;
     for (uint32_t index = 1; index < rb_family.count; index++) {
         const struct rb_member *member = &rb_members[index];
-        if (member->parent != rb_own_member || (only && index != only))
+        if (member->parent != rb_own_member || member->state == RB_MEMBER_REAPED ||
+            !is_wanted(index, wanted))
             continue;
         if (member->state == RB_MEMBER_ENDED && !leaves_no_zombies())
             return index;
@@ -148,7 +151,10 @@ static void store(const struct rb_system_call *call, long address, const void *v
 
 long rb_wait_for_child(const struct rb_system_call *call) {
     bool by_type = call->number == SYS_waitid;
-    pid_t wanted = !by_type ? (pid_t)call->a[0] : (int)call->a[0] == P_ALL ? -1 : (pid_t)call->a[1];
+    pid_t wanted = !by_type                    ? (pid_t)call->a[0]
+                   : (int)call->a[0] == P_ALL  ? -1
+                   : (int)call->a[0] == P_PGID ? -(pid_t)call->a[1]
+                                               : (pid_t)call->a[1];
     if (!rb_family.count || (rb_has_strays && find_ended(wanted) == NO_CHILD))
         return rb_pass_on(call);
     long index = await_end(call, wanted, (int)call->a[by_type ? 3 : 2]);

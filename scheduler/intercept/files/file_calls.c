@@ -2,6 +2,7 @@
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/files/files.h"
 #include "scheduler/intercept/files/view.h"
+#include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
 
 #include <sys/ioctl.h>
@@ -32,6 +33,11 @@ void rb_set_file_times(struct rb_thread *self, long number, void *result) {
     else
         extended->stx_atime = extended->stx_mtime = extended->stx_ctime =
             (struct statx_timestamp){time.tv_sec, .tv_nsec = (uint32_t)time.tv_nsec};
+}
+
+bool rb_sets_times(long number) {
+    return number == SYS_utimensat || number == SYS_futimesat || number == SYS_utimes ||
+           number == SYS_utime;
 }
 
 bool rb_are_times_given(long number, long times) {
@@ -68,15 +74,17 @@ long rb_change_file(const struct rb_system_call *call) {
         return result;
     uint64_t *changed_at = &rb_files[rb_end_of(fd).file].changed_at, before = *changed_at;
     rb_file_was_used(call->self, fd, RB_WRITES_FILE);
-    if (call->number == SYS_fchmod || call->number == SYS_fchown)
+    if (!needs_writing && !rb_sets_times(call->number))
         *changed_at = before;
-    else if (call->number == SYS_utimensat && rb_are_times_given(SYS_utimensat, call->a[2]))
+    else if (!needs_writing && rb_are_times_given(call->number, call->a[2]))
         *changed_at = RB_FOREVER;
     return result;
 }
 
 /* What no later schedule will see need not reach the disk. */
 long rb_sync_file(const struct rb_system_call *call) {
+    if (call->self)
+        rb_test_cancel(call->self);
     bool is_kept = !await_file(call, RB_READS_FILE) || !rb_config.is_private ||
                    rb_end_of((int)call->a[0]).traits & RB_IS_DEVICE;
     return is_kept ? rb_pass_on(call) : 0;
@@ -93,6 +101,9 @@ long rb_list(const struct rb_system_call *call) {
     bool is_event = self && rb_controls_world() && rb_end_of((int)call->a[0]).kind == RB_FILE;
     if (is_event)
         rb_step(self, RB_OP_OTHER, RB_TREE_OBJECT, call->site);
+    char folder[RB_PATH_SIZE];
+    if (is_event && rb_path_of((int)call->a[0], folder) >= 0)
+        rb_acquire_entries(self, folder);
     return rb_config.is_private ? rb_read_listing(call) : rb_pass_on(call);
 }
 

@@ -1,6 +1,7 @@
 /* flock and record locks. The locks are the kernel's, and a thread that must wait tries again
  * whenever one may have been released. Whoever gets one is ordered after its earlier holders. */
 #include "scheduler/intercept/files/files.h"
+#include "scheduler/intercept/files/view.h"
 #include "scheduler/intercept/process/identity.h"
 
 #include <fcntl.h>
@@ -22,8 +23,7 @@ static bool is_locked_by_schedule(int fd) {
     return rb_files[end.file].lockers > ((end.traits & RB_HOLDS_LOCK) != 0);
 }
 
-/* `attempt` does not block. A lock that another job holds is waited for in real time, as no event.
- */
+/* `attempt` does not block. A lock that another job holds is waited for in real time. */
 static long lock(const struct rb_system_call *attempt, bool locks, bool waits, bool is_whole) {
     static const struct rb_wait lock_wait = RB_NEWS_WAIT("to lock a file");
     struct rb_thread *self = attempt->self;
@@ -31,6 +31,7 @@ static long lock(const struct rb_system_call *attempt, bool locks, bool waits, b
     rb_announce(self, RB_OP_OTHER, RB_FILE_OBJECT(rb_end_of(fd).file), attempt->site);
     rb_point_with(self, &(struct rb_range)RB_ALSO(RB_DESCRIPTOR_TABLE, 1, true), 1);
     rb_use_descriptor(self, fd, attempt->site);
+    rb_view_prepare_lock(fd);
     long result;
     while ((result = rb_pass_on(attempt)) == -EAGAIN && waits) {
         if (!is_locked_by_schedule(fd) && !rb_family.count)
@@ -80,10 +81,7 @@ long rb_fcntl(const struct rb_system_call *call) {
     rb_end_of(fd); /* so that the schedule changes a copy of its own */
     long result = rb_pass_on(call);
     struct flock *record = (struct flock *)call->a[2];
-    uint32_t holder = result == 0 && command == F_GETLK && record->l_type != F_UNLCK
-                          ? rb_member_with_id(record->l_pid)
-                          : RB_NONE;
-    if (holder != RB_NONE)
-        record->l_pid = rb_member_id(holder);
+    if (result == 0 && command == F_GETLK && record->l_type != F_UNLCK)
+        record->l_pid = rb_visible_id(record->l_pid);
     return result;
 }

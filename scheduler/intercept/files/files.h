@@ -12,6 +12,12 @@
 /* Any call whose rule has paths. */
 rb_handler rb_path_call;
 
+/* ---- path_order.c: paths are absolute and tidy ---- */
+
+void rb_acquire_path(struct rb_thread *self, const char *path);
+void rb_release_path(struct rb_thread *self, const char *path);
+void rb_acquire_entries(struct rb_thread *self, const char *folder);
+
 /* ---- sharing.c: the files that, without --private, every schedule sees ---- */
 
 void rb_files_init(void);
@@ -39,7 +45,8 @@ rb_handler rb_examine_file, rb_change_file, rb_sync_file, rb_seek, rb_list, rb_i
  * the stat family has filled. */
 void rb_set_file_times(struct rb_thread *self, long number, void *result);
 
-/* Whether a call of the utime family names a time, and does not ask for the present. */
+/* Whether a call is of the utime family; and whether it then names a time, not the present. */
+bool rb_sets_times(long number);
 bool rb_are_times_given(long number, long times);
 
 /* ---- file_lock.c ---- */

@@ -72,6 +72,8 @@ long rb_open_path(const struct rb_system_call *call, int flags, bool is_new) {
     if (may_wait)
         rb_syscall(SYS_fcntl, fd, F_SETFL, flags);
     rb_syscall(SYS_fstat, fd, &status);
+    if (rb_is_terminal((int)fd, &status))
+        return fd;
     if (!S_ISFIFO(status.st_mode) || flags & O_PATH) {
         note_file(call->self, (int)fd, &status, flags, is_new);
         return fd;

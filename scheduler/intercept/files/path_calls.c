@@ -79,6 +79,7 @@ struct path {
     int flags;
     bool changes;
     uintptr_t object;
+    char target[RB_PATH_SIZE]; /* where it leads, if that is through a link; or else empty */
 };
 
 static long argument(const struct rb_system_call *call, unsigned position) {
@@ -93,6 +94,15 @@ static void describe(const struct rb_system_call *call, const struct rb_path_arg
     path->flags = (int)argument(call, rule->flags);
     path->changes = path->use == RB_OPENS_PATH ? (path->flags & (O_CREAT | O_TRUNC)) != 0
                                                : path->use != RB_LOOKS_UP;
+}
+
+/* A path through a link has other names, so its event conflicts with those of all paths. */
+static bool finds_link(struct path *path) {
+    struct rb_place place;
+    bool has_link = rb_find_place(AT_FDCWD, path->name, true, &place) == 0 &&
+                    strcmp(place.seen, path->name) != 0;
+    snprintf(path->target, sizeof path->target, "%s", has_link ? place.seen : "");
+    return has_link;
 }
 
 /* Libraries read the system's own files as each machine's set-up demands, and no test changes
@@ -139,12 +149,14 @@ static void await_turn(struct rb_thread *self, const struct path *paths, size_t 
 }
 
 static void note_outcome(struct rb_thread *self, const struct path *path, long result) {
-    struct rb_object *object = rb_object_at(path->object);
-    rb_acquire(self, object);
+    rb_acquire_path(self, path->name);
+    rb_acquire_path(self, path->target);
     if (result < 0) {
         rb_event_failed(self);
     } else if (path->changes) {
-        rb_release(self, object);
+        rb_release_path(self, path->name);
+        if (*path->target)
+            rb_release_path(self, path->target);
         rb_spin_changed(self);
     }
 }
@@ -168,8 +180,7 @@ static void note_sharing(const struct rb_system_call *call, const struct path *p
 
 static void note_times(const struct rb_system_call *call, const struct path *path) {
     struct stat status;
-    bool sets_times =
-        call->number == SYS_utimensat || call->number == SYS_utimes || call->number == SYS_utime;
+    bool sets_times = rb_sets_times(call->number);
     bool is_new = path->use == RB_CREATES && call->number != SYS_link && call->number != SYS_linkat;
     if (!(is_new || sets_times || call->number == SYS_truncate) ||
         rb_view_status(path->name, !is_new, &status) < 0)
@@ -240,12 +251,14 @@ long rb_path_call(const struct rb_system_call *given) {
 
     struct rb_thread *self = rb_controls_world() ? call.self : NULL;
     rb_note_path_use();
+    bool shapes = shapes_tree(&call);
     for (size_t i = 0; i < count; i++) {
         paths[i].object = self ? object_of(paths[i].name) : 0;
+        shapes |= self && finds_link(&paths[i]);
         note_sharing(&call, &paths[i]);
     }
     if (self)
-        await_turn(self, paths, count, shapes_tree(&call), call.site);
+        await_turn(self, paths, count, shapes, call.site);
     long result = carry_out(&call, paths, count);
     for (size_t i = 0; self && i < count; i++)
         note_outcome(self, &paths[i], result);

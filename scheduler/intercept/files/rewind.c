@@ -37,7 +37,8 @@ static void check(long result, const char *path) {
 }
 
 static const char *joined(const char *folder, const char *name, char path[RB_PATH_SIZE]) {
-    snprintf(path, RB_PATH_SIZE, "%s/%s", folder, name);
+    if (snprintf(path, RB_PATH_SIZE, "%s/%s", folder, name) >= RB_PATH_SIZE)
+        check(-ENAMETOOLONG, folder);
     return path;
 }
 

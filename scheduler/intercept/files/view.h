@@ -70,6 +70,8 @@ void rb_path_to_read(const char *path, char real[RB_PATH_SIZE]);
 
 /* Before a call changes an open file. Returns false if that call must be left out. */
 bool rb_view_may_change(int fd);
+/* Before a call locks one, which other jobs would notice in the real tree. */
+void rb_view_prepare_lock(int fd);
 
 rb_handler rb_getcwd;
 

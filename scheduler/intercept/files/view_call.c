@@ -22,8 +22,7 @@ static void make_way(const struct rb_place *place) {
     }
 }
 
-/* Whether the program may add or remove that entry. The copy's own folders answer for themselves.
- */
+/* Whether the program may add or remove that entry. The copy's folders answer for themselves. */
 static long check_folder_of(const struct rb_place *place) {
     char folder[RB_PATH_SIZE];
     memcpy(folder, place->seen, strlen(place->seen) + 1);
@@ -96,6 +95,14 @@ static bool is_real_folder(const struct rb_place *place) {
     return place->layer == RB_REAL_TREE && S_ISDIR(place->status.st_mode);
 }
 
+/* Where the kernel must take a real folder for the schedule's own, the copy's stands in for it. */
+static long use_stand_in(struct rb_place *folder) {
+    make_way(folder);
+    long error = copy_one(folder);
+    folder->layer = RB_COPY;
+    return error == -EEXIST ? 0 : error;
+}
+
 static long prepare_creation(const struct rb_place *place) {
     if (place->layer != RB_NOWHERE)
         return -EEXIST;
@@ -152,6 +159,8 @@ static long prepare(const struct rb_system_call *call, const struct rb_path_argu
         return prepare_creation(place);
     if (place->layer == RB_NOWHERE)
         return use == RB_REPLACES ? prepare_creation(place) : -ENOENT;
+    if (call->number == SYS_inotify_add_watch)
+        return is_real_folder(place) ? use_stand_in(place) : copy_up(place);
     if (use == RB_LOOKS_UP)
         return GO_AHEAD;
     rb_mark_copy(true);
@@ -160,7 +169,10 @@ static long prepare(const struct rb_system_call *call, const struct rb_path_argu
     if (use == RB_CHANGES)
         return is_real_folder(place) ? change_real_folder(call->number) : copy_up(place);
     bool overwrites = use == RB_REPLACES && !(call->number == SYS_renameat2 && call->a[4]);
-    return check_folder_of(place) ?: (overwrites && is_real_folder(place) ? check_emptiness(place) : 0) ?: copy_up(place);
+    long error = check_folder_of(place);
+    if (!error && overwrites && is_real_folder(place))
+        error = check_emptiness(place);
+    return error ?: copy_up(place);
 }
 
 static bool follows_links(const struct rb_system_call *call, const struct rb_path_argument *rule) {
@@ -231,17 +243,32 @@ void rb_path_to_read(const char *path, char real[RB_PATH_SIZE]) {
     snprintf(real, RB_PATH_SIZE, "%s", is_moved ? rb_real_path(&place) : path);
 }
 
-bool rb_view_may_change(int fd) {
+/* Whether the descriptor reads something outside the copy that the view covers. */
+static bool find_real_place(int fd, struct rb_place *place) {
     char path[RB_PATH_SIZE];
+    return (rb_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) == O_RDONLY &&
+           rb_path_of(fd, path) == 0 && rb_find_place(AT_FDCWD, path, false, place) == 0 &&
+           place->layer != RB_ALWAYS_REAL;
+}
+
+bool rb_view_may_change(int fd) {
     struct rb_place place;
     if (!rb_copy_root())
         return true;
     rb_mark_copy(true);
-    if ((rb_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY || rb_path_of(fd, path) != 0 ||
-        rb_find_place(AT_FDCWD, path, false, &place) < 0 || place.layer == RB_ALWAYS_REAL)
-        return true;
-    return place.layer == RB_REAL_TREE && S_ISREG(place.status.st_mode) &&
-           rb_end_of(fd).kind == RB_FILE && copy_up(&place) == 0;
+    return !find_real_place(fd, &place) ||
+           (place.layer == RB_REAL_TREE && S_ISREG(place.status.st_mode) &&
+            rb_end_of(fd).kind == RB_FILE && copy_up(&place) == 0);
+}
+
+void rb_view_prepare_lock(int fd) {
+    struct rb_place place;
+    if (!rb_copy_root() || !find_real_place(fd, &place))
+        return;
+    if (!is_real_folder(&place))
+        copy_up(&place);
+    else if (use_stand_in(&place) == 0)
+        rb_replace_object(fd, rb_syscall(SYS_openat, AT_FDCWD, place.copy, O_RDONLY));
 }
 
 long rb_getcwd(const struct rb_system_call *call) {

@@ -1,6 +1,8 @@
 #include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/files/view.h"
 
+#include <stdlib.h>
+
 enum { MAX_HIDDEN = 1 << 16, MAX_LINKS = 40 };
 
 static struct shared {
@@ -102,7 +104,7 @@ void rb_absolute_path(int folder, const char *path, char absolute[RB_PATH_SIZE])
 
 static bool is_always_real(const char *path) {
     return rb_is_within(path, "/proc") || rb_is_within(path, "/sys") ||
-           rb_is_within(path, rb_config.folder) ||
+           (*root && rb_is_within(path, rb_config.folder)) ||
            (rb_is_within(path, "/dev") && path[strlen("/dev")] && !rb_is_within(path, "/dev/shm"));
 }
 
@@ -149,13 +151,42 @@ static long follow_link(struct rb_place *place, char path[RB_PATH_SIZE], const c
     return 0;
 }
 
+/* The descriptor that `path` begins by naming, or AT_FDCWD, and what follows in `rest`. Else -1. */
+static int named_descriptor(char *path, char **rest) {
+    static const char *const tables[] = {"/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/"};
+    static const char working_folder[] = "/proc/self/cwd";
+    for (size_t i = 0; i < RB_COUNT(tables); i++)
+        if (strncmp(path, tables[i], strlen(tables[i])) == 0 && path[strlen(tables[i])])
+            return (int)strtol(path + strlen(tables[i]), rest, 10);
+    if (!rb_is_within(path, working_folder))
+        return -1;
+    *rest = path + strlen(working_folder);
+    return AT_FDCWD;
+}
+
+/* The kernel would follow such a link past the view, to a real file that is open for reading. */
+static void leave_proc(char path[RB_PATH_SIZE], bool follows) {
+    char *rest, target[RB_PATH_SIZE];
+    int fd = named_descriptor(path, &rest);
+    if (fd == -1 || (*rest ? *rest != '/' : !follows) ||
+        (fd != AT_FDCWD && (rb_syscall(SYS_fcntl, fd, F_GETFL) & O_ACCMODE) != O_RDONLY))
+        return;
+    long layer = rb_path_of(fd, target);
+    if ((layer == 0 ? rb_syscall(SYS_access, target, F_OK) == 0 : layer > 0 && *rest) &&
+        strlen(target) + strlen(rest) < RB_PATH_SIZE) {
+        memmove(path + strlen(target), rest, strlen(rest) + 1);
+        mempcpy(path, target, strlen(target));
+    }
+}
+
 long rb_find_place(int folder, const char *path, bool follows, struct rb_place *place) {
     char left[RB_PATH_SIZE];
     if (!*path || strlen(path) >= sizeof left)
         return *path ? -ENAMETOOLONG : -ENOENT;
-    if (rb_is_within(path, root))
+    if (*root && rb_is_within(path, root))
         path = path[strlen(root)] ? path + strlen(root) : "/";
-    long error = start_of(folder, memcpy(left, path, strlen(path) + 1), place->seen);
+    leave_proc(memcpy(left, path, strlen(path) + 1), follows);
+    long error = start_of(folder, left, place->seen);
     const char *name = left;
     for (int links = 0; error >= 0;) {
         name += strspn(name, "/");

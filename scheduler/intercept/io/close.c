@@ -37,6 +37,8 @@ static void note_closing(struct rb_thread *self, int fd, unsigned flags, rb_site
     struct rb_end end = rb_end_of(fd);
     if (is_checked(self, fd, site) && (end.kind != RB_FOREIGN || !rb_is_prebuilt(site)))
         rb_check_range(self, rb_descriptor_byte(fd), 1, flags, site);
+    if (self && end.kind == RB_FILE && rb_files[end.file].lockers)
+        rb_release(self, rb_object_at(RB_FILE_OBJECT(end.file)));
     if (self && end.kind != RB_FOREIGN && end.kind != RB_FILE) {
         rb_check_close(self, fd, site);
         rb_release_through(self, end);

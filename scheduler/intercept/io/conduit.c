@@ -4,6 +4,7 @@
 
 #include <fcntl.h>
 #include <sys/eventfd.h>
+#include <sys/ioctl.h>
 
 struct rb_ends rb_ends;
 static RB_TRAVELS uint32_t conduit_count;
@@ -133,6 +134,11 @@ void rb_adopt_descriptors(void) {
             rb_syscall(SYS_fstat, fd, &status) == 0 && is_own_conduit(&status))
             rb_opened(fd, S_ISSOCK(status.st_mode) ? RB_SOCKET_PAIR : RB_FIFO, 0);
     }
+}
+
+bool rb_is_terminal(int fd, const struct stat *status) {
+    return rb_controls_world() && S_ISCHR(status->st_mode) &&
+           rb_syscall(SYS_ioctl, fd, TIOCGWINSZ, &(struct winsize){0}) == 0;
 }
 
 long rb_open_pair(const struct rb_system_call *call) {

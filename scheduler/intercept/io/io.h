@@ -43,7 +43,8 @@ enum rb_end_trait {
     RB_WAS_SHUT = 32,     /* for writing */
     RB_HOLDS_LOCK = 64,
     RB_IS_RANDOM = 128,
-    RB_IS_DEVICE = 256
+    RB_IS_DEVICE = 256,
+    RB_IS_CONNECTING = 512 /* it has said EINPROGRESS, and not yet that it is done */
 };
 
 /* One end of a *conduit*. Duplicates of a descriptor are the same end. */
@@ -103,7 +104,14 @@ void rb_replace_object(int fd, long fresh);
 void rb_note_foreign_descriptors(void);
 void rb_adopt_descriptors(void);
 
+/* A terminal is foreign, since a read from it may wait. */
+bool rb_is_terminal(int fd, const struct stat *status);
+
 rb_handler rb_open_pair, rb_eventfd;
+
+/* ---- passing.c: a descriptor that goes through a Unix socket stays the end that it was ---- */
+
+void rb_note_passed_descriptors(struct msghdr *message, bool were_sent);
 
 /* ---- close.c: the life of a descriptor's number ---- */
 
@@ -203,6 +211,10 @@ rb_handler rb_transfer, rb_transfer_at;
 /* The event in which a listener has a connection to accept. Returns a negated errno if it has none.
  */
 long rb_await_connection(struct rb_thread *self, int fd, rb_site site);
+
+/* ---- relay.c ---- */
+
+rb_handler rb_relay;
 
 /* ---- stream.c: where a connection differs from the Unix socket that carries it ---- */
 

@@ -117,6 +117,8 @@ static long move(struct rb_thread *self, const struct transfer *transfer, struct
         rb_event_failed(self);
         return count;
     }
+    if (message->msg_controllen && rb_controls_world())
+        rb_note_passed_descriptors(message, transfer->writes);
     size_t left = (size_t)count;
     for (size_t i = 0; left && i < message->msg_iovlen; i++) {
         size_t size = RB_MIN(left, message->msg_iov[i].iov_len);
@@ -221,7 +223,8 @@ static enum foreigner examine_foreigner(struct transfer *transfer) {
     if (!transfer->writes)
         warn_if_empty_input(transfer, &status);
     /* An inotify descriptor and its like have no type. */
-    if (status.st_mode & S_IFMT && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode))
+    if (status.st_mode & S_IFMT && !S_ISFIFO(status.st_mode) && !S_ISSOCK(status.st_mode) &&
+        !rb_is_terminal(transfer->fd, &status))
         return NEVER_WAITS;
     transfer->on_socket |= S_ISSOCK(status.st_mode);
     if (!transfer->writes)
@@ -274,6 +277,7 @@ long rb_transfer_at(const struct rb_system_call *call) {
         return rb_transfer(&plain);
     }
     struct iovec piece = {(void *)call->a[1], (size_t)call->a[2]};
+    rb_test_cancel(call->self);
     if (rb_end_of((int)call->a[0]).kind == RB_FILE)
         rb_file_step(call->self, (int)call->a[0], writes, call->site);
     return pass_on(call, is_single ? &piece : piece.iov_base, writes);

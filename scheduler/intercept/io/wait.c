@@ -88,7 +88,7 @@ bool rb_look_again(void) {
     return any;
 }
 
-/* Some calls that feed a descriptor are no events, as splice. */
+/* Some calls that feed a descriptor are no events, as vmsplice and tee. */
 static void look_before_idling(void) {
     rb_look_again();
 }

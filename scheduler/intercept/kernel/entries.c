@@ -57,6 +57,10 @@ RB_ENTRY(preadv64v2, SYS_preadv2, a, b, c, d, 0, e)
 RB_ENTRY(pwritev2, SYS_pwritev2, a, b, c, d, 0, e)
 RB_ENTRY(pwritev64v2, SYS_pwritev2, a, b, c, d, 0, e)
 RB_ENTRY(pselect, SYS_pselect6, a, b, c, d, e, (long)&f)
+RB_ENTRY(sendfile64, SYS_sendfile, a, b, c, d)
+RB_ENTRY(killpg, SYS_kill, -(int)a, b)
+RB_ENTRY(getpgrp, SYS_getpgid, 0)
+RB_ENTRY(setpgrp, SYS_setpgid, 0, 0)
 RB_ENTRY(signalfd, SYS_signalfd4, a, b, sizeof(uint64_t), c)
 
 /* The fortified forms, which prebuilt libraries call. A buffer that is too small is left to the

@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
+#include <sys/time.h>
 
 struct patch {
     const char *symbol;
@@ -45,30 +46,9 @@ static long without_cancellation(long number, const long a[6], uintptr_t caller)
     return result;
 }
 
-/* clang-format off */
-SAME(open) SAME(openat) SAME(close) SAME(close_range) SAME(dup) SAME(dup2) SAME(dup3) SAME(pipe2)
-SAME(read) SAME(write) SAME(pread64) SAME(pwrite64) SAME(writev) SAME(lseek) SAME(getdents64)
-SAME(fcntl) SAME(ioctl) SAME(flock) SAME(fsync) SAME(fdatasync) SAME(memfd_create)
-SAME(fstat) SAME(ftruncate) SAME(fallocate) SAME(fchmod) SAME(fchown)
-SAME(stat) SAME(lstat) SAME(statx) SAME(statfs) SAME(access) SAME(readlink) SAME(readlinkat)
-SAME(chdir) SAME(mkdir) SAME(mkdirat) SAME(mknodat) SAME(symlink) SAME(symlinkat) SAME(link) SAME(linkat)
-SAME(unlink) SAME(unlinkat) SAME(rmdir) SAME(rename) SAME(renameat) SAME(renameat2)
-SAME(truncate) SAME(chmod) SAME(chown) SAME(lchown) SAME(fchownat) SAME(utime) SAME(utimes) SAME(utimensat)
-SAME(setxattr) SAME(removexattr) SAME(getxattr) SAME(inotify_add_watch)
-SAME(execve) SAME(execveat) SAME(wait4)
-    /* clang-format on */
+#include "scheduler/intercept/kernel/patches.def"
 
-    PATCH(creat, open, a, O_CREAT | O_WRONLY | O_TRUNC, b) PATCH(fstatat, newfstatat, a, b, c, d)
-        PATCH(futimens, utimensat, a, 0, b)
-            PATCH(fexecve, execveat, a, (long)"", b, c, AT_EMPTY_PATH) PATCH(wait, wait4, -1, a)
-                PATCH(waitpid, wait4, a, b, c) PATCH(waitid, waitid, a, b, c, d)
-                    PATCH_WITH(without_cancellation, __open_nocancel, open, a, b, c)
-                        PATCH_WITH(without_cancellation, __close_nocancel, close, a)
-                            PATCH_WITH(without_cancellation, __read_nocancel, read, a, b, c)
-                                PATCH_WITH(without_cancellation, __write_nocancel, write, a, b, c)
-
-                                    static long access_at(long folder, long path, long mode,
-                                                          int flags) {
+static long access_at(long folder, long path, long mode, int flags) {
     return rb_make_call(flags ? SYS_faccessat2 : SYS_faccessat,
                         (const long[6]){folder, path, mode, flags}, RB_CALLER_ADDRESS);
 }
@@ -85,6 +65,17 @@ static long change_mode_at(long folder, long path, long mode, int flags) {
     return rb_make_call(SYS_fchmodat, (const long[6]){folder, path, mode}, RB_CALLER_ADDRESS);
 }
 REPLACE(fchmodat, change_mode_at)
+
+static long set_times_of_link(long path, const struct timeval *given) {
+    struct timespec times[2];
+    for (size_t i = 0; given && i < RB_COUNT(times); i++)
+        TIMEVAL_TO_TIMESPEC(&given[i], &times[i]);
+    return rb_make_call(
+        SYS_utimensat,
+        (const long[6]){AT_FDCWD, path, given ? (long)times : 0, AT_SYMLINK_NOFOLLOW},
+        RB_CALLER_ADDRESS);
+}
+REPLACE(lutimes, set_times_of_link)
 
 static char *working_folder(char *buffer, size_t size) {
     char path[RB_PATH_SIZE];

@@ -14,6 +14,10 @@ static long absent(const struct rb_system_call *call RB_UNUSED) {
     return -ENOSYS;
 }
 
+static long absent_if_private(const struct rb_system_call *call) {
+    return rb_config.is_private ? -ENOSYS : rb_pass_on(call);
+}
+
 #define NUMBER(name, ...) [SYS_##name] = {.effect = __VA_ARGS__},
 #define FUNCTION NUMBER
 

@@ -1,5 +1,6 @@
 /* The ways in which a program ends, well or badly. */
 #include "scheduler/intercept/process/cleanup.h"
+#include "scheduler/intercept/process/life.h"
 #include "scheduler/intercept/process/signal.h"
 
 #include <stdlib.h>
@@ -75,6 +76,10 @@ RB_INTERCEPTOR void _exit(int status) {
 }
 
 RB_ALIAS(_Exit, _exit);
+
+long rb_exit_group(const struct rb_system_call *call) {
+    rb_end_program((int)call->a[0], call->site);
+}
 
 /* The handler of SIGABRT may jump out. If it ends the program instead, this is still the cause. */
 static void prepare_to_abort(struct rb_fault_note fault) {

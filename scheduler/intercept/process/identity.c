@@ -37,12 +37,25 @@ pid_t rb_real_id(pid_t id) {
                                     : id;
 }
 
-/* Both arguments of setpgid are ids, and getpgid and getsid ignore a second. */
+pid_t rb_visible_id(pid_t real) {
+    uint32_t member = rb_member_with_id(real);
+    return member != RB_NONE                ? rb_member_id(member)
+           : real == rb_syscall(SYS_getpid) ? rb_process_id()
+                                            : real;
+}
+
+/* Groups are the kernel's, which knows that of a process until it is reaped. */
+bool rb_is_in_group(uint32_t member, pid_t group) {
+    return rb_members[member].state != RB_MEMBER_REAPED &&
+           rb_syscall(SYS_getpgid, rb_members[member].real_id) ==
+               (group ? rb_real_id(group) : rb_syscall(SYS_getpgid, 0));
+}
+
+/* Both arguments of setpgid are ids, and the other calls ignore those that they lack. */
 long rb_on_real_ids(const struct rb_system_call *call) {
     long result = rb_pass_on(&(struct rb_system_call){
         call->number, .a = {rb_real_id((pid_t)call->a[0]), rb_real_id((pid_t)call->a[1])}});
-    uint32_t member = rb_member_with_id((pid_t)result);
-    return member == RB_NONE ? result : rb_member_id(member);
+    return rb_visible_id((pid_t)result);
 }
 
 long rb_get_parent_id(const struct rb_system_call *call) {

@@ -17,6 +17,9 @@ pid_t rb_member_id(uint32_t member);
 uint32_t rb_member_with_id(pid_t id);
 /* What the kernel calls that process. An id that is none of the schedule's stays as it is. */
 pid_t rb_real_id(pid_t id);
+pid_t rb_visible_id(pid_t real);
+/* The group 0 is the caller's. */
+bool rb_is_in_group(uint32_t member, pid_t group);
 
 /* cpu.c has these. */
 rb_handler rb_getcpu, rb_get_affinity, rb_set_affinity, rb_get_policy, rb_set_policy;

@@ -27,6 +27,6 @@ int rb_join(struct rb_thread *self, pthread_t handle, void **result, uint64_t de
             rb_site site);
 int rb_detach(struct rb_thread *self, pthread_t handle, rb_site site);
 
-rb_handler rb_sched_yield, rb_prctl;
+rb_handler rb_sched_yield, rb_prctl, rb_exit_group;
 
 #endif

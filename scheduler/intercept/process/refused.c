@@ -15,7 +15,6 @@ static void refuse_signal(struct rb_detoured_call *call) {
     refuse(call, "whose signals racebench cannot schedule");
 }
 
-RB_DETOUR(clone, refuse_thread)
 RB_DETOUR(aio_read, refuse_thread)
 RB_DETOUR(aio_read64, refuse_thread)
 RB_DETOUR(aio_write, refuse_thread)

@@ -3,6 +3,7 @@
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/sync/sync.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 struct sending {
@@ -45,28 +46,57 @@ static int send_here(struct rb_thread *receiver, struct sending sending) {
     return error;
 }
 
-static int send_to_member(uint32_t index, bool to_group, struct sending sending) {
-    if (sending.signal && !is_valid(sending.signal))
-        return EINVAL;
-    siginfo_t info = await_sending(sending, false);
+static int deliver(uint32_t index, const siginfo_t *info) {
     const struct rb_member *member = &rb_members[index];
-    rb_release_to_others(rb_self);
     if (member->state == RB_MEMBER_OUTSIDE)
-        return (int)-rb_syscall(SYS_kill, to_group ? -member->real_id : member->real_id,
-                                sending.signal);
-    if (member->state == RB_MEMBER_CONTROLLED && sending.signal)
-        rb_mail(index, &info);
+        return (int)-rb_syscall(SYS_kill, member->real_id, info->si_signo);
+    if (member->state == RB_MEMBER_CONTROLLED && info->si_signo)
+        rb_mail(index, info);
     return member->state == RB_MEMBER_REAPED ? ESRCH : 0;
+}
+
+static int send_to_member(uint32_t index, struct sending sending) {
+    siginfo_t info = await_sending(sending, false);
+    rb_release_to_others(rb_self);
+    return deliver(index, &info);
+}
+
+static bool has_controlled_member(pid_t group) {
+    for (uint32_t index = 0; index < rb_family.count; index++)
+        if (rb_members[index].state == RB_MEMBER_CONTROLLED && rb_is_in_group(index, group))
+            return true;
+    return false;
+}
+
+/* Only the kernel can reach an uncontrolled child's own children, but it would reach all. */
+static int send_to_group(pid_t group, struct sending sending) {
+    siginfo_t info = await_sending(sending, false);
+    rb_release_to_others(rb_self);
+    if (!has_controlled_member(group))
+        return (int)-rb_syscall(SYS_kill, -rb_real_id(group), sending.signal);
+    for (uint32_t index = 0; index < rb_family.count; index++)
+        if (index != rb_own_member && rb_is_in_group(index, group))
+            deliver(index, &info);
+    return rb_is_in_group(rb_own_member, group) ? send_here(NULL, sending) : 0;
+}
+
+/* Whether the caller is a child that has left the group of the first process. */
+static bool has_own_group(void) {
+    return rb_own_member && !rb_is_in_group(0, 0);
 }
 
 /* Returns -1 if the process is none of the schedule's. */
 static int send_to_process(pid_t id, struct sending sending) {
     if (id > 0 && rb_is_own_id(id))
         return send_here(NULL, sending);
-    uint32_t member = rb_member_with_id(id < 0 ? -id : id);
-    if (member == rb_own_member)
-        return send_here(NULL, sending);
-    return member == RB_NONE ? -1 : send_to_member(member, id < 0, sending);
+    uint32_t member = rb_member_with_id(abs(id));
+    if (id ? member == RB_NONE : !has_own_group())
+        return -1;
+    if (sending.signal && !is_valid(sending.signal))
+        return EINVAL;
+    if (id <= 0)
+        return send_to_group(-id, sending);
+    return member == rb_own_member ? send_here(NULL, sending) : send_to_member(member, sending);
 }
 
 RB_INTERCEPTOR int raise(int signal) {
@@ -79,7 +109,7 @@ RB_INTERCEPTOR int raise(int signal) {
 long rb_kill(const struct rb_system_call *call) {
     pid_t id = (pid_t)call->a[0];
     int signal = (int)call->a[1];
-    if (signal && (id == 0 || id == -1))
+    if (signal && (id == -1 || (id == 0 && !has_own_group())))
         rb_refuse(
             "%s calls kill for a group of processes that includes racebench; name the process",
             rb_module_name(rb_site_at(call->caller)));

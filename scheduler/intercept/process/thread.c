@@ -202,6 +202,8 @@ long rb_prctl(const struct rb_system_call *call) {
     } else if ((int)call->a[0] == PR_SET_NAME) {
         snprintf(name, sizeof name, "%.*s", NAME_ROOM - 1, (const char *)call->a[1]);
         rb_set_thread_name(call->self, name);
+    } else if ((int)call->a[0] == PR_SET_PDEATHSIG && rb_own_member) {
+        rb_me->parent_death_signal = (int)call->a[1];
     } else {
         return rb_pass_on(call);
     }

@@ -105,7 +105,7 @@ static long bind_name(int fd, struct rb_address address) {
         is_internet && (rb_socket_option(fd, SOL_SOCKET, SO_REUSEPORT) ||
                         (type == SOCK_DGRAM && rb_socket_option(fd, SOL_SOCKET, SO_REUSEADDR)));
     if (is_mapped && is_internet && !address.v4.sin_port)
-        address.v4.sin_port = rb_unused_port();
+        address.v4.sin_port = rb_unused_port(false);
     if (is_mapped && !shares && (is_internet || !*address.local.sun_path) &&
         rb_is_taken(&address, type, is_v6_only))
         return -EADDRINUSE;
@@ -132,6 +132,8 @@ long rb_bind(const struct rb_system_call *call) {
     if (!address.size || address.any.sa_family != rb_socket_option(fd, SOL_SOCKET, SO_DOMAIN))
         return rb_pass_on(call);
     int type = rb_type_of(rb_end_of(fd));
+    if (!rb_config.is_private && rb_is_carried(&address, type) && !address.v4.sin_port)
+        address.v4.sin_port = rb_unused_port(true);
     if (!rb_is_internet(&address) || rb_is_carried(&address, type) ||
         (type == SOCK_DGRAM && rb_is_local(&address)))
         return bind_name(fd, address);
@@ -151,11 +153,19 @@ struct rb_socket_name *rb_own_name(int fd) {
     return rb_name_behind(&real);
 }
 
-struct rb_socket_name *rb_find_target(const struct rb_address *target, int type) {
+static struct rb_socket_name *name_reached(const struct rb_address *target, int type) {
     if (rb_is_internet(target))
         return rb_is_local(target) ? rb_name_at(target, type, 0) : NULL;
     ino_t inode = inode_at(target);
     return inode || !*target->local.sun_path ? rb_name_at(target, type, inode) : NULL;
+}
+
+struct rb_socket_name *rb_find_target(const struct rb_address *target, int type) {
+    struct rb_socket_name *name = name_reached(target, type);
+    /* One from before the snapshot is emptied when it is first met, which must not come later. */
+    if (name && name->end.traits & RB_BEFORE_SNAPSHOT)
+        rb_end_of(rb_descriptor_for(name->end.conduit, 0));
+    return name;
 }
 
 /* TCP only delays a connection that a full queue has no room for. */
@@ -198,6 +208,7 @@ void rb_give_up_socket(int fd) {
     if (name) {
         long real = rb_syscall(SYS_socket, name->seen.any.sa_family, SOCK_STREAM, 0);
         rb_apply_socket_options(rb_end_of(fd).conduit, real, true);
+        rb_syscall(SYS_setsockopt, real, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
         long error = rb_syscall(SYS_bind, real, &name->seen.storage, name->seen.size);
         if (!error && rb_socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN))
             error = rb_syscall(SYS_listen, real, SOMAXCONN);
@@ -209,6 +220,19 @@ void rb_give_up_socket(int fd) {
         *name = (struct rb_socket_name){0};
     }
     rb_change_end(fd, (struct rb_end){0});
+}
+
+void rb_adopt_sockets(void) {
+    for (int fd = 0; fd < rb_ends.count; fd++) {
+        struct rb_address real = rb_real_address_of(fd, SYS_getsockname);
+        const struct rb_socket_name *name = rb_name_behind(&real);
+        if (rb_ends.of[fd].kind != RB_SOCKET_PAIR || !name)
+            continue;
+        if (name->type == SOCK_DGRAM || rb_socket_option(fd, SOL_SOCKET, SO_ACCEPTCONN))
+            rb_change_end(fd, name->end);
+        else
+            rb_set_traits(fd, RB_IS_STREAM | (name->end.traits & RB_IS_TCP), true);
+    }
 }
 
 void rb_use_real_ports(void) {

@@ -67,7 +67,15 @@ static long connect_to_own(const struct rb_system_call *call,
         rb_release_to_others(call->self);
         rb_conduit_changed(call->self, listener->end);
     }
-    return is_tcp && rb_syscall(SYS_fcntl, fd, F_GETFL) & O_NONBLOCK ? -EINPROGRESS : 0;
+    bool is_connecting = is_tcp && rb_syscall(SYS_fcntl, fd, F_GETFL) & O_NONBLOCK;
+    rb_set_traits(fd, RB_IS_CONNECTING, is_connecting);
+    return is_connecting ? -EINPROGRESS : 0;
+}
+
+static long connect_again(int fd) {
+    bool was_connecting = rb_end_of(fd).traits & RB_IS_CONNECTING;
+    rb_set_traits(fd, RB_IS_CONNECTING, false);
+    return was_connecting ? 0 : -EISCONN;
 }
 
 long rb_connect(const struct rb_system_call *call) {
@@ -77,7 +85,7 @@ long rb_connect(const struct rb_system_call *call) {
     if (call->self)
         rb_test_cancel(call->self);
     if (!rb_await_socket(call))
-        return rb_end_of(fd).traits & RB_IS_TCP ? -EISCONN : connect_outside(call);
+        return rb_end_of(fd).traits & RB_IS_TCP ? connect_again(fd) : connect_outside(call);
     int type = rb_type_of(rb_end_of(fd));
     if (!target.size || target.any.sa_family == AF_UNSPEC)
         return rb_pass_on(call);

@@ -8,11 +8,16 @@ static struct shared {
     struct rb_socket_name names[MAX_NAMES];
 } * shared;
 static RB_TRAVELS size_t name_count;
+static size_t first_port_of_job;
 
 #define FOR_EACH_NEWEST_FIRST(name)                                                                \
     for (struct rb_socket_name * (name) = shared->names + name_count; (name)-- > shared->names;)
 
+/* Linux usually hands out no port from 61,000 up, and the ids of a run's jobs lie close together.
+ */
 void rb_socket_names_init(void) {
+    enum { FIRST_SPARE_PORT = 61000, PORTS_OF_JOB = 8, BLOCKS = 509 };
+    first_port_of_job = FIRST_SPARE_PORT + (size_t)rb_syscall(SYS_getpid) % BLOCKS * PORTS_OF_JOB;
     shared = rb_reserve_shared(sizeof *shared);
 }
 
@@ -110,8 +115,9 @@ void rb_make_abstract(struct rb_socket_name *name) {
     name->real.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
 }
 
-in_port_t rb_unused_port(void) {
-    for (size_t number = FIRST_FREE_PORT + name_count;; number++) {
+in_port_t rb_unused_port(bool may_become_real) {
+    size_t first = may_become_real ? first_port_of_job : FIRST_FREE_PORT + name_count;
+    for (size_t number = first;; number++) {
         in_port_t port = htons((uint16_t)number);
         bool is_used = false;
         FOR_EACH_NEWEST_FIRST(name) {

@@ -1,3 +1,4 @@
+#include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/sockets/sockets.h"
 
 /* The latest that have been set on TCP sockets. */
@@ -72,6 +73,8 @@ long rb_get_socket_option(const struct rb_system_call *call) {
         return result;
     rb_access_for(call->caller, (void *)call->a[3], *size, RB_WRITES);
     rb_access_for(call->caller, size, sizeof *size, RB_WRITES);
+    if (level == SOL_SOCKET && name == SO_PEERCRED && *size == sizeof(struct ucred))
+        ((struct ucred *)call->a[3])->pid = rb_visible_id(((struct ucred *)call->a[3])->pid);
     if (option)
         memcpy((void *)call->a[3], option->value, RB_MIN(*size, option->size));
     return result;

@@ -60,8 +60,8 @@ bool rb_is_local(const struct rb_address *address);
 struct rb_socket_name *rb_add_name(const struct rb_address *seen, int type);
 /* Gives it an abstract address that no socket has had. */
 void rb_make_abstract(struct rb_socket_name *name);
-/* One that no name has. */
-in_port_t rb_unused_port(void);
+/* One that no name has. If it `may_become_real`, it differs from job to job. */
+in_port_t rb_unused_port(bool may_become_real);
 
 /* The latest name that a socket which sends to `target` would reach, or NULL. */
 struct rb_socket_name *rb_name_at(const struct rb_address *target, int type, ino_t inode);
@@ -101,6 +101,9 @@ struct rb_socket_name *rb_own_name(int fd);
 
 /* The name that a socket of this type reaches at `target`, or NULL. */
 struct rb_socket_name *rb_find_target(const struct rb_address *target, int type);
+
+/* After rb_adopt_descriptors: those that have a name are again what they were before the exec. */
+void rb_adopt_sockets(void);
 
 /* The program is about to have a child. */
 void rb_use_real_ports(void);

@@ -1,4 +1,4 @@
-// seeds: 100
+// forks: may receive descriptors
 // A pipe's end still orders its reader after its writer when it has gone through a socket.
 #include "../both.h"
 #include "loopback.h"

@@ -57,10 +57,12 @@ static void compare(const char *family, int first_seed, const char *option, cons
     cr_assert(mkdir(first, 0700) == 0 && chdir(first) == 0);
     if (strcmp(family, "file") == 0)
         plant_trees();
+    g_autofree char *here = g_get_current_dir();
     const char *schedules = strcmp(value, "restore") == 0 ? "2" : "1";
-    struct rb_test_process *run = rb_test_finish(
-        START("run", "--private", "--jobs", "1", "--first-seed", first, "--seeds", schedules,
-              option, value, RB_EXPLORED, family, first, last, "/proc/self/cwd/explored.txt"));
+    struct rb_test_process *run =
+        rb_test_finish(START("run", "--private", "--jobs", "1", "--first-seed", first, "--seeds",
+                             schedules, option, value, RB_EXPLORED, family, first, last,
+                             rb_test_format("/proc/self/root%s/explored.txt", here)));
     cr_expect_eq(run->status, 0, "%s:\n%.2000s\n%.2000s", what, run->err, run->out);
     rb_test_expect(0, rb_test_start(WORDS(RB_NATIVE, family, first, last, "native.txt")));
 

@@ -50,3 +50,8 @@ Test(children, one_that_never_ends_is_a_timeout_in_its_own_code) {
     rb_test_contains(rb_test_text(rb_test_finding(report, "timeout"), "locations.0"),
                      "endless.c:2");
 }
+
+Test(children, a_port_that_becomes_real_is_free_for_each_schedule_and_each_job) {
+    REPORT(0, "run", "--jobs", "2", "--seeds", "40", "--block", "20",
+           BUILD("tests/scheduler/subjects/forking_server.c"));
+}

@@ -285,8 +285,7 @@ struct rb_done_reply {
 #define RB_DESCRIPTOR_OBJECT(number) (UINT64_C(2) << 60 | (number))
 #define RB_THREAD_TABLE_OBJECT (UINT64_C(3) << 60) /* what RB_OP_CREATE writes */
 #define RB_CLOCK_OBJECT (UINT64_C(4) << 60)
-/* A path, and the contents of a file. Their events are RB_OP_OTHER, and NAME says which they are.
- */
+/* A path, and a file's contents. Their events are RB_OP_OTHER, and NAME says which they are. */
 #define RB_PATH_OBJECT(number) (UINT64_C(5) << 60 | (number))
 #define RB_FILE_OBJECT(number) (UINT64_C(6) << 60 | (number))
 /* RB_OP_SIGNAL sends it, RB_OP_OTHER begins its handler, and RB_OP_WAKE waits for any, as number 0.

@@ -22,8 +22,7 @@ void rb_follow_begin(const struct rb_given_plan *plan, bool strict);
 void rb_follow_near(const struct rb_given_plan *plan, struct rb_run *room,
                     const struct rb_schedule *schedule);
 
-/* The plan's next turn, which has no thread if it is another process's, or if the plan has ended.
- */
+/* The plan's next turn, which has no thread if it is another process's or the plan has ended. */
 struct rb_turn rb_follow_turn(struct rb_thread *self);
 
 /* Sets the choice's value if it is the plan's to make. */

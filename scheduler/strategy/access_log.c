@@ -84,8 +84,7 @@ static void note_object(struct rb_access_log *log, const struct rb_event *event,
     *touch_slot(log, object, key, event->thread) = log->touch_count;
 }
 
-/* An opaque call counts by its first range. A call on a file has an object, and touches a few more.
- */
+/* An opaque call counts by its first range. A call on a file has an object, and a few more. */
 static void note_touch(struct rb_access_log *log, const struct rb_event *event, uint32_t step) {
     if (!event->size) {
         note_object(log, event, (uintptr_t)event->ranges[0].start, true, step);

@@ -1,6 +1,5 @@
 /* What the program has made before its snapshot may be open or mapped, so it must keep its inodes.
- * The snapshot therefore saves two trees: one of links to those files, and one of their contents.
- */
+ * The snapshot therefore saves two trees: of links to those files, and of their contents. */
 #include "scheduler/intercept/files/view.h"
 
 #include <unistd.h>

@@ -95,8 +95,7 @@ void rb_opened_as(long fd, struct rb_end end);
 void rb_change_end(int fd, struct rb_end end);
 void rb_set_traits(int fd, unsigned traits, bool value);
 
-/* Puts the kernel's object `fresh` under every duplicate of `fd`, with their flags, and closes it.
- */
+/* Puts the object of `fresh` under every duplicate of `fd`, with their flags, and closes it. */
 void rb_replace_object(int fd, long fresh);
 
 /* What a program that a member has executed inherits is the schedule's own, unless the first
@@ -208,8 +207,7 @@ bool rb_wait_deadline(long timeout, bool is_timespec, uint64_t *deadline);
 
 rb_handler rb_transfer, rb_transfer_at;
 
-/* The event in which a listener has a connection to accept. Returns a negated errno if it has none.
- */
+/* The event in which a listener has a connection to accept. Returns a negated errno if none. */
 long rb_await_connection(struct rb_thread *self, int fd, rb_site site);
 
 /* ---- relay.c ---- */

@@ -13,8 +13,7 @@ static size_t first_port_of_job;
 #define FOR_EACH_NEWEST_FIRST(name)                                                                \
     for (struct rb_socket_name * (name) = shared->names + name_count; (name)-- > shared->names;)
 
-/* Linux usually hands out no port from 61,000 up, and the ids of a run's jobs lie close together.
- */
+/* Linux usually hands out no port from 61,000 up, and the jobs' ids lie close together. */
 void rb_socket_names_init(void) {
     enum { FIRST_SPARE_PORT = 61000, PORTS_OF_JOB = 8, BLOCKS = 509 };
     first_port_of_job = FIRST_SPARE_PORT + (size_t)rb_syscall(SYS_getpid) % BLOCKS * PORTS_OF_JOB;
@@ -56,8 +55,7 @@ struct rb_address rb_real_address_of(int fd, long number) {
     return address;
 }
 
-/* ---- Internet addresses. Here each host is an IPv6 one, and each port lies where IPv4's does ----
- */
+/* ---- Internet addresses. Each host is an IPv6 one, and a port lies where IPv4's does ---- */
 
 static struct in6_addr host_of(const struct rb_address *address) {
     struct in6_addr mapped = {.s6_addr32 = {0, 0, htonl(0xffff), address->v4.sin_addr.s_addr}};

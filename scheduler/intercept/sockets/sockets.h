@@ -86,8 +86,7 @@ int rb_socket_option(int fd, int level, int option);
 
 rb_handler rb_socket, rb_bind, rb_listen, rb_get_socket_name;
 
-/* The event of a call on a socket that has no peer. Returns false if it is no socket of that kind.
- */
+/* The event of a call on a socket that has no peer. Returns false if it is no such socket. */
 bool rb_await_socket(const struct rb_system_call *call);
 
 /* Whether this is a TCP socket on a local address, and so is carried by a Unix one. */
@@ -118,8 +117,7 @@ rb_handler rb_connect, rb_accept, rb_shutdown;
 
 rb_handler rb_exchange, rb_exchange_several;
 
-/* Where the kernel is to send for `target`. `conduit` gets the receiver, or 0 if that is unknown.
- */
+/* Where the kernel is to send for `target`. `conduit` gets the receiver, or 0 if unknown. */
 struct rb_address rb_route_datagrams(int fd, const struct rb_address *target, uint32_t *conduit);
 
 #endif

@@ -11,6 +11,10 @@ void rb_plain_access(struct rb_thread *self, const void *address, size_t size, u
         return;
     enum rb_op op = flags & RB_FREES ? RB_OP_FREE : flags & RB_WRITES ? RB_OP_WRITE : RB_OP_READ;
     rb_access_event(self, op, (uintptr_t)address, size, site);
+    /* It would run over racebench's own memory before it met a fault. */
+    if (size > PTRDIFF_MAX)
+        rb_fail(RB_CRASH, site, "accesses them", "%s accesses %td bytes, which is a negative size",
+                rb_thread_name(self).text, (ptrdiff_t)size);
     rb_detect_range(self, (uintptr_t)address, size, flags, site);
 }
 

@@ -198,8 +198,10 @@ RB_INTERCEPTOR int pthread_getname_np(pthread_t handle, char *name, size_t size)
 long rb_prctl(const struct rb_system_call *call) {
     char name[NAME_ROOM];
     if ((int)call->a[0] == PR_GET_NAME) {
+        rb_access_for(call->caller, (char *)call->a[1], NAME_ROOM, RB_WRITES);
         get_name(call->self, (char *)call->a[1]);
     } else if ((int)call->a[0] == PR_SET_NAME) {
+        rb_access_text_for(call->caller, (const char *)call->a[1], NAME_ROOM - 1, 0);
         snprintf(name, sizeof name, "%.*s", NAME_ROOM - 1, (const char *)call->a[1]);
         rb_set_thread_name(call->self, name);
     } else if ((int)call->a[0] == PR_SET_PDEATHSIG && rb_own_member) {

@@ -1,4 +1,4 @@
-// flags: -l:libc++.so.1
+// flags: -Wl,--no-as-needed -l:libc++.so.1
 // libc++'s std::call_once, as its header spells it: the flag is set inside the library.
 #define _GNU_SOURCE
 #include "../both.h"

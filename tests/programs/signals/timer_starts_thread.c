@@ -1,4 +1,5 @@
 // expect: data-race
+// allow: assertion
 // A timer's function runs in a thread of its own. It is ordered after what came before the timer
 // was set, and not after what follows.
 #include <assert.h>

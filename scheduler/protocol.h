@@ -26,8 +26,9 @@
 #include <racebench/event.h>
 
 /* A program says in its hello which version it speaks, and the command speaks them all. Version 2
- * adds ASSUMPTION, places in warnings, RB_SEND_SAMPLE, and the fields of rb_config from `rules` on.
- * Those lie where version 1 has the end of a longer `strategy`, so it overlooks them. */
+ * adds ASSUMPTION, places in warnings, RB_SEND_SAMPLE, RB_WAS_CUT, and the fields of rb_config from
+ * `bounds` on. Those lie where version 1 has the end of a longer `strategy`, so it overlooks them.
+ */
 #define RB_PROTOCOL_VERSION 2
 #define RB_CONFIG_VERSION 1
 
@@ -47,10 +48,11 @@ enum {
     RB_MAX_RUNS = 64 * 1024 * 1024,
     RB_MAX_CHOICES = 4 * 1024 * 1024,
     RB_NAME_SIZE = 48,
+    RB_OBJECT_SIZE = 160,
     RB_TEXT_SIZE = 1024,
     RB_PATH_SIZE = 4096,
     RB_FOLDER_SIZE = 1008,
-    RB_STRATEGY_SIZE = 3072
+    RB_STRATEGY_SIZE = 3068
 };
 #define RB_MAX_EVENTS 4000000000U
 
@@ -121,6 +123,12 @@ enum rb_rules {
 
 enum rb_fault { RB_FAULT_THREAD = 1, RB_FAULT_ALLOCATION = 2 };
 
+/* What `max_events` and `timeout_ns` do. */
+enum rb_bounds_flag {
+    RB_BOUNDS_CUT = 1,        /* a schedule that is still making progress ends with no finding */
+    RB_BOUNDS_IGNORE_LOAD = 2 /* the time spent waiting for a processor does not count */
+};
+
 #define RB_INPUT_FILE "input"
 
 struct rb_config {
@@ -138,7 +146,8 @@ struct rb_config {
     uint32_t races_by_context;       /* 1: a race reached through other calls is another finding */
     char strategy[RB_STRATEGY_SIZE]; /* a name, "threads", or a plug-in's path, which has a '/' */
 
-    /* A trace keeps these four too. */
+    /* A trace keeps these five too. */
+    uint32_t bounds; /* a set of rb_bounds_flag */
     uint32_t rules;
     uint32_t faults;     /* a set of rb_fault */
     uint32_t is_private; /* 1: each schedule has its own view of the files, kept in `folder` */
@@ -254,7 +263,9 @@ struct rb_finding_reply {
     uint64_t address; /* the memory concerned, or 0 */
     uint32_t kind;
     uint32_t party_count;
-    char object[160]; /* what lies at `address`; empty for a global, which its symbol names */
+    /* What lies at `address`; empty for a global, which its symbol names. For an assertion that a
+     * test framework has printed, its "FILE:LINE". */
+    char object[RB_OBJECT_SIZE];
     char message[RB_TEXT_SIZE];
 };
 
@@ -262,6 +273,11 @@ struct rb_finding_reply {
 struct rb_pair_reply {
     rb_site first;
     rb_site then;
+};
+
+enum rb_schedule_flag {
+    RB_WAS_RESTORED = 1, /* it ran under restore isolation */
+    RB_WAS_CUT = 2       /* see RB_BOUNDS_CUT */
 };
 
 /* Followed by the key (uint64_t) of each finding that the schedule showed. */
@@ -272,7 +288,7 @@ struct rb_schedule_reply {
     uint32_t events;
     uint32_t threads; /* main, and those that the program and its children have created */
     uint32_t finding_count;
-    uint32_t restored; /* 1: it ran under restore isolation */
+    uint32_t flags;
 };
 
 struct rb_done_reply {

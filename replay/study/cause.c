@@ -217,6 +217,8 @@ static void try_surprises(struct search *search) {
     enum { MAX_STALLS = 16 };
     const struct rb_action_log *log = search->log;
     for (enum rb_choice_kind kind = 0; kind < RB_CHOICE_COUNT; kind++) {
+        if (kind == RB_CHOICE_HASTE) /* the schedule might never end */
+            continue;
         RB_OWNED(rb_full_plan) plan = without(log, RB_NO_ACTION, kind);
         if (plan->choices->len < log->choices->len && averts(search, plan))
             search->cause->choices |= 1U << kind;

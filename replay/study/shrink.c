@@ -117,7 +117,12 @@ static struct rb_full_plan *without_choices(const struct rb_full_plan *best, siz
     if (first + count > best->choices->len)
         return NULL;
     struct rb_full_plan *candidate = rb_plan_copy(best);
-    g_array_remove_range(candidate->choices, first, count);
+    /* Without its faster clock, a schedule might never end. */
+    for (size_t i = first + count; i-- > first;)
+        if (g_array_index(best->choices, struct rb_choice, i).kind != RB_CHOICE_HASTE)
+            g_array_remove_index(candidate->choices, i);
+    if (candidate->choices->len == best->choices->len)
+        g_clear_pointer(&candidate, rb_plan_free);
     return candidate;
 }
 

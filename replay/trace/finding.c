@@ -4,6 +4,7 @@
 #include "replay/trace/kind.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 static void free_party(void *data) {
     struct rb_finding_party *party = data;
@@ -50,13 +51,39 @@ static void decode_object(struct rb_finding *finding, const struct rb_finding_re
     }
 }
 
+/* A framework has printed `place`, as "FILE:LINE". The stack that printed it begins there, without
+ * the framework's own frames; but one that printed it later, from a buffer, says nothing. */
+static void begin_at(GPtrArray *stack, const char *place) {
+    const char *colon = strrchr(place, ':');
+    if (colon == NULL)
+        return;
+    g_autofree char *path = g_utf8_make_valid(place, colon - place);
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *ending = g_strconcat("/", name, NULL);
+    uint32_t line = (uint32_t)g_ascii_strtoull(colon + 1, NULL, 10);
+    guint first = 0;
+    for (; first < stack->len; first++) {
+        struct rb_frame *frame = stack->pdata[first];
+        if (frame->path != NULL && g_str_has_suffix(frame->path, ending)) {
+            frame->line = line;
+            break;
+        }
+    }
+    g_ptr_array_remove_range(stack, 0, first);
+    if (stack->len == 0)
+        rb_stack_add(stack, &(struct rb_frame){.path = rb_intern(path),
+                                               .file = rb_intern(name),
+                                               .module = rb_intern(""),
+                                               .line = line,
+                                               .user = true});
+}
+
 struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
                                      struct rb_symbols *symbols) {
     struct rb_finding *finding = new_finding();
     finding->kind = reply->kind;
     finding->key = reply->key;
     finding->message = g_strchomp(g_utf8_make_valid(reply->message, -1));
-    decode_object(finding, reply, symbols);
     const struct rb_party *sent = (const struct rb_party *)(reply + 1);
     for (uint32_t i = 0; i < reply->party_count; i++, sent++) {
         struct rb_global global;
@@ -75,6 +102,10 @@ struct rb_finding *rb_finding_decode(const struct rb_finding_reply *reply,
             .site = sent->frame_count > 0 ? sent->frames[0] : 0,
         };
     }
+    if (reply->kind == RB_ASSERTION && reply->party_count > 0)
+        begin_at(((struct rb_finding_party *)finding->parties->pdata[0])->stack, reply->object);
+    else
+        decode_object(finding, reply, symbols);
     return finding;
 }
 

@@ -165,3 +165,8 @@ void rb_dismiss_family(void) {
 pid_t rb_real_id_with_turn(void) {
     return rb_family.count && !rb_me->has_turn ? rb_members[common->holder].real_id : 0;
 }
+
+pid_t rb_real_id_with_turn_in(pid_t first) {
+    bool is_elsewhere = rb_members[0].real_id == first && !rb_members[0].has_turn;
+    return is_elsewhere ? rb_members[common->holder].real_id : first;
+}

@@ -86,6 +86,8 @@ void rb_end_member(void);
 
 /* The real id of the process that has the turn, or 0 if this one does. */
 pid_t rb_real_id_with_turn(void);
+/* For the supervisor: that of the process with the turn in the schedule that `first` runs. */
+pid_t rb_real_id_with_turn_in(pid_t first);
 
 /* In the first process: kills the others. */
 void rb_dismiss_family(void);

@@ -20,6 +20,7 @@ void rb_block_memory_forget(bool keep_loops) {
         memset(rb_block_memory->racy, 0, sizeof rb_block_memory->racy);
     rb_block_memory->any_racy = rb_block_memory->has_cut_poll = false;
     rb_block_memory->longest_poll = 0;
+    rb_block_memory->haste = (struct rb_haste_memory){0};
     rb_block_memory->longest_schedule = rb_block_memory->shortest_schedule = 0;
     if (!keep_loops)
         memset(rb_block_memory->loops, 0, sizeof rb_block_memory->loops);

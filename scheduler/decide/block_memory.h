@@ -6,7 +6,7 @@
 #include "scheduler/base/base.h"
 
 /* Racy sites are hashed into this many bytes. A false match only adds a point. */
-enum { RB_RACY_SLOTS = 65536, RB_MAX_LOOPS = 256 };
+enum { RB_RACY_SLOTS = 65536, RB_MAX_LOOPS = 256, RB_BELIEVED_FAILURES = 64 };
 
 /* A loop that has been seen spinning. */
 struct rb_loop {
@@ -14,6 +14,18 @@ struct rb_loop {
     uint32_t outlasted; /* the most repeats that it has made with nothing else running */
     uint32_t bound;     /* the repeats after which it ended by itself, or 0 */
     bool endless;
+};
+
+/* Of haste.c. Failures are the keys of findings. */
+struct rb_haste_memory {
+    bool stays_steady;
+    bool has_passed_quickly;
+    bool loops_take_timestamps;
+    /* The failure whose seed is running again, or 0; and what the clock had done before it. */
+    uint64_t doubted;
+    uint64_t doubted_gain;
+    bool doubted_was_noticed;
+    uint64_t believed[RB_BELIEVED_FAILURES];
 };
 
 /* Shared. fairness.c adds the lengths of schedules, and spin.c those of polls. */
@@ -27,6 +39,7 @@ extern struct rb_block_memory {
      * wanted more. */
     uint32_t longest_poll;
     bool has_cut_poll;
+    struct rb_haste_memory haste;
     struct rb_loop loops[RB_MAX_LOOPS];
 } * rb_block_memory;
 

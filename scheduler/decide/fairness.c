@@ -85,6 +85,11 @@ static void audit(struct rb_thread *self, uint32_t *yielder) {
     fairness.jitter_left = fairness.varied && !fairness.boost_left ? JITTER : 0;
 }
 
+void rb_fairness_jitter(void) {
+    fairness.jitter_left = JITTER;
+    rb_fairness_due = 0;
+}
+
 static struct rb_thread *favourite(void) {
     if (fairness.boost_left) {
         /* A sleeper is woken only at the start. Later, its blocking ends the boost. */

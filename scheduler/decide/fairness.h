@@ -11,6 +11,9 @@ extern uint32_t rb_fairness_due;
 void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool systematic);
 void rb_fairness_learn(bool failed);
 
+/* Gives the next few hundred turns to threads at random. */
+void rb_fairness_jitter(void);
+
 /* The thread that must run next, which may be asleep, or NULL. Stores the number of `self` in
  * `yielder` if that has kept it waiting. */
 struct rb_thread *rb_fair_turn(struct rb_thread *self, uint32_t *yielder);

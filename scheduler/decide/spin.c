@@ -234,6 +234,13 @@ bool rb_spun_out(struct rb_thread *thread) {
     return spin->loop && spin->loop->endless && quiet_repeats(spin) >= SHORT_SPIN;
 }
 
+bool rb_only_spins(void) {
+    uint64_t repeats = 0;
+    for (uint32_t i = 0; i < rb_threads.count; i++)
+        repeats += quiet_repeats(&rb_threads.all[i]->spin);
+    return repeats > RB_MIN(BUDGET / 2, rb_now.events / 8);
+}
+
 struct rb_thread *rb_next_spinner(bool briefly) {
     /* First each in turn, since one may be doing what another waits for. */
     struct rb_thread *next = NULL;

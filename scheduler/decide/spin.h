@@ -33,6 +33,9 @@ struct rb_thread *rb_next_spinner(bool briefly);
 /* Whether a thread has spun past the budget, in a loop that waits or sleeps. */
 bool rb_spun_out(struct rb_thread *thread);
 
+/* For a schedule that has reached a bound: whether nothing but spins has run for long. */
+bool rb_only_spins(void);
+
 /* For when every spinner has spun out. Returns one that may be computing, and so may yet end, and
  * lets it go on for a while; or NULL. */
 struct rb_thread *rb_next_computation(void);

@@ -2,6 +2,7 @@
 
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
+#include "scheduler/core/family.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/stack.h"
 
@@ -22,6 +23,7 @@ static RB_TRAVELS struct tally {
     enum rb_kind ending; /* RB_DATA_RACE if no finding has ended it */
     bool any_new;
     bool has_bequest;
+    bool is_cut;
 } tally;
 
 /* Those of this process that are new, and not yet sent. */
@@ -52,7 +54,7 @@ bool rb_is_ending(void) {
 
 void rb_findings_init(void) {
     known = rb_reserve_shared(sizeof *known);
-    keys = rb_reserve_shared((MAX_RACES_WITH_RULES + 2) * sizeof *keys);
+    keys = rb_reserve_shared((MAX_RACES_WITH_RULES + 3) * sizeof *keys);
     bequest = rb_reserve_shared(sizeof *bequest);
     rb_variables_init();
 }
@@ -72,8 +74,12 @@ static bool is_known(uint64_t key) {
     return *rb_key_slot(known->keys, RB_COUNT(known->keys), key) != 0;
 }
 
+uint64_t rb_finding_key(enum rb_kind kind, uint64_t place) {
+    return rb_hash(rb_mix(place + rb_executable_site), kind) | 1;
+}
+
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
-    uint64_t key = rb_hash(rb_mix(place + rb_executable_site), kind) | 1;
+    uint64_t key = rb_finding_key(kind, place);
     for (uint32_t i = tally.count; i > 0; i--)
         if (keys[i - 1] == key)
             return NULL;
@@ -148,6 +154,12 @@ void rb_fail(enum rb_kind kind, rb_site site, const char *role, const char *form
     rb_schedule_end();
 }
 
+void rb_cut(void) {
+    rb_claim_ending();
+    tally.is_cut = rb_family.ends = true;
+    rb_schedule_end();
+}
+
 static void publish(struct rb_finding *finding) {
     finding->reply.address = rb_public_address(finding->reply.address);
     for (struct rb_party *party = finding->parties;
@@ -176,8 +188,9 @@ struct rb_findings rb_findings_send(void) {
     return (struct rb_findings){keys, tally.count, tally.ending != RB_DATA_RACE, tally.any_new};
 }
 
-bool rb_findings_have_ended(void) {
-    return tally.ending != RB_DATA_RACE;
+struct rb_ending rb_findings_ending(void) {
+    bool has_failed = tally.ending != RB_DATA_RACE;
+    return (struct rb_ending){has_failed ? keys[tally.count - 1] : 0, tally.ending, tally.is_cut};
 }
 
 /* Takes back the finding that has ended the process. Returns it if it was new. */
@@ -189,7 +202,14 @@ static struct rb_finding *withdraw_ending(void) {
         link = &(*link)->next;
     struct rb_finding *finding = *link;
     *link = NULL;
+    for (unsent.last = unsent.first; unsent.last && unsent.last->next;)
+        unsent.last = unsent.last->next;
     return finding;
+}
+
+void rb_findings_drop_exit_status(void) {
+    if (tally.ending == RB_EXIT_STATUS)
+        withdraw_ending();
 }
 
 static bool is_death(enum rb_kind kind) {
@@ -217,8 +237,7 @@ void rb_findings_bequeath(bool is_own_fault) {
 void rb_findings_inherit(void) {
     if (!tally.has_bequest || !is_death(tally.ending))
         return;
-    if (tally.ending == RB_EXIT_STATUS)
-        withdraw_ending();
+    rb_findings_drop_exit_status();
     tally.ending = bequest->reply.kind;
     if (tally.count && keys[tally.count - 1] == bequest->reply.key)
         return;

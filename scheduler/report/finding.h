@@ -21,6 +21,8 @@ void rb_findings_forget(void);
  * racing on another is another finding. */
 uint64_t rb_hash_object(uintptr_t address);
 
+uint64_t rb_finding_key(enum rb_kind kind, uint64_t place);
+
 /* Counts a finding for this schedule. Returns it to be filled in, or NULL if the command has
  * already heard of this kind at this place. */
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place);
@@ -44,6 +46,9 @@ void rb_finding_add_origin(struct rb_finding *finding, const struct rb_thread *t
 __attribute__((noreturn)) RB_PRINTF(4) void rb_fail(enum rb_kind kind, rb_site site,
                                                     const char *role, const char *format, ...);
 
+/* Ends the schedule with no verdict. */
+__attribute__((noreturn)) void rb_cut(void);
+
 /* Makes the caller the one that ends the schedule. A second native thread waits, for good
  * unless the first finds that the schedule can go on. */
 void rb_claim_ending(void);
@@ -59,8 +64,16 @@ struct rb_findings {
 };
 struct rb_findings rb_findings_send(void);
 
-/* Whether there is one that is no data race. */
-bool rb_findings_have_ended(void);
+/* How the schedule has ended. */
+struct rb_ending {
+    uint64_t failure; /* the key of the last finding that is no data race, or 0 */
+    enum rb_kind kind;
+    bool is_cut;
+};
+struct rb_ending rb_findings_ending(void);
+
+/* Takes back the exit status that has ended it, if one has, for a finding that says more. */
+void rb_findings_drop_exit_status(void);
 
 /* A child's crash, assertion or exit status may be what its parent expects, as in a death test. So
  * the child only *bequeaths* it, unless another process killed it, and it becomes a finding if the

@@ -8,9 +8,11 @@
 #include "scheduler/decide/choice.h"
 #include "scheduler/decide/coverage.h"
 #include "scheduler/decide/follow.h"
+#include "scheduler/decide/haste.h"
 #include "scheduler/decide/record.h"
 #include "scheduler/decide/spin.h"
 #include "scheduler/report/deadlock.h"
+#include "scheduler/report/finding.h"
 #include "scheduler/report/observe.h"
 
 /* After a long run without a point, this many accesses are points, to see whether they repeat.
@@ -25,7 +27,7 @@ static const uint32_t only_read =
     OP(READ) | OP(LOAD) | OP(FENCE) | OP(OPAQUE) | OP(LOCK_SHARED) | OP(YIELD) | OP(SLEEP);
 
 void rb_set_next_stop(void) {
-    uint32_t stop = RB_MIN(rb_now.next_point, rb_config.max_events);
+    uint32_t stop = RB_MIN(RB_MIN(rb_now.next_point, rb_next_tick), rb_config.max_events);
     if (rb_unlikely(rb_now.thread->cycle.samples_left))
         stop = 0;
     if (rb_unlikely(rb_following.run))
@@ -48,9 +50,18 @@ void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_si
         rb_announce_library_event(self);
 }
 
+void rb_cut_if_progressing(void) {
+    if (rb_config.bounds & RB_BOUNDS_CUT && rb_process.after_snapshot && !rb_only_spins())
+        rb_cut();
+}
+
 static void run_event(struct rb_thread *self) {
-    if (rb_unlikely(rb_now.events >= rb_config.max_events))
+    if (rb_unlikely(rb_now.events >= rb_config.max_events)) {
+        rb_cut_if_progressing();
         rb_report_too_many_events(self);
+    }
+    if (rb_unlikely(rb_now.events >= rb_next_tick))
+        rb_haste_tick();
     if (rb_unlikely(rb_now.observed))
         rb_observe_event(self);
     if (rb_unlikely(self->cycle.samples_left))

@@ -7,6 +7,7 @@
 #include "scheduler/report/deadlock.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/stack.h"
+#include "scheduler/step/step.h"
 #include "scheduler/worker/schedule.h"
 
 #include <dlfcn.h>
@@ -75,7 +76,10 @@ static __attribute__((noreturn)) void report(const ucontext_t *context, const st
     rb_schedule_end();
 }
 
-void rb_report_timeout(const ucontext_t *context) {
+void rb_report_timeout(const ucontext_t *context, bool has_worked) {
+    rb_schedule_distrust();
+    if (has_worked && rb_is_scheduling())
+        rb_cut_if_progressing();
     report(context, &late);
 }
 

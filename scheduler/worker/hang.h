@@ -8,8 +8,9 @@
 
 void rb_hang_init(void);
 
-/* Ends the schedule with a timeout that says where its running thread is. */
-__attribute__((noreturn)) void rb_report_timeout(const ucontext_t *context);
+/* Ends the schedule with a timeout that says where its running thread is, unless it
+ * `has_worked` and is cut. */
+__attribute__((noreturn)) void rb_report_timeout(const ucontext_t *context, bool has_worked);
 
 /* Does so only if the running thread is sure never to reach another event. Call it at intervals. */
 void rb_check_for_hang(ucontext_t *context, unsigned phase);

@@ -39,30 +39,48 @@ bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping)) {
     return fd >= 0;
 }
 
+enum { RUNNING = -2, UNKNOWN = -3 };
+
 /* The file says "running", or begins with the number of the call, which is -1 in a page fault. */
-static bool task_can_be_interrupted(long tasks, const char *id) {
+static long system_call_of(long tasks, const char *id) {
     char path[NAME_MAX + sizeof "/syscall"], state[16] = "";
     snprintf(path, sizeof path, "%s/syscall", id);
     long fd = rb_syscall(SYS_openat, tasks, path, O_RDONLY);
     long got = rb_syscall(SYS_read, fd, state, sizeof state - 1);
     rb_syscall(SYS_close, fd);
-    long number = strtol(state, NULL, 10);
-    return got > 0 && (*state == 'r' || number == -1 || number == SYS_futex || number == SYS_pause);
+    return got <= 0 ? UNKNOWN : *state == 'r' ? RUNNING : strtol(state, NULL, 10);
 }
 
-bool rb_can_be_interrupted(pid_t process) {
+/* False also if the threads cannot be listed. */
+static bool holds_for_all_threads(pid_t process, bool (*holds)(long system_call)) {
     char path[32];
     snprintf(path, sizeof path, "/proc/%d/task", process);
     long tasks = rb_syscall(SYS_openat, AT_FDCWD, path, O_RDONLY | O_DIRECTORY);
-    bool can = tasks >= 0;
+    bool all = tasks >= 0;
     _Alignas(struct dirent64) char entries[RB_PAGE];
-    for (long got; can && (got = rb_syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0;) {
-        for (long at = 0; can && at < got;) {
+    for (long got; all && (got = rb_syscall(SYS_getdents64, tasks, entries, sizeof entries)) > 0;) {
+        for (long at = 0; all && at < got;) {
             const struct dirent64 *entry = (const void *)(entries + at);
-            can = entry->d_name[0] == '.' || task_can_be_interrupted(tasks, entry->d_name);
+            all = entry->d_name[0] == '.' || holds(system_call_of(tasks, entry->d_name));
             at += entry->d_reclen;
         }
     }
     rb_syscall(SYS_close, tasks);
-    return can;
+    return all;
+}
+
+static bool is_blocked(long system_call) {
+    return system_call != RUNNING && system_call != -1;
+}
+
+static bool overlooks_signal(long system_call) {
+    return !is_blocked(system_call) || system_call == SYS_futex || system_call == SYS_pause;
+}
+
+bool rb_can_be_interrupted(pid_t process) {
+    return holds_for_all_threads(process, overlooks_signal);
+}
+
+bool rb_is_blocked(pid_t process) {
+    return holds_for_all_threads(process, is_blocked);
 }

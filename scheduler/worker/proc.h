@@ -20,4 +20,7 @@ bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping));
  * such as poll. */
 bool rb_can_be_interrupted(pid_t process);
 
+/* Whether every thread of `process` waits in a system call. */
+bool rb_is_blocked(pid_t process);
+
 #endif

@@ -7,12 +7,14 @@
 #include "scheduler/decide/choice.h"
 #include "scheduler/decide/coverage.h"
 #include "scheduler/decide/handover.h"
+#include "scheduler/decide/haste.h"
 #include "scheduler/decide/record.h"
 #include "scheduler/intercept/children/children.h"
 #include "scheduler/intercept/files/files.h"
 #include "scheduler/intercept/files/view.h"
 #include "scheduler/intercept/process/timer.h"
 #include "scheduler/intercept/sync/named_semaphore.h"
+#include "scheduler/report/expectation.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/output.h"
 #include "scheduler/worker/restore.h"
@@ -114,6 +116,7 @@ static void begin(void) {
                            &(struct rb_schedule){rb_now.seed, .index = rb_work->index});
         rb_observe_begin(rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(), rb_work->stack_events,
                          rb_work->stack_count);
+        rb_haste_begin(rb_work->is_replay, rb_strategy->systematic);
         begin_deciding();
     }
     rb_schedule_start_clock();
@@ -153,7 +156,6 @@ static __attribute__((noreturn)) void end_prologue(void) {
 }
 
 static void report(uint64_t decisions, uint32_t thread_count) {
-    rb_findings_inherit();
     struct rb_findings findings = rb_findings_send();
     if (findings.count && rb_shared_file())
         rb_warn("schedules share the file %s, so one may find what another has left there; "
@@ -178,7 +180,8 @@ static void report(uint64_t decisions, uint32_t thread_count) {
         .events = rb_now.events,
         .threads = thread_count,
         .finding_count = findings.count,
-        .restored = rb_process.restores,
+        .flags = (rb_process.restores ? RB_WAS_RESTORED : 0) |
+                 (rb_findings_ending().is_cut && !findings.failed ? RB_WAS_CUT : 0),
     };
     rb_reply_with(RB_REPLY_SCHEDULE, &reply, sizeof reply, findings.keys,
                   findings.count * sizeof *findings.keys);
@@ -201,11 +204,19 @@ static __attribute__((noreturn)) void end_child(void) {
 }
 
 static void end_family(void) {
-    if (!rb_family.ends && !rb_findings_have_ended() && rb_me->state == RB_MEMBER_CONTROLLED) {
+    if (!rb_family.ends && !rb_findings_ending().failure && rb_me->state == RB_MEMBER_CONTROLLED) {
         rb_close_everything(STDERR_FILENO + 1);
         rb_outlive_children(rb_now.thread);
     }
     rb_dismiss_family();
+}
+
+/* If not, the schedule is abandoned, and its seed runs again. */
+static bool is_believed(void) {
+    struct rb_ending ending = rb_findings_ending();
+    bool timed_out = ending.kind == RB_TIMEOUT;
+    return rb_work->is_replay || rb_work_is_observed() ||
+           rb_haste_believes(timed_out ? 0 : ending.failure, timed_out || ending.is_cut);
 }
 
 void rb_schedule_end(void) {
@@ -216,18 +227,22 @@ void rb_schedule_end(void) {
     rb_observe_flush();
     if (rb_is_controlled() && !is_distrusted && !rb_family.ends)
         rb_detector_finish();
+    rb_blame_expectation();
     if (rb_own_member)
         end_child();
     if (rb_family.count)
         end_family();
+    rb_findings_inherit();
     rb_sharing_end();
     rb_schedule_stop_clock();
     if (rb_is_controlled() && !is_distrusted)
         rb_follow_end();
-    if (rb_is_controlled())
+    if (!rb_is_controlled())
+        report(0, rb_threads.native + 1);
+    else if (is_believed())
         report(rb_record_end(), rb_thread_ids - rb_family.threads_not_programs);
     else
-        report(0, rb_threads.native + 1);
+        rb_findings_forget();
     /* An interruption may have caught the isolation's own records half written. */
     if (rb_process.restores && !is_distrusted)
         rb_restore_snapshot();
@@ -238,6 +253,7 @@ void rb_schedule_report_lost(enum rb_kind kind, const char *message) {
     rb_schedule_stop_clock();
     rb_now.seed = rb_work->first_seed + rb_work->index;
     is_distrusted = true;
+    rb_block_memory->haste.doubted = 0;
     struct rb_finding *finding = message ? rb_finding_open(kind, rb_hash_text(message)) : NULL;
     if (finding)
         rb_finding_say(finding, "%s", message);

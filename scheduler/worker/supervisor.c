@@ -11,6 +11,7 @@
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/signals.h"
+#include "scheduler/worker/stopwatch.h"
 #include "scheduler/worker/work.h"
 
 #include <errno.h>
@@ -67,7 +68,7 @@ static bool is_time_to_ask(uint64_t now) {
 static struct fate watch(pid_t child) {
     struct fate fate = {0};
     unsigned phase = 0;
-    uint64_t running_for = 0;
+    struct rb_stopwatch stopwatch = {0};
     for (uint64_t last_tick = wall_clock();;) {
         struct timespec tick = {0, (long)TICK_NS};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
@@ -82,16 +83,20 @@ static struct fate watch(pid_t child) {
         uint64_t elapsed = RB_MIN(now - last_tick, 4 * TICK_NS);
         last_tick = now;
         rb_work->flush_due = true;
-        running_for =
-            phase == rb_work->phase && phase % 2 && !rb_channel_busy() ? running_for + elapsed : 0;
+        if (phase == rb_work->phase && phase % 2 && !rb_channel_busy())
+            rb_stopwatch_advance(&stopwatch, child, elapsed);
+        else
+            stopwatch = (struct rb_stopwatch){0};
         phase = rb_work->phase;
-        fate.timed_out = rb_config.timeout_ns && running_for >= rb_config.timeout_ns;
+        fate.timed_out = rb_config.timeout_ns && stopwatch.counted >= rb_config.timeout_ns;
         if (fate.timed_out)
-            rb_ask_schedule(child, phase, RB_TIME_IS_UP);
+            rb_ask_schedule(child, phase,
+                            stopwatch.blocked > stopwatch.counted / 2 ? RB_TIME_IS_UP
+                                                                      : RB_WORK_IS_UP);
         else if (rb_is_controlled() && phase % 2 && is_time_to_ask(now) &&
                  rb_can_be_interrupted(child))
             rb_ask_schedule(child, phase, RB_DOES_IT_HANG);
-        if (fate.timed_out && running_for >= rb_config.timeout_ns + GRACE_NS)
+        if (fate.timed_out && stopwatch.counted >= rb_config.timeout_ns + GRACE_NS)
             rb_syscall(SYS_kill, child, SIGKILL);
     }
 }

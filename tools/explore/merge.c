@@ -149,6 +149,7 @@ static void absorb(struct rb_report *whole, struct rb_report *next) {
     whole->schedules += next->schedules;
     whole->failing += next->failing;
     whole->events += next->events;
+    whole->cut += next->cut;
     whole->restored += next->restored;
     whole->digest += next->digest;
     whole->threads = MAX(whole->threads, next->threads);

@@ -88,6 +88,7 @@ static void add_totals(const struct rb_report *report, json_t *json) {
     set_text(json, "scheduler", report->scheduler);
     set_number(json, "schedules", report->schedules);
     set_number(json, "failing", report->failing);
+    set_number(json, "cut", report->cut);
     set_number(json, "events", report->events);
     json_object_set_new(json, "seconds", json_real(report->seconds));
     json_object_set_new(json, "digest",
@@ -169,6 +170,7 @@ static void read_entries(struct rb_reader *reader, const json_t *json, struct rb
 static void read_totals(struct rb_reader *reader, const json_t *json, struct rb_report *report) {
     report->schedules = rb_read_u64(reader, json, "schedules");
     report->failing = rb_read_u64(reader, json, "failing");
+    report->cut = rb_json_has(json, "cut") ? rb_read_u64(reader, json, "cut") : 0;
     report->events = rb_read_u64(reader, json, "events");
     report->seconds = json_number_value(json_object_get(json, "seconds"));
     if (rb_report_is_controlled(report))

@@ -111,7 +111,8 @@ void rb_report_count(struct rb_report *report, const struct rb_schedule_reply *s
     report->failing += kinds != 0;
     report->schedules++;
     report->events += schedule->events;
-    report->restored += schedule->restored != 0;
+    report->restored += (schedule->flags & RB_WAS_RESTORED) != 0;
+    report->cut += (schedule->flags & RB_WAS_CUT) != 0;
     report->digest += schedule->digest;
     report->threads = MAX(report->threads, schedule->threads);
     report->next_seed = schedule->seed + 1;

@@ -51,6 +51,7 @@ struct rb_report {
     uint64_t by_kind[RB_KIND_COUNT]; /* schedules that showed each */
     uint64_t events;
     uint64_t restored;
+    uint64_t cut; /* schedules that ended at a bound, with no verdict */
     uint64_t digest;
     uint32_t threads; /* the most in one schedule */
     double seconds;

@@ -49,6 +49,7 @@ enum rb_choice_kind {
     RB_CHOICE_EARLY_SIGNAL,  /* 1: this signal came just before a wait, and so does not end it */
     RB_CHOICE_THREAD_FAULT,  /* 1: this pthread_create fails */
     RB_CHOICE_ALLOCATION_FAULT, /* 1: this allocation fails */
+    RB_CHOICE_HASTE,            /* the clock gains this many microseconds; no strategy is asked */
     RB_CHOICE_COUNT
 };
 

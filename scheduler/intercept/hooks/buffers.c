@@ -2,6 +2,7 @@
 #include "scheduler/intercept/hooks/redirect.h"
 #include "scheduler/intercept/hooks/wrap.h"
 #include "scheduler/intercept/sync/sync.h"
+#include "scheduler/report/expectation.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -66,7 +67,10 @@ RB_WRAP(char *, fgets, char *to, int room, FILE *stream) {
 RB_WRAP(size_t, fwrite, const void *from, size_t size, size_t count, FILE *stream) {
     rb_access_buffers(from, size * count, NULL, 0, RB_CALLER_ADDRESS);
     rb_await_stream(stream, RB_CALLER_ADDRESS);
-    return fwrite(from, size, count, stream);
+    size_t written = fwrite(from, size, count, stream);
+    if (stream == stdout)
+        rb_watch_buffered_output(RB_CALLER_ADDRESS);
+    return written;
 }
 
 RB_WRAP(void, qsort, void *items, size_t count, size_t size,

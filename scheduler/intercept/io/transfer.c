@@ -5,6 +5,7 @@
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/sync/sync.h"
 #include "scheduler/intercept/sync/time.h"
+#include "scheduler/report/expectation.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -311,6 +312,9 @@ long rb_transfer(const struct rb_system_call *call) {
         transfer.message = piece.iov_base;
     }
     long result = perform(call, &transfer);
+    if (number == SYS_write && result > 0 &&
+        (transfer.fd == STDOUT_FILENO || transfer.fd == STDERR_FILENO))
+        rb_watch_output(piece.iov_base, (size_t)result, call->caller);
     if (name_size && result >= 0 && call->self)
         *name_size = message.msg_namelen;
     return result;

@@ -1,6 +1,7 @@
 #include "scheduler/intercept/sync/time.h"
 
 #include "scheduler/core/clock.h"
+#include "scheduler/decide/haste.h"
 #include "scheduler/intercept/sync/sync.h"
 
 #include <sys/time.h>
@@ -60,6 +61,7 @@ static struct {
 /* Reading takes time, so that a loop that polls a clock ends. */
 static void read_clock(struct rb_thread *self, rb_site site) {
     rb_step(self, RB_OP_CLOCK, RB_CLOCK_OBJECT, site);
+    rb_haste_note_reading(site);
     reads.in_a_row = rb_now.events - reads.last_event <= POLL_EVENTS ? reads.in_a_row + 1 : 0;
     reads.last_event = rb_now.events;
     uint64_t cost = READ_COST << RB_MIN(reads.in_a_row / READS_A_DOUBLING, MAX_DOUBLINGS);

@@ -126,7 +126,8 @@ enum rb_fault { RB_FAULT_THREAD = 1, RB_FAULT_ALLOCATION = 2 };
 /* What `max_events` and `timeout_ns` do. */
 enum rb_bounds_flag {
     RB_BOUNDS_CUT = 1,        /* a schedule that is still making progress ends with no finding */
-    RB_BOUNDS_IGNORE_LOAD = 2 /* the time spent waiting for a processor does not count */
+    RB_BOUNDS_CUT_ALL = 2,    /* so does any other: the bound is too low to tell a hang */
+    RB_BOUNDS_IGNORE_LOAD = 4 /* the time spent waiting for a processor does not count */
 };
 
 #define RB_INPUT_FILE "input"

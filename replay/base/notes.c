@@ -39,11 +39,24 @@ const char *rb_assumption_text(const char *assumption) {
     return separator != NULL ? separator + strlen(SEPARATOR) : assumption;
 }
 
+static char *kind_of(const char *assumption) {
+    return g_strndup(assumption, strcspn(assumption, SEPARATOR));
+}
+
+GPtrArray *rb_notes_assumed_kinds(const struct rb_notes *notes) {
+    GPtrArray *kinds = rb_texts_new();
+    for (guint i = 0; i < notes->assumptions->len; i++) {
+        g_autofree char *what = kind_of(notes->assumptions->pdata[i]);
+        rb_texts_insert(kinds, what);
+    }
+    return kinds;
+}
+
 void rb_notes_add_json(const struct rb_notes *notes, json_t *object) {
     json_t *assumptions = json_array();
     for (guint i = 0; i < notes->assumptions->len; i++) {
         const char *assumption = notes->assumptions->pdata[i];
-        g_autofree char *what = g_strndup(assumption, strcspn(assumption, SEPARATOR));
+        g_autofree char *what = kind_of(assumption);
         json_array_append_new(assumptions,
                               json_pack("{s:o, s:o}", "what", rb_json_text(what), "text",
                                         rb_json_text(rb_assumption_text(assumption))));

@@ -22,6 +22,9 @@ void rb_notes_add_uninstrumented(struct rb_notes *notes, const char *name);
 /* The part of an assumption after its `what`. */
 const char *rb_assumption_text(const char *assumption);
 
+/* The `what` of its assumptions, each once. The caller frees the array. */
+GPtrArray *rb_notes_assumed_kinds(const struct rb_notes *notes);
+
 void rb_notes_add_json(const struct rb_notes *notes, json_t *object);
 void rb_read_notes(struct rb_reader *reader, const json_t *object, struct rb_notes *notes);
 

@@ -105,14 +105,22 @@ int rb_spawn_kill(pid_t child) {
     return rb_spawn_wait(child);
 }
 
-int rb_spawn_finish(pid_t child, int milliseconds) {
-    siginfo_t ending = {0};
+bool rb_spawn_has_ended(pid_t child, int milliseconds, int *wait_status) {
     for (int waited = 0; waited < milliseconds; waited++) {
+        siginfo_t ending = {0};
         if (waitid(P_PID, (id_t)child, &ending, WEXITED | WNOWAIT | WNOHANG) != 0 ||
-            ending.si_pid != 0)
-            break;
+            ending.si_pid != 0) {
+            *wait_status =
+                ending.si_code == CLD_EXITED ? W_EXITCODE(ending.si_status, 0) : ending.si_status;
+            return true;
+        }
         g_usleep(1000);
     }
+    return false;
+}
+
+int rb_spawn_finish(pid_t child, int milliseconds) {
+    rb_spawn_has_ended(child, milliseconds, &(int){0});
     return rb_spawn_kill(child);
 }
 
@@ -120,6 +128,11 @@ void rb_spawn_kill_all(void) {
     for (size_t i = 0; i < MAX_CHILDREN; i++)
         if (children[i] != 0)
             rb_spawn_kill(children[i]);
+}
+
+void rb_spawn_disown_all(void) {
+    for (size_t i = 0; i < MAX_CHILDREN; i++)
+        children[i] = 0;
 }
 
 char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **error) {
@@ -132,7 +145,9 @@ char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **
     char *output = NULL;
     pid_t child = rb_spawn(&captured, error);
     if (child != 0) {
-        *wait_status = rb_spawn_wait(child);
+        *wait_status = spawn->most_milliseconds > 0
+                           ? rb_spawn_finish(child, spawn->most_milliseconds)
+                           : rb_spawn_wait(child);
         output = rb_read_tail(captured.output_fd, SIZE_MAX);
     }
     close(captured.output_fd);
@@ -154,4 +169,15 @@ char *rb_describe_exit(int wait_status) {
     const char *name = sigabbrev_np(WTERMSIG(wait_status));
     return name != NULL ? g_strdup_printf("was killed by SIG%s", name)
                         : g_strdup_printf("was killed by signal %d", WTERMSIG(wait_status));
+}
+
+char *rb_describe_failure(int wait_status, const char *output) {
+    enum { LONGEST_LINE = 300 };
+    g_autofree char *ending = rb_describe_exit(wait_status);
+    g_autofree char *text = g_strstrip(g_strdup(output));
+    const char *newline = strrchr(text, '\n');
+    if (*text == '\0')
+        return g_steal_pointer(&ending);
+    return g_strdup_printf("%s after printing \"%.*s\"", ending, LONGEST_LINE,
+                           newline != NULL ? newline + 1 : text);
 }

@@ -13,6 +13,7 @@ struct rb_spawn {
     const char *directory;   /* NULL: ours */
     char **environment;      /* NULL: ours */
     int output_fd;           /* takes its standard output and error; 0: ours */
+    int most_milliseconds;   /* after which rb_spawn_capture kills it; 0: no limit */
     /* It shares our standard input and process group, as a debugger must. Otherwise its input is
      * empty, and its own group keeps Ctrl-C from it. */
     bool interactive;
@@ -35,11 +36,18 @@ int rb_spawn_wait(pid_t child);
 int rb_spawn_kill(pid_t child);
 int rb_spawn_finish(pid_t child, int milliseconds);
 
+/* Waits up to that long for the child to end, and then sets its wait status. It and its group are
+ * left for one of the three above. */
+bool rb_spawn_has_ended(pid_t child, int milliseconds, int *wait_status);
+
 /* Clears away the ended processes that had left such a group, and came to us as orphans. */
 void rb_spawn_reap_orphans(void);
 
 /* rb_spawn_kill for every child that has not been waited for. A signal handler may call it. */
 void rb_spawn_kill_all(void);
+
+/* In a forked copy of the command: the original's children are not this one's to end. */
+void rb_spawn_disown_all(void);
 
 /* Runs a child to its end. Returns all that it printed, which the caller frees. */
 char *rb_spawn_capture(const struct rb_spawn *spawn, int *wait_status, GError **error);
@@ -49,5 +57,7 @@ char *rb_read_tail(int fd, size_t limit);
 
 /* "exited with status 2" or "was killed by SIGSEGV". The caller frees it. */
 char *rb_describe_exit(int wait_status);
+/* The same, and the last line of `output` if it has one. */
+char *rb_describe_failure(int wait_status, const char *output);
 
 #endif

@@ -146,7 +146,7 @@ static char *run_recorder(const struct rb_rr *rr, const struct rb_recording *rec
         g_ptr_array_add(words, *word);
     g_ptr_array_add(words, NULL);
 
-    g_auto(GStrv) environment = rb_program_environment(requests, replies);
+    g_auto(GStrv) environment = rb_program_environment(recording->program, requests, replies);
     struct rb_spawn spawn = {.argv = (void *)words->pdata,
                              .directory = recording->program->directory,
                              .environment = environment,

@@ -13,6 +13,9 @@
 
 enum { MAX_NOTES = 100, LAST_LINE_SIZE = 300, WAIT_MILLISECONDS = 200 };
 
+/* How many times its own time a schedule may take on a busy machine, before it is given up. */
+enum { HEAVIEST_LOAD = 8 };
+
 struct rb_session {
     char *name;
     pid_t child;   /* 0 once it has ended */
@@ -31,6 +34,12 @@ struct rb_session {
     gint64 timeout_us; /* of one schedule; 0: none */
     gint64 silent_us;  /* spent waiting for it since it last said anything */
 };
+
+static gint64 deadline_us;
+
+void rb_sessions_set_deadline(gint64 monotonic_us) {
+    deadline_us = monotonic_us;
+}
 
 unsigned rb_most_sessions(void) {
     /* The rest is for the sessions that confirm a finding, and for reading ELF files. */
@@ -86,7 +95,7 @@ static bool spawn_program(struct rb_session *session, const struct rb_program *p
     rb_channel_connect(&session->channel, requests[1], replies[0]);
     g_autofree char *requests_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd());
     g_autofree char *replies_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd() + 1);
-    g_auto(GStrv) environment = rb_program_environment(requests_path, replies_path);
+    g_auto(GStrv) environment = rb_program_environment(program, requests_path, replies_path);
     struct rb_spawn spawn = {.argv = (const char *const *)program->argv,
                              .directory = program->directory,
                              .environment = environment,
@@ -103,6 +112,8 @@ struct rb_session *rb_session_start(const struct rb_program *program,
                                     const struct rb_config *config, GError **error) {
     RB_OWNED(rb_session) session = new_session(program, config);
     session->timeout_us = (gint64)(config->timeout_ns / 1000);
+    if (config->bounds & RB_BOUNDS_IGNORE_LOAD)
+        session->timeout_us *= HEAVIEST_LOAD;
     if (config->output != RB_OUTPUT_INHERIT)
         session->output_fd = memfd_create("output", MFD_CLOEXEC);
     /* An older program must be refused before it runs, since it would change the real files. */
@@ -199,14 +210,6 @@ static void fail_silent(struct rb_session *session, GError **error) {
                 session->name, session->lost ? "answer" : "reach its snapshot", seconds);
 }
 
-static char *describe_last_line(const struct rb_session *session) {
-    g_autofree char *tail = rb_read_tail(session->output_fd, LAST_LINE_SIZE);
-    const char *newline = strrchr(g_strstrip(tail), '\n');
-    if (*tail == '\0')
-        return g_strdup("");
-    return g_strdup_printf(" after printing \"%s\"", newline != NULL ? newline + 1 : tail);
-}
-
 static void fail_ended(struct rb_session *session, GError **error) {
     if (session->child == 0) {
         rb_fail(error, RB_STATUS_UNABLE, "%s ended before its schedule did", session->name);
@@ -216,14 +219,14 @@ static void fail_ended(struct rb_session *session, GError **error) {
     session->child = 0;
     session->lost =
         session->build_id != NULL || (WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
-    g_autofree char *ending = rb_describe_exit(status);
-    g_autofree char *words = describe_last_line(session);
+    g_autofree char *output = rb_read_tail(session->output_fd, LAST_LINE_SIZE);
+    g_autofree char *ending = rb_describe_failure(status, output);
     const char *when = !session->greeted ? ", and no program built for racebench answered; compile "
                                            "and link with 'racebench cc'"
                        : session->build_id == NULL
                            ? ", before its snapshot; run it alone to see why"
                            : ", outside any schedule";
-    rb_fail(error, RB_STATUS_UNABLE, "%s %s%s%s", session->name, ending, words, when);
+    rb_fail(error, RB_STATUS_UNABLE, "%s %s%s", session->name, ending, when);
 }
 
 static void fail_garbled(const struct rb_session *session, GError **error) {
@@ -341,8 +344,11 @@ enum rb_taken rb_session_take(struct rb_session *session, struct rb_reply *reply
 
 bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GError **error) {
     enum rb_taken taken = RB_TAKEN_NOTHING;
-    while ((taken = rb_session_take(session, reply, error)) == RB_TAKEN_NOTHING)
+    while ((taken = rb_session_take(session, reply, error)) == RB_TAKEN_NOTHING) {
+        if (deadline_us != 0 && g_get_monotonic_time() >= deadline_us)
+            return rb_fail(error, RB_STATUS_UNABLE, "--time ran out before it could be replayed");
         rb_sessions_wait(&session, 1, WAIT_MILLISECONDS);
+    }
     return taken == RB_TAKEN_REPLY;
 }
 

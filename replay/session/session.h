@@ -37,6 +37,9 @@ GByteArray *rb_session_requests(struct rb_session *session);
  * takes HELLO, MODULE and the notes. A refusal, or the end of the program, is an error. */
 bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GError **error);
 
+/* From then on, rb_session_receive fails instead of waiting, in every session. */
+void rb_sessions_set_deadline(gint64 monotonic_us);
+
 /* For several sessions at once: wait until one has news, a signal comes or the time is up; then
  * take from each until it has nothing. NULL sessions are skipped. */
 enum rb_taken { RB_TAKEN_REPLY, RB_TAKEN_NOTHING, RB_TAKEN_ERROR };

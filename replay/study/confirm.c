@@ -30,9 +30,7 @@ bool rb_confirm(struct rb_trace *trace, const struct rb_config *config, GError *
     if (rb_trace_diverged(trace, execution))
         return rb_fail(error, RB_STATUS_UNABLE, "the replay diverged %s", execution->divergence);
     if (again == NULL && trace->finding != NULL)
-        return rb_fail(error, RB_STATUS_UNABLE,
-                       "the replay made the same decisions and did not fail that way, so the "
-                       "failure depends on something outside the schedule");
+        return rb_fail(error, RB_STATUS_UNABLE, RB_NOT_REPRODUCED);
     if (again != NULL) {
         rb_finding_free(trace->finding);
         trace->finding = rb_finding_copy(again);

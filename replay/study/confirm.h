@@ -5,6 +5,10 @@
 #include "replay/session/execution.h"
 #include "replay/trace/trace.h"
 
+#define RB_NOT_REPRODUCED                                                                          \
+    "the replay made the same decisions and did not fail that way, so the failure depends on "     \
+    "something outside the schedule"
+
 /* Replays the trace strictly in `session`, with whole stacks. */
 struct rb_execution *rb_trace_execute(const struct rb_trace *trace, struct rb_session *session,
                                       GError **error);

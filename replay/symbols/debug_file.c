@@ -18,12 +18,19 @@ struct range {
     Dwarf_Die die;
 };
 
+struct symbol {
+    GElf_Addr address;
+    GElf_Sym entry;
+    const char *name;
+};
+
 struct rb_debug_file {
     const char *name;
     bool instrumented;
     Dwfl *session;
     Dwfl_Module *module;   /* NULL if the file cannot be read */
     GArray *units;         /* struct range; NULL until a frame is asked for */
+    GArray *symbols;       /* struct symbol, by address; NULL until one is asked for */
     Dwarf_Addr bias;       /* of a separate file of debug data */
     GHashTable *functions; /* a unit's DIE address -> GArray of struct range */
     GHashTable *frames;    /* an address -> its stack */
@@ -211,13 +218,47 @@ static void add_source_frames(struct rb_debug_file *file, Dwarf_Die *unit, const
     frame->function = function_name(function, symbol);
 }
 
-/* The symbol that holds `address`. A stripped file has a nearest one that is some other's. */
-static const char *find_symbol(const struct rb_debug_file *file, uint64_t address, GElf_Sym *symbol,
-                               GElf_Off *offset) {
-    const char *name = file->module == NULL ? NULL
-                                            : dwfl_module_addrinfo(file->module, address, offset,
-                                                                   symbol, NULL, NULL, NULL);
-    return name != NULL && *offset < symbol->st_size ? name : NULL;
+/* Of several names for one address, a global one comes last, and so is found. */
+static int compare_symbols(const void *left, const void *right) {
+    static const int ranks[16] = {[STB_WEAK] = 1, [STB_GLOBAL] = 2};
+    const struct symbol *a = left, *b = right;
+    if (a->address != b->address)
+        return a->address < b->address ? -1 : 1;
+    int order = ranks[GELF_ST_BIND(a->entry.st_info)] - ranks[GELF_ST_BIND(b->entry.st_info)];
+    return order != 0 ? order : strcmp(b->name, a->name);
+}
+
+/* libdw's own look-up goes through every symbol, each time. */
+static GArray *sorted_symbols(Dwfl_Module *module) {
+    GArray *symbols = g_array_new(FALSE, FALSE, sizeof(struct symbol));
+    int count = module != NULL ? dwfl_module_getsymtab(module) : 0;
+    for (int i = 0; i < count; i++) {
+        struct symbol symbol;
+        symbol.name =
+            dwfl_module_getsym_info(module, i, &symbol.entry, &symbol.address, NULL, NULL, NULL);
+        if (symbol.name != NULL && symbol.entry.st_size > 0 && symbol.entry.st_shndx != SHN_UNDEF &&
+            GELF_ST_TYPE(symbol.entry.st_info) != STT_TLS)
+            g_array_append_val(symbols, symbol);
+    }
+    g_array_sort(symbols, compare_symbols);
+    return symbols;
+}
+
+/* The symbol that holds `address`, or NULL. */
+static const struct symbol *find_symbol(struct rb_debug_file *file, uint64_t address) {
+    if (file->symbols == NULL)
+        file->symbols = sorted_symbols(file->module);
+    const struct symbol *symbols = (const void *)file->symbols->data;
+    guint after = 0;
+    for (guint end = file->symbols->len; after < end;) {
+        guint middle = (after + end) / 2;
+        if (symbols[middle].address <= address)
+            after = middle + 1;
+        else
+            end = middle;
+    }
+    const struct symbol *nearest = after > 0 ? &symbols[after - 1] : NULL;
+    return nearest != NULL && address - nearest->address < nearest->entry.st_size ? nearest : NULL;
 }
 
 const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t address) {
@@ -225,9 +266,8 @@ const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t addre
     if (stack != NULL)
         return stack;
     stack = rb_stack_new();
-    GElf_Sym entry;
-    GElf_Off offset = 0;
-    const char *symbol = find_symbol(file, address, &entry, &offset);
+    const struct symbol *holder = find_symbol(file, address);
+    const char *symbol = holder != NULL ? holder->name : NULL;
     struct rb_frame frame = {.function = rb_demangle(symbol),
                              .module = file->name,
                              .offset = address,
@@ -241,12 +281,11 @@ const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t addre
 }
 
 bool rb_debug_file_global(struct rb_debug_file *file, uint64_t address, struct rb_global *global) {
-    GElf_Sym symbol;
-    GElf_Off offset = 0;
-    const char *name = find_symbol(file, address, &symbol, &offset);
-    if (name == NULL || GELF_ST_TYPE(symbol.st_info) != STT_OBJECT)
+    const struct symbol *symbol = find_symbol(file, address);
+    if (symbol == NULL || GELF_ST_TYPE(symbol->entry.st_info) != STT_OBJECT)
         return false;
-    *global = (struct rb_global){rb_demangle(name), file->name, offset, symbol.st_size};
+    *global = (struct rb_global){rb_demangle(symbol->name), file->name, address - symbol->address,
+                                 symbol->entry.st_size};
     return true;
 }
 

@@ -158,6 +158,13 @@ char *rb_finding_identity(const struct rb_finding *finding) {
     return g_strconcat(rb_kind_name(finding->kind), "\n", joined, NULL);
 }
 
+int rb_finding_exit_status(const struct rb_finding *finding) {
+    const char *number = strpbrk(finding->message, G_CSET_DIGITS);
+    return finding->kind == RB_EXIT_STATUS && number != NULL
+               ? (int)g_ascii_strtoll(number, NULL, 10)
+               : 0;
+}
+
 void rb_finding_add_events(const struct rb_finding *finding, GArray *events) {
     for (guint i = 0; i < finding->parties->len; i++) {
         const struct rb_finding_party *party = finding->parties->pdata[i];

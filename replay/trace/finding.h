@@ -45,6 +45,9 @@ GPtrArray *rb_finding_locations(const struct rb_finding *finding);
  * frees it. */
 char *rb_finding_identity(const struct rb_finding *finding);
 
+/* The status of an RB_EXIT_STATUS, and 0 for any other kind. */
+int rb_finding_exit_status(const struct rb_finding *finding);
+
 /* Appends the event (uint32_t) of each party, to ask a replay for their stacks. */
 void rb_finding_add_events(const struct rb_finding *finding, GArray *events);
 

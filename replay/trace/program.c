@@ -23,16 +23,29 @@ static bool has_marker(Elf *elf) {
     return false;
 }
 
-static bool is_foreign_elf(const char *path) {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
+enum format { NO_ELF, FOREIGN_ELF, OUR_ELF };
+
+static enum format format_of(const char *path) {
+    int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
     if (fd < 0)
-        return false;
+        return NO_ELF;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
-    bool foreign = elf_kind(elf) == ELF_K_ELF && !has_marker(elf);
+    enum format format = elf_kind(elf) != ELF_K_ELF ? NO_ELF
+                         : has_marker(elf)          ? OUR_ELF
+                                                    : FOREIGN_ELF;
     elf_end(elf);
     close(fd);
-    return foreign;
+    return format;
+}
+
+const char *rb_command_subject(const char *const *argv, const char *directory) {
+    for (; *argv != NULL; argv++) {
+        g_autofree char *path = g_canonicalize_filename(*argv, directory);
+        if (format_of(path) == OUR_ELF)
+            return *argv;
+    }
+    return NULL;
 }
 
 /* A link to the program itself is not followed: some programs look at the name they were run by. */
@@ -43,8 +56,9 @@ static char *absolute_path(const char *path) {
     return g_build_filename(real_folder != NULL ? real_folder : folder, name, NULL);
 }
 
-/* `advice` says what to do if there is no such file. */
-static char *find_executable(const char *name, const char *advice, GError **error) {
+/* `advice` says what to do if there is no such file. A launcher need not be built for racebench. */
+static char *find_executable(const char *name, bool is_launcher, const char *advice,
+                             GError **error) {
     g_autofree char *path =
         strchr(name, '/') != NULL ? g_strdup(name) : g_find_program_in_path(name);
     if (path == NULL && g_file_test(name, G_FILE_TEST_IS_REGULAR))
@@ -57,7 +71,7 @@ static char *find_executable(const char *name, const char *advice, GError **erro
                 advice);
     else if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
         rb_fail(error, RB_STATUS_BAD_INPUT, "cannot run %s: it is not a file; %s", name, advice);
-    else if (is_foreign_elf(path))
+    else if (!is_launcher && format_of(path) == FOREIGN_ELF)
         rb_fail(error, RB_STATUS_UNABLE,
                 "%s was not built for racebench; compile and link it with 'racebench cc'", name);
     else
@@ -79,7 +93,9 @@ static struct rb_program *new_program(char *path, const char *const *argv) {
 }
 
 struct rb_program *rb_program_find(const char *const *argv, GError **error) {
-    return new_program(find_executable(argv[0], "give the path of an executable", error), argv);
+    bool is_launcher = rb_command_subject(argv + 1, NULL) != NULL;
+    return new_program(
+        find_executable(argv[0], is_launcher, "give the path of an executable", error), argv);
 }
 
 static bool is_plain_name(const char *name) {
@@ -108,7 +124,9 @@ struct rb_program *rb_program_of_scenario(const char *scenario, const char *vari
 
 static struct rb_program *locate_executable(const struct rb_program *recorded,
                                             const char *replacement, GError **error) {
-    char *path = find_executable(replacement != NULL ? replacement : recorded->argv[0],
+    bool is_launcher =
+        rb_command_subject((const char *const *)recorded->argv + 1, recorded->directory) != NULL;
+    char *path = find_executable(replacement != NULL ? replacement : recorded->argv[0], is_launcher,
                                  "say where it is with --program", error);
     struct rb_program *program = new_program(path, (const char *const *)recorded->argv);
     if (program != NULL && g_file_test(recorded->directory, G_FILE_TEST_IS_DIR)) {
@@ -124,8 +142,10 @@ struct rb_program *rb_program_locate(const struct rb_program *recorded, const ch
         replacement == NULL && recorded->scenario != NULL
             ? rb_program_of_scenario(recorded->scenario, recorded->variant, tsan, error)
             : locate_executable(recorded, replacement, error);
-    if (program != NULL)
-        rb_program_set_input(program, recorded->input);
+    if (program == NULL)
+        return NULL;
+    rb_program_set_input(program, recorded->input);
+    program->environment = g_strdupv(recorded->environment);
     return program;
 }
 
@@ -138,13 +158,20 @@ void rb_program_set_input(struct rb_program *program, GBytes *input) {
 void rb_program_announce(const struct rb_program *program) {
     g_autofree char *command = rb_quote_command((const char *const *)program->argv);
     g_autofree char *directory = rb_quote_word(program->directory);
-    rb_say("running %s in %s", command, directory);
+    g_autofree char *settings = program->environment != NULL
+                                    ? rb_quote_command((const char *const *)program->environment)
+                                    : NULL;
+    rb_say("running %s in %s%s%s", command, directory, settings != NULL ? ", with " : "",
+           settings != NULL ? settings : "");
 }
 
 struct rb_program *rb_program_copy(const struct rb_program *program) {
     struct rb_program *copy = g_new(struct rb_program, 1);
-    *copy = (struct rb_program){g_strdupv(program->argv), g_strdup(program->directory),
-                                g_strdup(program->scenario), g_strdup(program->variant), NULL};
+    *copy = (struct rb_program){.argv = g_strdupv(program->argv),
+                                .directory = g_strdup(program->directory),
+                                .environment = g_strdupv(program->environment),
+                                .scenario = g_strdup(program->scenario),
+                                .variant = g_strdup(program->variant)};
     rb_program_set_input(copy, program->input);
     return copy;
 }
@@ -154,6 +181,7 @@ void rb_program_free(struct rb_program *program) {
         return;
     g_strfreev(program->argv);
     g_free(program->directory);
+    g_strfreev(program->environment);
     g_free(program->scenario);
     g_free(program->variant);
     g_bytes_unref(program->input);
@@ -169,7 +197,19 @@ char *rb_program_label(const struct rb_program *program) {
     return g_strndup(label, LONGEST);
 }
 
-char **rb_program_environment(const char *requests, const char *replies) {
+char **rb_program_own_environment(const struct rb_program *program) {
+    char **environment = g_get_environ();
+    for (char **setting = program->environment; setting != NULL && *setting != NULL; setting++) {
+        const char *equals = strchrnul(*setting, '=');
+        g_autofree char *name = g_strndup(*setting, equals - *setting);
+        environment = *equals == '=' ? g_environ_setenv(environment, name, equals + 1, TRUE)
+                                     : g_environ_unsetenv(environment, name);
+    }
+    return environment;
+}
+
+char **rb_program_environment(const struct rb_program *program, const char *requests,
+                              const char *replies) {
     const char *const settings[][2] = {
         {RB_REQUESTS_VARIABLE, requests},
         {RB_REPLIES_VARIABLE, replies},
@@ -177,10 +217,27 @@ char **rb_program_environment(const char *requests, const char *replies) {
         {"LD_BIND_NOW", "1"},         /* or each schedule would bind the same symbols again */
         {"KMP_AFFINITY", "disabled"}, /* libomp aborts if --cpus is not what cpuid says */
     };
-    char **environment = g_get_environ();
+    char **environment = rb_program_own_environment(program);
     for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
         environment = g_environ_setenv(environment, settings[i][0], settings[i][1], TRUE);
     return environment;
+}
+
+static json_t *words_to_json(char *const *words) {
+    json_t *array = json_array();
+    for (; *words != NULL; words++)
+        json_array_append_new(array, rb_json_bytes(*words));
+    return array;
+}
+
+/* At least one. */
+static char **read_words(struct rb_reader *reader, const json_t *object, const char *key) {
+    const json_t *array = rb_read_array(reader, object, key);
+    size_t count = MAX(json_array_size(array), 1);
+    char **words = g_new0(char *, count + 1);
+    for (size_t i = 0; i < count; i++)
+        words[i] = rb_read_bytes(reader, json_array_get(array, i), NULL);
+    return words;
 }
 
 void rb_program_add_json(const struct rb_program *program, json_t *object) {
@@ -188,20 +245,17 @@ void rb_program_add_json(const struct rb_program *program, json_t *object) {
         json_object_set_new(object, "scenario", rb_json_text(program->scenario));
         json_object_set_new(object, "variant", rb_json_text(program->variant));
     }
-    json_t *command = json_array();
-    for (size_t i = 0; program->argv[i] != NULL; i++)
-        json_array_append_new(command, rb_json_bytes(program->argv[i]));
-    json_object_set_new(object, "command", command);
+    json_object_set_new(object, "command", words_to_json(program->argv));
     json_object_set_new(object, "directory", rb_json_bytes(program->directory));
+    if (program->environment != NULL)
+        json_object_set_new(object, "environment", words_to_json(program->environment));
 }
 
 struct rb_program *rb_program_from_json(struct rb_reader *reader, const json_t *object) {
     struct rb_program *program = g_new0(struct rb_program, 1);
-    const json_t *command = rb_read_array(reader, object, "command");
-    size_t count = MAX(json_array_size(command), 1);
-    program->argv = g_new0(char *, count + 1);
-    for (size_t i = 0; i < count; i++)
-        program->argv[i] = rb_read_bytes(reader, json_array_get(command, i), NULL);
+    program->argv = read_words(reader, object, "command");
+    if (rb_json_has(object, "environment"))
+        program->environment = read_words(reader, object, "environment");
     if (!g_path_is_absolute(program->argv[0]))
         rb_reader_reject(reader, "command");
     program->directory = rb_read_bytes(reader, object, "directory");

@@ -8,16 +8,23 @@
 #define RB_SCENARIOS_FOLDER "lib/racebench/scenarios" /* in the installation */
 
 struct rb_program {
-    char **argv;     /* argv[0] is absolute */
-    char *directory; /* absolute */
-    char *scenario;  /* with `variant`, NULL unless it is a built-in scenario */
+    char **argv;        /* argv[0] is absolute */
+    char *directory;    /* absolute */
+    char **environment; /* how it differs from the command's: "NAME=VALUE", or "NAME" to unset; or
+                           NULL */
+    char *scenario;     /* with `variant`, NULL unless it is a built-in scenario */
     char *variant;
     GBytes *input; /* what each schedule reads as standard input, or NULL */
 };
 
 /* The program that a shell would run for `argv`, in the current directory. An ELF file that was not
- * built for racebench is refused; a script may wrap one that was. */
+ * built for racebench is refused, unless an argument names one that was; a script may wrap one too.
+ */
 struct rb_program *rb_program_find(const char *const *argv, GError **error);
+
+/* The first word of the command that is the path of an executable built for racebench, or NULL.
+ * `directory` is where it runs, or NULL for here. */
+const char *rb_command_subject(const char *const *argv, const char *directory);
 
 /* A variant in this installation, or its build for the real ThreadSanitizer. */
 struct rb_program *rb_program_of_scenario(const char *scenario, const char *variant, bool tsan,
@@ -42,9 +49,11 @@ RB_DEFINE_OWNED(rb_program, rb_program_free)
 /* "queue_test" or "ndarray_layout-bug", fit for a file's name. The caller frees it. */
 char *rb_program_label(const struct rb_program *program);
 
-/* The environment in which a program reads requests and writes replies at those two paths. The
- * caller frees it with g_strfreev. */
-char **rb_program_environment(const char *requests, const char *replies);
+/* The environment in which it runs on its own, and that in which it reads requests and writes
+ * replies at those two paths. The caller frees each with g_strfreev. */
+char **rb_program_own_environment(const struct rb_program *program);
+char **rb_program_environment(const struct rb_program *program, const char *requests,
+                              const char *replies);
 
 /* Its fields, but for the input, lie directly in the object of a trace or a report. */
 void rb_program_add_json(const struct rb_program *program, json_t *object);

@@ -52,6 +52,16 @@ void rb_trace_free(struct rb_trace *trace) {
     g_free(trace);
 }
 
+void rb_trace_cut(struct rb_trace *trace, uint32_t last_event) {
+    RB_OWNED(rb_full_plan) whole = trace->plan;
+    trace->plan = rb_plan_prefix(whole, last_event);
+    if (trace->plan->runs->len > 0)
+        rb_run_at(trace->plan, trace->plan->runs->len - 1)->checksum = 0;
+    trace->max_events = MAX(last_event, 1);
+    trace->timeout_ns *= 4; /* the schedule may have used all of it to come that far */
+    trace->is_cut = true;
+}
+
 struct rb_config rb_trace_config(const struct rb_trace *trace) {
     struct rb_config config = rb_default_config();
     config.output = RB_OUTPUT_CAPTURE;
@@ -62,6 +72,7 @@ struct rb_config rb_trace_config(const struct rb_trace *trace) {
     config.rules = trace->rules;
     config.faults = trace->faults;
     config.is_private = trace->is_private;
+    config.bounds = trace->is_cut ? RB_BOUNDS_CUT_ALL : 0;
     config.races_by_context = trace->suppressions->len > 0;
     return config;
 }
@@ -74,6 +85,8 @@ static json_t *settings_to_json(const struct rb_trace *trace) {
                   "ignore", rb_kinds_to_json(trace->ignored), "suppressions",
                   rb_json_texts(trace->suppressions), "rules", rb_rules_to_json(trace->rules));
     rb_world_add_json(trace->faults, trace->is_private, json);
+    if (trace->is_cut)
+        json_object_set_new(json, "cut", json_true());
     if (trace->program->input != NULL)
         json_object_set_new(json, "stdin", rb_input_to_json(trace->program->input));
     return json;
@@ -111,11 +124,13 @@ static void read_settings(struct rb_reader *reader, const json_t *json, struct r
     trace->rules = rb_read_rules(reader, json);
     trace->faults = rb_read_faults(reader, json);
     trace->is_private = rb_json_has(json, "private") && rb_read_bool(reader, json, "private");
+    trace->is_cut = rb_json_has(json, "cut") && rb_read_bool(reader, json, "cut");
     trace->program->input = rb_read_input(reader, json);
 }
 
 static struct rb_trace *trace_from_json(const json_t *json, const char *path, GError **error) {
-    if (json_object_get(json, "findings") != NULL || json_object_get(json, "variants") != NULL) {
+    if (json_object_get(json, "findings") != NULL || json_object_get(json, "variants") != NULL ||
+        json_object_get(json, "tests") != NULL) {
         rb_fail(error, RB_STATUS_BAD_INPUT,
                 "%s is a report, not a trace; each of its findings names a \"trace\"", path);
         return NULL;

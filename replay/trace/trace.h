@@ -23,7 +23,8 @@ struct rb_trace {
     enum rb_rules rules;
     uint32_t faults; /* a set of rb_fault */
     bool is_private;
-    uint32_t ignored;        /* a set of kinds */
+    bool is_cut;      /* it ends at `max_events`, with no verdict but what has shown by then */
+    uint32_t ignored; /* a set of kinds */
     GPtrArray *suppressions; /* char *: the rules that were in force, as "race:pattern" */
 
     struct rb_full_plan *plan;
@@ -42,6 +43,9 @@ struct rb_trace *rb_trace_new(const struct rb_program *program, const struct rb_
 struct rb_trace *rb_trace_copy(const struct rb_trace *trace);
 void rb_trace_free(struct rb_trace *trace);
 RB_DEFINE_OWNED(rb_trace, rb_trace_free)
+
+/* Makes it end after that event. */
+void rb_trace_cut(struct rb_trace *trace, uint32_t last_event);
 
 /* The configuration that replays it, with output captured. */
 struct rb_config rb_trace_config(const struct rb_trace *trace);

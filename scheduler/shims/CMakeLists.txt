@@ -7,6 +7,9 @@ configure_file(c++config.h ${shims}/bits/c++config.h COPYONLY)
 foreach(name fstream sstream streambuf)
   configure_file(stream.tcc.in ${shims}/bits/${name}.tcc @ONLY)
 endforeach()
+foreach(name criterion theories)
+  configure_file(criterion.h.in ${shims}/criterion/${name}.h @ONLY)
+endforeach()
 
 # rb_builtins(SHAPE CONSTANT part...) adds gcc's builtins that have a shape of mmintrin.h. Their names
 # are the parts joined, where "a|b" gives one with each. A name that gcc lacks does no harm.

@@ -50,14 +50,16 @@ void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_si
         rb_announce_library_event(self);
 }
 
-void rb_cut_if_progressing(void) {
-    if (rb_config.bounds & RB_BOUNDS_CUT && rb_process.after_snapshot && !rb_only_spins())
+void rb_cut_unless_stuck(bool is_blocked) {
+    if (rb_process.after_snapshot &&
+        (rb_config.bounds & RB_BOUNDS_CUT_ALL ||
+         (rb_config.bounds & RB_BOUNDS_CUT && !is_blocked && !rb_only_spins())))
         rb_cut();
 }
 
 static void run_event(struct rb_thread *self) {
     if (rb_unlikely(rb_now.events >= rb_config.max_events)) {
-        rb_cut_if_progressing();
+        rb_cut_unless_stuck(false);
         rb_report_too_many_events(self);
     }
     if (rb_unlikely(rb_now.events >= rb_next_tick))

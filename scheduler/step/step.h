@@ -40,7 +40,7 @@ void rb_resume(struct rb_thread *self);
 __attribute__((noreturn)) void rb_leave(struct rb_thread *self);
 
 /* The schedule has reached a bound. Returns only if that is to be a timeout. */
-void rb_cut_if_progressing(void);
+void rb_cut_unless_stuck(bool is_blocked);
 
 /* Works out rb_now.next_stop, after anything that it depends on has changed. */
 void rb_set_next_stop(void);

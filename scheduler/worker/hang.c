@@ -78,8 +78,8 @@ static __attribute__((noreturn)) void report(const ucontext_t *context, const st
 
 void rb_report_timeout(const ucontext_t *context, bool has_worked) {
     rb_schedule_distrust();
-    if (has_worked && rb_is_scheduling())
-        rb_cut_if_progressing();
+    if (rb_is_scheduling())
+        rb_cut_unless_stuck(!has_worked);
     report(context, &late);
 }
 

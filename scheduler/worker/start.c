@@ -29,6 +29,10 @@ typedef int main_function(int argc, char **argv, char **environment);
 /* Defined by the linker if the program has an rb_snapshot. */
 extern const char snapshot_marker[] __asm__("__start_rb_snapshot_marker") __attribute__((weak));
 
+/* racebench/internal/criterion_inside.h defines it. Returns NULL for the program's own. */
+extern main_function *rb_main_in_place(int argc, char **argv)
+    __attribute__((weak, visibility("default")));
+
 static struct {
     main_function *main;
     int argc;
@@ -179,6 +183,8 @@ static void run_program(void) {
 
 RB_EXPORT int start_main(main_function *main, int argc, char **argv, void (*init)(void),
                          void (*fini)(void) RB_UNUSED, void (*loader_fini)(void), void *stack_end) {
+    if (rb_main_in_place)
+        main = rb_main_in_place(argc, argv) ?: main;
     program.main = main;
     program.argc = argc;
     program.argv = argv;

@@ -14,8 +14,9 @@ add_executable(racebench
   scenario.c
   search_options.c
   shrink.c
+  test.c
 )
 rb_plain_target(racebench)
 target_compile_definitions(racebench PRIVATE RB_VERSION="${PROJECT_VERSION}")
-target_link_libraries(racebench PRIVATE racebench_driver racebench_explore)
+target_link_libraries(racebench PRIVATE racebench_driver racebench_suite)
 set_target_properties(racebench PROPERTIES RUNTIME_OUTPUT_DIRECTORY $<1:${RB_BIN_DIR}>)

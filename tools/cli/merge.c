@@ -35,7 +35,11 @@ enum rb_status rb_command_merge(int argc, char **argv, GError **error) {
     g_autoptr(GPtrArray) paths = g_ptr_array_new();
     struct arguments arguments = {.paths = paths};
     rb_parse_options(&argp, argc, argv, &arguments);
-    g_autoptr(GPtrArray) reports = rb_merge((char *const *)paths->pdata, paths->len, error);
-    return reports != NULL ? rb_output_reports(reports, &arguments.output, error)
-                           : RB_STATUS_BAD_INPUT;
+    struct rb_merged merged;
+    if (!rb_merge((char *const *)paths->pdata, paths->len, &merged, error))
+        return RB_STATUS_BAD_INPUT;
+    g_autoptr(GPtrArray) reports = merged.reports;
+    RB_OWNED(rb_suite_report) suite = merged.suite;
+    return suite != NULL ? rb_output_suite(suite, &arguments.output, error)
+                         : rb_output_reports(reports, &arguments.output, error);
 }

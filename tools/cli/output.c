@@ -69,19 +69,35 @@ static bool has_anything_to_print(const GPtrArray *reports) {
     return false;
 }
 
+static bool write_junit(const GPtrArray *reports, const char *path, GError **error) {
+    g_autofree char *xml = path != NULL ? rb_reports_to_junit(reports) : NULL;
+    return xml == NULL || rb_write_file(path, xml, strlen(xml), error);
+}
+
 enum rb_status rb_output_reports(const GPtrArray *reports, const struct rb_output_options *options,
                                  GError **error) {
     if (has_anything_to_print(reports))
         (options->json ? print_json : print_text)(reports);
-    if (options->junit != NULL) {
-        g_autofree char *xml = rb_reports_to_junit(reports);
-        if (!rb_write_file(options->junit, xml, strlen(xml), error))
-            return RB_STATUS_UNABLE;
-    }
+    if (!write_junit(reports, options->junit, error))
+        return RB_STATUS_UNABLE;
     enum rb_status worst = RB_STATUS_CLEAN;
     for (guint i = 0; i < reports->len && worst != RB_STATUS_UNABLE; i++) {
         enum rb_status status = rb_report_status(reports->pdata[i], error);
         worst = MAX(worst, status);
     }
     return worst;
+}
+
+enum rb_status rb_output_suite(const struct rb_suite_report *suite,
+                               const struct rb_output_options *options, GError **error) {
+    if (options->json) {
+        g_autoptr(json_t) json = rb_suite_to_json(suite, suite->shards > 0);
+        rb_json_print(json);
+    } else {
+        struct rb_page page = rb_page_for_stdout();
+        rb_write_suite(&page, suite);
+        rb_page_print(&page);
+    }
+    return write_junit(suite->tests, options->junit, error) ? rb_suite_status(suite, error)
+                                                            : RB_STATUS_UNABLE;
 }

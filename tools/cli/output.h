@@ -2,7 +2,7 @@
 #ifndef RB_CLI_OUTPUT_H
 #define RB_CLI_OUTPUT_H
 
-#include "tools/report/report.h"
+#include "tools/report/suite.h"
 
 #include <argp.h>
 
@@ -17,5 +17,8 @@ extern const struct argp rb_output_argp;
 /* Prints one report, or a table if they are judged variants, and returns the exit status. */
 enum rb_status rb_output_reports(const GPtrArray *reports, const struct rb_output_options *options,
                                  GError **error);
+
+enum rb_status rb_output_suite(const struct rb_suite_report *suite,
+                               const struct rb_output_options *options, GError **error);
 
 #endif

@@ -16,6 +16,9 @@
 
 enum { DEFAULT_SEEDS = 1000, DEFAULT_BLOCK = 250, MAX_JOBS = 256 };
 
+/* Many tests sleep for 100 ms to wait for a thread. */
+enum { SUITE_MAX_STALL_NS = 50000000 };
+
 enum key {
     SEEDS = 0x100,
     FIRST_SEED,
@@ -114,6 +117,10 @@ static void set_defaults(struct rb_search_options *options) {
                                          .jobs = (unsigned)MIN(cores, MAX_JOBS),
                                          .suppressions = options->suppressions,
                                          .out = "racebench-out"};
+    if (options->is_for_suite) {
+        options->search.config.is_private = true;
+        options->search.config.max_stall_ns = SUITE_MAX_STALL_NS;
+    }
 }
 
 static void parse_scheduler(const char *text, struct rb_config *config) {
@@ -198,7 +205,8 @@ static void check_combinations(const struct rb_search_options *options) {
          key++)
         refuse(options, *key, "--rr");
     if (strcmp(strategy, "exhaustive") == 0) {
-        refuse(options, SHARD, "--scheduler exhaustive, which is one search");
+        if (!options->is_for_suite)
+            refuse(options, SHARD, "--scheduler exhaustive, which is one search");
         refuse(options, BLOCK, "--scheduler exhaustive, which is one search");
         refuse(options, NEAR, "--scheduler exhaustive, which tries every schedule");
     } else if (given(options, PREEMPTIONS) && strchr(strategy, '/') == NULL) {
@@ -242,8 +250,19 @@ static void load_near(struct rb_search_options *options) {
     config->rules = options->near->rules;
 }
 
+static void settle_suite(struct rb_search_options *options) {
+    struct rb_config *config = &options->search.config;
+    refuse(options, NEAR, "test, since a trace is of one program");
+    refuse(options, RR, "test");
+    refuse(options, RR_DIR, "test");
+    config->is_private &= strcmp(config->strategy, "threads") != 0;
+    config->bounds = RB_BOUNDS_CUT | (given(options, TIMEOUT) ? 0 : RB_BOUNDS_IGNORE_LOAD);
+}
+
 static void finish(struct rb_search_options *options) {
     struct rb_search *search = &options->search;
+    if (options->is_for_suite)
+        settle_suite(options);
     check_combinations(options);
     settle_seeds(options);
     if (options->near_path != NULL)
@@ -380,6 +399,10 @@ void rb_search_options_clear(struct rb_search_options *options) {
     g_ptr_array_unref(options->suppressions);
     rb_trace_free(options->near);
     g_bytes_unref(options->input);
+}
+
+bool rb_search_options_have_budget(const struct rb_search_options *options) {
+    return given(options, SEEDS) || given(options, TIME);
 }
 
 void rb_search_options_share_time(struct rb_search_options *options, gint64 start_us, guint runs) {

@@ -1,4 +1,4 @@
-/* The options that `run` and `scenario` share. */
+/* The options that `run`, `test` and `scenario` share. */
 #ifndef RB_CLI_SEARCH_OPTIONS_H
 #define RB_CLI_SEARCH_OPTIONS_H
 
@@ -7,6 +7,7 @@
 #include "tools/explore/explore.h"
 
 struct rb_search_options {
+    bool is_for_suite; /* the caller sets it; a suite has other defaults */
     struct rb_search search;
     uint64_t time_ns; /* 0: no limit */
     uint32_t given;   /* a bit for each option that was used */
@@ -24,6 +25,9 @@ struct rb_search_options {
 extern const struct argp rb_search_argp;
 
 void rb_search_options_clear(struct rb_search_options *options);
+
+/* Whether the user has said how much to explore. */
+bool rb_search_options_have_budget(const struct rb_search_options *options);
 
 /* Sets the search's deadline to now plus an equal share, among `runs`, of the time that is left
  * since `start_us`. */

@@ -35,9 +35,6 @@ struct rb_report *rb_checkpoint_load(const struct rb_report *fresh, const char *
                 cause->message);
         return NULL;
     }
-    rb_program_free(saved->program);
-    saved->program = rb_program_copy(fresh->program);
-    saved->ending = RB_ENDING_FINISHED;
     return g_steal_pointer(&saved);
 }
 

@@ -16,6 +16,7 @@ enum {
 struct run {
     const struct rb_search *search;
     struct rb_report *report;
+    struct rb_report *earlier; /* of a visit, until the build is known; or NULL */
     struct rb_workers *workers;
     enum rb_rules rules; /* that the program follows, once its build is known */
     uint64_t end_seed;
@@ -62,24 +63,27 @@ static uint64_t start_of_block(const struct rb_search *search, uint64_t seed) {
     return seed - (seed - search->first_seed) % search->block;
 }
 
-static void begin_report(struct run *run, const struct rb_program *program) {
-    const struct rb_search *search = run->search;
+struct rb_report *rb_report_for_search(const struct rb_program *program,
+                                       const struct rb_search *search) {
     struct rb_report *report = rb_report_new(rb_program_copy(program), search->config.strategy);
     json_object_update_new(report->settings, settings_to_json(search, program->input));
     report->preemptions = search->config.preemptions;
     report->shard = search->shard;
     report->shards = search->shards;
-    report->first_seed = search->first_seed;
-    run->end_seed = search->first_seed + search->seeds;
-    if (search->one_seed) {
-        report->first_seed = search->seed;
-        run->end_seed = search->seed + 1;
-    } else if (search->shards > 0) {
-        report->first_seed = start_of_shard(search, search->shard - 1);
-        run->end_seed = start_of_shard(search, search->shard);
-    }
+    report->first_seed = search->one_seed     ? search->seed
+                         : search->shards > 0 ? start_of_shard(search, search->shard - 1)
+                                              : search->first_seed;
     report->next_seed = report->first_seed;
-    run->report = report;
+    return report;
+}
+
+static uint64_t end_seed_of(const struct rb_search *search) {
+    if (search->one_seed)
+        return search->seed + 1;
+    if (search->shards > 0)
+        return start_of_shard(search, search->shard);
+    return search->first_seed +
+           MIN(search->seeds, search->visit != NULL ? search->visit->most_schedules : UINT64_MAX);
 }
 
 static void bring_up_to_date(struct run *run) {
@@ -108,8 +112,9 @@ static bool wait_for_workers(struct run *run) {
     }
     if (run->checkpoint != NULL && run->clock_us - run->checkpoint_us >= CHECKPOINT_INTERVAL_US)
         save_checkpoint(run);
-    rb_progress_show(run->report,
-                     run->search->open_ended ? 0 : run->end_seed - run->report->first_seed);
+    if (run->search->visit == NULL)
+        rb_progress_show(run->report,
+                         run->search->open_ended ? 0 : run->end_seed - run->report->first_seed);
     rb_workers_wait(run->workers);
     /* The same signal may have reached the workers, so what they have just said is not trusted. */
     if (rb_interrupted())
@@ -134,16 +139,27 @@ static bool await_snapshot(struct run *run, GError **error) {
     return true;
 }
 
-static bool take_up_checkpoint(struct run *run, GError **error) {
-    if (run->search->one_seed)
+/* Takes over `saved`, which has the same seeds and build as the report in hand. */
+static void go_on_from(struct run *run, struct rb_report *saved) {
+    rb_program_free(saved->program);
+    saved->program = rb_program_copy(run->report->program);
+    saved->seconds += run->report->seconds;
+    saved->ending = RB_ENDING_FINISHED;
+    rb_report_free(run->report);
+    run->report = saved;
+}
+
+static bool take_up_earlier_work(struct run *run, GError **error) {
+    if (run->earlier != NULL && g_strcmp0(run->earlier->build_id, run->report->build_id) == 0)
+        go_on_from(run, g_steal_pointer(&run->earlier));
+    if (run->search->one_seed || run->search->visit != NULL)
         return true;
     g_autofree char *path = rb_checkpoint_path(run->report, run->search->out);
     if (run->search->resume && g_file_test(path, G_FILE_TEST_EXISTS)) {
         struct rb_report *saved = rb_checkpoint_load(run->report, path, error);
         if (saved == NULL)
             return false;
-        rb_report_free(run->report);
-        run->report = saved;
+        go_on_from(run, saved);
     }
     run->checkpoint = g_steal_pointer(&path);
     return true;
@@ -154,29 +170,34 @@ static bool ends_here(struct run *run) {
     struct rb_report *report = run->report;
     if (run->search->fail_fast && report->failing > 0)
         report->ending = RB_ENDING_FAIL_FAST;
-    else if (report->by_kind[RB_TIMEOUT] >= MAX_TIMEOUTS)
+    else if (report->by_kind[RB_TIMEOUT] >= MAX_TIMEOUTS ||
+             (report->cut >= MAX_TIMEOUTS && 2 * report->cut > report->schedules))
         report->ending = RB_ENDING_TIMEOUTS;
     else if (rb_interrupted() && report->next_seed < run->end_seed)
         report->ending = RB_ENDING_INTERRUPTED;
-    return report->ending != RB_ENDING_FINISHED;
+    const struct rb_visit *visit = run->search->visit;
+    return report->ending != RB_ENDING_FINISHED ||
+           (visit != NULL && report->events >= visit->most_events);
 }
 
 static void run_seeds(struct run *run, GError **error) {
     const struct rb_search *search = run->search;
     struct rb_report *report = run->report;
-    if (report->next_seed >= run->end_seed)
+    if (report->next_seed >= run->end_seed || (report->schedules > 0 && ends_here(run)))
         return;
+    bool wants_output = search->one_seed || (search->visit != NULL && report->schedules == 0);
     /* A block learns as it goes, so one that is entered halfway runs again from its start. */
     rb_workers_assign(run->workers, start_of_block(search, report->next_seed), run->end_seed,
-                      search->block, search->one_seed ? RB_SEND_PLAN : 0);
+                      search->block, wants_output ? RB_SEND_PLAN : 0);
     RB_OWNED(rb_gatherer) gatherer = rb_gatherer_new(search, report, run->rules);
     for (bool going = true; going && !report->complete;) {
         struct rb_reply reply;
         struct rb_symbols *symbols = NULL;
         enum rb_workers_state state = rb_workers_take(run->workers, &reply, &symbols, error);
         if (state == RB_WORKERS_REPLY)
-            going = rb_gather(gatherer, &reply, symbols, error) &&
-                    (reply.type != RB_REPLY_SCHEDULE || !ends_here(run));
+            going =
+                rb_gather(gatherer, &reply, symbols, error) &&
+                (reply.type != RB_REPLY_SCHEDULE || (report->skipped == NULL && !ends_here(run)));
         else
             going = state == RB_WORKERS_WAITING && wait_for_workers(run);
     }
@@ -190,17 +211,35 @@ static void settle_checkpoint(struct run *run) {
         rb_checkpoint_remove(run->checkpoint);
 }
 
+static struct rb_config config_of_workers(const struct rb_search *search) {
+    struct rb_config config = search->config;
+    if (search->visit != NULL && search->visit->cut_after_ns != 0) {
+        config.timeout_ns = search->visit->cut_after_ns;
+        config.bounds = RB_BOUNDS_CUT_ALL;
+    }
+    return config;
+}
+
 struct rb_report *rb_run_search(const struct rb_program *program, const struct rb_search *search) {
-    struct run run = {.search = search, .clock_us = g_get_monotonic_time()};
+    return rb_run_visit(program, search, NULL);
+}
+
+struct rb_report *rb_run_visit(const struct rb_program *program, const struct rb_search *search,
+                               struct rb_report *earlier) {
+    struct run run = {.search = search,
+                      .report = rb_report_for_search(program, search),
+                      .earlier = earlier,
+                      .end_seed = end_seed_of(search),
+                      .clock_us = g_get_monotonic_time()};
     run.checkpoint_us = run.clock_us;
-    begin_report(&run, program);
     rb_watch_interrupts();
 
     g_autoptr(GError) error = NULL;
     uint64_t blocks = count_blocks(run.end_seed - run.report->first_seed, search->block);
     unsigned jobs = (unsigned)CLAMP(blocks, 1, MIN(search->jobs, rb_most_sessions()));
-    run.workers = rb_workers_start(program, &search->config, search->near, jobs, &error);
-    if (run.workers != NULL && await_snapshot(&run, &error) && take_up_checkpoint(&run, &error))
+    struct rb_config config = config_of_workers(search);
+    run.workers = rb_workers_start(program, &config, search->near, jobs, &error);
+    if (run.workers != NULL && await_snapshot(&run, &error) && take_up_earlier_work(&run, &error))
         run_seeds(&run, &error);
 
     if (error != NULL) {
@@ -219,5 +258,6 @@ struct rb_report *rb_run_search(const struct rb_program *program, const struct r
     rb_workers_free(run.workers);
     rb_progress_clear();
     g_free(run.checkpoint);
+    rb_report_free(run.earlier);
     return run.report;
 }

@@ -5,6 +5,17 @@
 #include "replay/trace/plan.h"
 #include "tools/report/report.h"
 
+/* A suite explores each of its tests in *visits*: parts of a search, between which it keeps the
+ * report. */
+struct rb_visit {
+    uint64_t most_schedules; /* it ends when the report has these, */
+    uint64_t most_events;    /* or these */
+    uint64_t cut_after_ns;   /* a schedule is cut then, whatever it does; 0: only by the bounds */
+    /* How the test's first schedule says that it has skipped itself; each may be 0. */
+    int skip_status;
+    const GRegex *skip_output;
+};
+
 /* The options of `run` and `scenario`, checked against each other. It owns none of its pointers. */
 struct rb_search {
     struct rb_config config;
@@ -26,10 +37,20 @@ struct rb_search {
     const struct rb_full_plan *near; /* search near these; or NULL */
     const char *out;                 /* the folder for traces */
     const char *save;                /* where the trace of `seed` goes; or NULL */
+    const struct rb_visit *visit;    /* NULL for a whole search */
 };
 
 /* Always returns a report, of the longest finished prefix of the seeds. Its ending says why there
  * are no more, and it has no build id if the program never reached its snapshot. */
 struct rb_report *rb_run_search(const struct rb_program *program, const struct rb_search *search);
+
+/* The same for a visit. It goes on from `earlier`, which it takes over, unless that is NULL or of
+ * another build. */
+struct rb_report *rb_run_visit(const struct rb_program *program, const struct rb_search *search,
+                               struct rb_report *earlier);
+
+/* The report of a search that has not begun. */
+struct rb_report *rb_report_for_search(const struct rb_program *program,
+                                       const struct rb_search *search);
 
 #endif

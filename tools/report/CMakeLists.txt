@@ -1,5 +1,5 @@
 add_library(racebench_report STATIC columns.c distinct_count.c html.c json.c junit.c page.c progress.c
-                                    report.c text.c timeline_json.c variants.c)
+                                    report.c suite.c suite_text.c text.c timeline_json.c variants.c)
 rb_plain_target(racebench_report)
 target_link_libraries(racebench_report PUBLIC racebench_replay)
 rb_embed(html.c html/page.css html/page.html html/page.js)

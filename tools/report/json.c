@@ -1,5 +1,7 @@
 #include "tools/report/json.h"
 
+#include "tools/report/suite.h"
+
 #include <string.h>
 
 static const char *const endings[RB_ENDING_COUNT] = {
@@ -99,7 +101,8 @@ static void add_totals(const struct rb_report *report, json_t *json) {
     set_number(json, "threads", report->threads);
     set_number(json, "restored", report->restored);
     set_text(json, "ending", endings[report->ending]);
-    set_text(json, "error", report->error);
+    g_autofree char *trouble = report->test != NULL ? rb_test_trouble(report) : NULL;
+    set_text(json, "error", trouble != NULL ? trouble : report->error);
     if (report->recording != NULL)
         set_text(json, "recording", report->recording);
     if (rb_report_is_exhaustive(report) || report->complete) {
@@ -113,8 +116,30 @@ static void add_totals(const struct rb_report *report, json_t *json) {
     json_object_set_new(json, "coverage", coverage_to_json(report));
 }
 
+json_t *rb_shard_to_json(uint32_t shard, uint32_t shards) {
+    return json_pack("{s:I, s:I}", "index", (json_int_t)shard, "count", (json_int_t)shards);
+}
+
+void rb_read_shard(struct rb_reader *reader, const json_t *object, uint32_t *shard,
+                   uint32_t *shards) {
+    if (!rb_json_has(object, "shard"))
+        return;
+    const json_t *json = rb_read_object(reader, object, "shard");
+    *shard = rb_read_u32(reader, json, "index");
+    *shards = rb_read_u32(reader, json, "count");
+    if (*shard < 1 || *shard > *shards || *shards > RB_MAX_SHARDS)
+        rb_reader_reject(reader, "shard");
+}
+
 json_t *rb_report_to_json(const struct rb_report *report, bool mergeable) {
     json_t *json = json_pack("{s:i}", "format", RB_FORMAT);
+    if (report->test != NULL) {
+        set_text(json, "name", report->test);
+        set_text(json, "status", rb_test_status_name(rb_test_status(report)));
+        set_text(json, "skipped", report->skipped);
+        json_object_set_new(json, "fails_without_interleaving",
+                            json_boolean(report->fails_without_interleaving));
+    }
     rb_program_add_json(report->program, json);
     if (report->judged) {
         json_object_set_new(json, "as_expected",
@@ -125,9 +150,7 @@ json_t *rb_report_to_json(const struct rb_report *report, bool mergeable) {
     set_text(json, "build_id", report->build_id);
     json_object_set(json, "settings", report->settings);
     if (report->shards > 0)
-        json_object_set_new(json, "shard",
-                            json_pack("{s:I, s:I}", "index", (json_int_t)report->shard, "count",
-                                      (json_int_t)report->shards));
+        json_object_set_new(json, "shard", rb_shard_to_json(report->shard, report->shards));
     add_totals(report, json);
     rb_notes_add_json(&report->notes, json);
     add_entries(report, mergeable, json);
@@ -197,18 +220,16 @@ struct rb_report *rb_report_from_json(const json_t *json, const char *path, GErr
     struct rb_reader reader = {0};
     const char *scheduler = rb_read_text(&reader, json, "scheduler");
     RB_OWNED(rb_report) report = rb_report_new(rb_program_from_json(&reader, json), scheduler);
+    report->test = rb_read_optional_text(&reader, json, "name");
+    report->skipped = rb_read_optional_text(&reader, json, "skipped");
+    report->fails_without_interleaving =
+        report->test != NULL && rb_read_bool(&reader, json, "fails_without_interleaving");
     report->judged = rb_json_has(json, "as_expected");
     report->expected = rb_read_kinds(&reader, json, "expect");
     report->allowed = rb_read_kinds(&reader, json, "allow");
     report->build_id = rb_read_optional_text(&reader, json, "build_id");
     json_object_update(report->settings, (json_t *)rb_read_object(&reader, json, "settings"));
-    if (rb_json_has(json, "shard")) {
-        const json_t *shard = rb_read_object(&reader, json, "shard");
-        report->shard = rb_read_u32(&reader, shard, "index");
-        report->shards = rb_read_u32(&reader, shard, "count");
-        if (report->shard < 1 || report->shard > report->shards || report->shards > RB_MAX_SHARDS)
-            rb_reader_reject(&reader, "shard");
-    }
+    rb_read_shard(&reader, json, &report->shard, &report->shards);
     read_totals(&reader, json, report);
     rb_read_notes(&reader, json, &report->notes);
     read_entries(&reader, json, report);

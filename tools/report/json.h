@@ -10,4 +10,9 @@ json_t *rb_report_to_json(const struct rb_report *report, bool mergeable);
 /* Reads one that is mergeable. */
 struct rb_report *rb_report_from_json(const json_t *json, const char *path, GError **error);
 
+json_t *rb_shard_to_json(uint32_t shard, uint32_t shards);
+/* Leaves both as they are if the object has no "shard". */
+void rb_read_shard(struct rb_reader *reader, const json_t *object, uint32_t *shard,
+                   uint32_t *shards);
+
 #endif

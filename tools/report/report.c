@@ -39,6 +39,8 @@ void rb_report_free(struct rb_report *report) {
     json_decref(report->settings);
     g_free(report->error);
     g_free(report->recording);
+    g_free(report->test);
+    g_free(report->skipped);
     g_hash_table_unref(report->by_key);
     g_hash_table_unref(report->by_identity);
     g_ptr_array_unref(report->entries);
@@ -165,6 +167,8 @@ bool rb_report_is_exhaustive(const struct rb_report *report) {
 
 char *rb_report_title(const struct rb_report *report) {
     const struct rb_program *program = report->program;
+    if (report->test != NULL)
+        return g_strdup(report->test);
     return program->scenario != NULL ? g_strconcat(program->scenario, " ", program->variant, NULL)
                                      : g_path_get_basename(program->argv[0]);
 }
@@ -174,6 +178,13 @@ uint32_t rb_report_kinds(const struct rb_report *report) {
     for (unsigned kind = 0; kind < RB_KIND_COUNT; kind++)
         kinds |= report->by_kind[kind] > 0 ? RB_KIND_BIT(kind) : 0;
     return kinds;
+}
+
+unsigned rb_report_finding_count(const struct rb_report *report) {
+    unsigned count = 0;
+    for (guint i = 0; i < report->entries->len; i++)
+        count += ((const struct rb_entry *)report->entries->pdata[i])->verdict == RB_REPORTED;
+    return count;
 }
 
 uint32_t rb_report_missing_kinds(const struct rb_report *report) {
@@ -201,6 +212,11 @@ static bool check_effort(const struct rb_report *report, GError **error) {
         return rb_fail(error, RB_STATUS_UNABLE,
                        "the search of %s is complete before seed %" PRIu64 "; lower --seed", title,
                        report->first_seed);
+    if (report->schedules > 0 && report->cut == report->schedules)
+        return rb_fail(error, RB_STATUS_UNABLE,
+                       "no schedule of %s ended: each was cut at a bound; raise --time, --timeout "
+                       "or --max-events",
+                       title);
     if (report->schedules > 0 && report->threads < 2 && !rb_report_is_replay(report))
         return rb_fail(error, RB_STATUS_UNABLE,
                        "%s never started a second thread, so no order was tested; check its "

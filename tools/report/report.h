@@ -70,6 +70,11 @@ struct rb_report {
     struct rb_distinct_count orders;
     struct rb_distinct_count pairs;
 
+    /* Only of a test in a suite: */
+    char *test;    /* its name */
+    char *skipped; /* why, or NULL */
+    bool fails_without_interleaving;
+
     bool judged;       /* it is a variant that is held to these two sets of kinds */
     uint32_t expected; /* must show */
     uint32_t allowed;  /* may */
@@ -115,9 +120,10 @@ bool rb_report_is_controlled(const struct rb_report *report);
 bool rb_report_is_replay(const struct rb_report *report);
 bool rb_report_is_exhaustive(const struct rb_report *report);
 
-/* "ndarray_layout bug", or the program's name. The caller frees it. */
+/* "ndarray_layout bug", a test's name, or the program's name. The caller frees it. */
 char *rb_report_title(const struct rb_report *report);
 
+unsigned rb_report_finding_count(const struct rb_report *report);
 uint32_t rb_report_kinds(const struct rb_report *report);
 uint32_t rb_report_missing_kinds(const struct rb_report *report);
 uint32_t rb_report_stray_kinds(const struct rb_report *report);

@@ -197,9 +197,7 @@ static void write_assumptions(struct rb_page *page, const struct rb_notes *notes
 }
 
 static void write_totals(struct rb_page *page, const struct rb_report *report) {
-    unsigned findings = 0;
-    for (guint i = 0; i < report->entries->len; i++)
-        findings += ((const struct rb_entry *)report->entries->pdata[i])->verdict == RB_REPORTED;
+    unsigned findings = rb_report_finding_count(report);
     g_autofree char *title = rb_report_title(report);
     rb_page_add(page, RB_PLAIN, "%s", title);
     if (report->shards > 0)
@@ -223,6 +221,10 @@ void rb_write_report(struct rb_page *page, const struct rb_report *report) {
     rb_write_findings(page, report, RB_ALL_KINDS);
     write_notes(page, report);
     write_coverage(page, report);
+    if (report->cut > 0)
+        rb_page_line(page, RB_NOTABLE,
+                     "%" PRIu64 " schedule%s cut short, with no verdict but on races.", report->cut,
+                     report->cut == 1 ? " was" : "s were");
     write_ending(page, report);
     write_assumptions(page, &report->notes);
     write_totals(page, report);

@@ -10,7 +10,7 @@
  * with racebench's report unless nothing was found. Started that way, the program runs the one test
  * and its fixtures without Criterion's runner, and a failed assertion is a finding.
  *
- * Include this header in each file that holds an explored test or its assertions. The command is
+ * 'racebench test' explores every test with no such call. The command here is
  * $RACEBENCH, or else racebench on the PATH; $RACEBENCH_OPTIONS adds options. In a build that is
  * not for racebench, rb_explore does nothing, and the body runs once.
  */
@@ -19,10 +19,12 @@
 
 #include <criterion/criterion.h>
 
+/* Programs with a main of their own may call it. racebench takes over before that. */
+#define rb_criterion_enter(argc, argv) ((void)(argc), (void)(argv))
+
 #ifndef RACEBENCH
 
 #define rb_explore(seeds) ((void)(seeds))
-#define rb_criterion_enter(argc, argv) ((void)(argc), (void)(argv))
 
 #else
 
@@ -39,24 +41,6 @@
             return;                                                                                \
         }                                                                                          \
     } while (0)
-
-/* A program with a main of its own calls this first. Under racebench it does not return. */
-static inline void rb_criterion_enter(int argc, char **argv) {
-    if (argc == 3 && strcmp(argv[1], RB_CRITERION_OPTION) == 0)
-        exit(rb_criterion_run_alone(argv[2]));
-}
-
-/* Define RACEBENCH_OWN_MAIN in the file that has your main, if it includes this header. */
-#ifndef RACEBENCH_OWN_MAIN
-/* NOLINTNEXTLINE(misc-definitions-in-headers): it is weak */
-__attribute__((weak)) int main(int argc, char **argv) {
-    rb_criterion_enter(argc, argv);
-    struct criterion_test_set *tests = criterion_initialize();
-    bool failed = criterion_handle_args(argc, argv, true) && !criterion_run_all_tests(tests);
-    criterion_finalize(tests);
-    return failed;
-}
-#endif
 
 #endif
 #endif

@@ -13,13 +13,14 @@
 static const struct format {
     const char *before, *marker, *ending;
     bool follows_rule; /* the program's own log may look the same, but has no line of '=' above */
+    bool is_one_line;
 } formats[] = {
-    {"", "Failure", "Failure", false}, /* GoogleTest */
-    {"", "FAILED:", "FAILED:", false}, /* Catch2 */
-    {"", "ERROR: ", "", true},         /* doctest */
-    {"", "FATAL ERROR: ", "", true},   /* doctest */
-    {"", "", "... failed", false},     /* Acutest */
-    {"FAIL ", "", "", false},          /* tinytest */
+    {"", "Failure", "Failure", .is_one_line = false}, /* GoogleTest */
+    {"", "FAILED:", "FAILED:", .is_one_line = false}, /* Catch2 */
+    {"", "ERROR: ", "", .follows_rule = true},        /* doctest */
+    {"", "FATAL ERROR: ", "", .follows_rule = true},  /* doctest */
+    {"", "", "... failed", .is_one_line = true},      /* Acutest */
+    {"FAIL ", "", "", .is_one_line = true},           /* tinytest */
 };
 
 enum stage { WATCHING, IN_MESSAGE, DONE };
@@ -79,7 +80,6 @@ static uint64_t place_of_failure(void) {
 static void note_failure(const char *place, size_t length, uintptr_t caller) {
     size_t surplus = length - RB_MIN(length, sizeof watcher.place - 1);
     memcpy(watcher.place, place + surplus, length - surplus);
-    watcher.stage = IN_MESSAGE;
     watcher.thread = rb_now.thread;
     watcher.party = (struct rb_party){rb_now.thread->life.id, rb_now.events, .culprit = 1,
                                       .role = "fails the expectation"};
@@ -101,6 +101,7 @@ static void take_line(const char *whole, uintptr_t caller) {
         const char *place = line + strlen(format->before);
         note_failure(place, (size_t)(end - place), caller);
         add_to_message(end + strlen(": ") + strlen(format->marker));
+        watcher.stage = format->is_one_line ? DONE : IN_MESSAGE;
     }
     watcher.has_seen_rule |= begins_with(line, "========================================");
 }

@@ -18,9 +18,11 @@ static void free_case(void *data) {
     g_free(data);
 }
 
-void rb_add_case(GPtrArray *cases, const char *name, const char *skipped) {
-    g_ptr_array_add(cases,
-                    g_memdup2(&(struct rb_case){g_strdup(name), skipped}, sizeof(struct rb_case)));
+struct rb_case *rb_add_case(GPtrArray *cases, const char *name, const char *skipped) {
+    struct rb_case *added = g_new(struct rb_case, 1);
+    *added = (struct rb_case){g_strdup(name), skipped, .is_marked = false};
+    g_ptr_array_add(cases, added);
+    return added;
 }
 
 static bool has_mark(GMappedFile *file, const char *mark) {

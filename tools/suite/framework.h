@@ -7,10 +7,11 @@
 struct rb_case {
     char *name;
     const char *skipped; /* static: why it is not to be run; or NULL */
+    bool is_marked;      /* the list has a remark on it */
 };
 
-/* Adds a case to an array that owns them. */
-void rb_add_case(GPtrArray *cases, const char *name, const char *skipped);
+/* Adds a case to an array that owns them, and returns it. */
+struct rb_case *rb_add_case(GPtrArray *cases, const char *name, const char *skipped);
 
 /* What a program has said when it was asked for its cases. */
 struct rb_listing {

@@ -2,6 +2,7 @@
 
 #include "tools/suite/ctest.h"
 #include "tools/suite/framework.h"
+#include "tools/suite/wrapper.h"
 
 #include <fnmatch.h>
 #include <string.h>
@@ -135,17 +136,33 @@ static bool has_bare_selector(const struct rb_framework *framework, char **argum
     return false;
 }
 
+/* What has nothing to do with racebench, such as a check of formatting, is not run at all. */
+static void examine_wrapper(struct rb_test *test, bool names_subject) {
+    g_autoptr(GError) refusal = NULL;
+    RB_OWNED(rb_program)
+    script =
+        names_subject ? NULL : rb_program_find((const char *const *)test->program->argv, &refusal);
+    if (refusal == NULL)
+        test->skipped = rb_try_wrapper(test->program);
+    else if (refusal->code == RB_STATUS_BAD_INPUT)
+        test->error = g_strdup(refusal->message);
+    else
+        test->skipped = g_strdup(refusal->message);
+    if (test->caveat == NULL)
+        test->caveat =
+            "the test's command is a wrapper, and only the program that it starts is judged";
+}
+
 /* Adds its cases and returns true, unless it is to stay one test. */
 static bool split(struct planner *planner, struct rb_test *test) {
     const struct rb_program *program = test->program;
     const char *subject =
         rb_command_subject((const char *const *)program->argv, program->directory);
-    if (subject == NULL) {
-        g_autoptr(GError) refusal = NULL;
-        RB_OWNED(rb_program) script = rb_program_find((const char *const *)program->argv, &refusal);
-        test->skipped = refusal != NULL ? g_strdup(refusal->message) : NULL;
+    bool is_wrapped = subject != program->argv[0];
+    if (is_wrapped)
+        examine_wrapper(test, subject != NULL);
+    if (subject == NULL || test->skipped != NULL || test->error != NULL)
         return false;
-    }
     g_autofree char *path = g_canonicalize_filename(subject, program->directory);
     struct executable *executable = executable_at(planner, path);
     const struct rb_framework *framework = executable->framework;
@@ -159,7 +176,7 @@ static bool split(struct planner *planner, struct rb_test *test) {
         return false;
     g_autoptr(GError) error = NULL;
     g_autoptr(GPtrArray) cases = rb_list_cases(framework, program, &error);
-    test->error = error != NULL ? g_strdup(error->message) : NULL;
+    test->error = error != NULL && !is_wrapped ? g_strdup(error->message) : NULL;
     for (guint i = 0; cases != NULL && i < cases->len; i++)
         add_case(planner, test, subject, framework, cases, i);
     return cases != NULL && cases->len > 0;

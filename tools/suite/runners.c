@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Adds a case for each match of `pattern`, whose groups are its name and what marks it as skipped.
+/* Adds a case for each match of `pattern`, whose groups are its name and its mark.
  */
 static bool read_lines(const char *pattern, const char *text, const char *why_skipped,
                        GPtrArray *cases) {
@@ -12,17 +12,14 @@ static bool read_lines(const char *pattern, const char *text, const char *why_sk
     for (g_regex_match(regex, text != NULL ? text : "", 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
-        rb_add_case(cases, name, g_match_info_get_match_count(match) > 2 ? why_skipped : NULL);
+        bool is_marked = g_match_info_get_match_count(match) > 2;
+        rb_add_case(cases, name, is_marked ? why_skipped : NULL)->is_marked = is_marked;
     }
     return cases->len > 0;
 }
 
 static const char *name_at(const GPtrArray *cases, guint index) {
     return ((const struct rb_case *)cases->pdata[index])->name;
-}
-
-static void select_by_name(const GPtrArray *cases, guint index, GStrvBuilder *arguments) {
-    g_strv_builder_add(arguments, name_at(cases, index));
 }
 
 /* ---- Criterion, whose runner racebench/internal/criterion_inside.h stands in for ---- */
@@ -74,9 +71,9 @@ static bool read_tinytest(const struct rb_listing *listing, GPtrArray *cases) {
                       "it is disabled", cases);
 }
 
-/* Each schedule is a process of its own already. */
+/* As its runner starts a child, since each schedule is a process of its own already. */
 static void select_tinytest(const GPtrArray *cases, guint index, GStrvBuilder *arguments) {
-    g_strv_builder_add_many(arguments, "--no-fork", name_at(cases, index), NULL);
+    g_strv_builder_add_many(arguments, "--RUNNING-FORKED", name_at(cases, index), NULL);
 }
 
 const struct rb_framework rb_tinytest = {
@@ -87,13 +84,19 @@ const struct rb_framework rb_tinytest = {
     .lists_all = true,
     .selector = "",
     .select = select_tinytest,
-    .skip_pattern = "^0 tests ok\\.",
+    .skip_status = 42,
 };
 
 /* ---- libuv's runner ---- */
 
 static bool read_libuv(const struct rb_listing *listing, GPtrArray *cases) {
-    return read_lines("^(\\w+)(?: +\\(helpers:.*)?$", listing->output, NULL, cases);
+    return read_lines("^(\\w+)( +\\(helpers:.*)?$", listing->output, NULL, cases);
+}
+
+/* The name alone starts the runner, which starts a case's helpers. Twice, it runs only the case. */
+static void select_libuv(const GPtrArray *cases, guint index, GStrvBuilder *arguments) {
+    const struct rb_case *each = cases->pdata[index];
+    g_strv_builder_add_many(arguments, each->name, each->is_marked ? NULL : each->name, NULL);
 }
 
 const struct rb_framework rb_libuv_runner = {
@@ -103,6 +106,6 @@ const struct rb_framework rb_libuv_runner = {
     .read_list = read_libuv,
     .lists_all = true,
     .selector = "",
-    .select = select_by_name,
+    .select = select_libuv,
     .skip_status = 7,
 };

@@ -15,7 +15,7 @@ struct rb_test {
     GRegex *skip_output;
 
     uint32_t ignored;   /* kinds of finding that are no failure of this test */
-    const char *caveat; /* static: what ctest would check and racebench does not; or NULL */
+    const char *caveat; /* static: what its own run would check and racebench does not; or NULL */
     char **fixtures;    /* the names of those that it needs; or NULL */
 };
 

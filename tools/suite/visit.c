@@ -13,9 +13,9 @@ bool rb_was_cut_for_time(const struct rb_report *report) {
 static void describe(struct rb_report *report, const struct rb_test *test) {
     g_free(report->test);
     report->test = g_strdup(test->name);
-    if (test->caveat != NULL) {
+    if (test->caveat != NULL && test->skipped == NULL) {
         rb_texts_insert(report->notes.warnings, test->caveat);
-        rb_notes_assume(&report->notes, "ctest-verdict", test->caveat);
+        rb_notes_assume(&report->notes, "verdict", test->caveat);
     }
 }
 
@@ -83,6 +83,8 @@ struct rb_report *rb_visit_test(const struct rb_test *test, const struct rb_sear
         own.deadline_us = MIN(own.deadline_us + GRACE_US, search->deadline_us);
     if (grant->is_first_look)
         own.config.output = RB_OUTPUT_CAPTURE;
+    if (grant->is_first_look && own.config.isolation == RB_ISOLATION_AUTO)
+        own.config.isolation = RB_ISOLATION_FORK; /* restoring pays only after some schedules */
     own.ignored |= test->ignored;
 
     uint64_t failures_before = count_failures(earlier);

@@ -1,48 +1,15 @@
 /* Calls on an open file, other than reads, writes and locks. */
-#include "scheduler/core/clock.h"
 #include "scheduler/intercept/files/files.h"
 #include "scheduler/intercept/files/view.h"
 #include "scheduler/intercept/sync/sync.h"
-#include "scheduler/intercept/sync/time.h"
 
 #include <sys/ioctl.h>
-#include <sys/sysmacros.h>
 
 static bool await_file(const struct rb_system_call *call, unsigned use) {
     bool is_file = rb_end_of((int)call->a[0]).kind == RB_FILE;
     if (is_file)
         rb_file_step(call->self, (int)call->a[0], use, call->site);
     return is_file;
-}
-
-void rb_set_file_times(struct rb_thread *self, long number, void *result) {
-    struct stat *status = result;
-    struct statx *extended = result;
-    const struct rb_file *file = rb_find_file(
-        number != SYS_statx
-            ? status
-            : &(struct stat){.st_dev = makedev(extended->stx_dev_major, extended->stx_dev_minor),
-                             .st_ino = extended->stx_ino});
-    if (!file || file->changed_at == RB_FOREVER || !rb_controls_world())
-        return;
-    if (self)
-        rb_acquire(self, rb_object_at(RB_FILE_OBJECT((uint64_t)(file - rb_files))));
-    struct timespec time = rb_clock_reading(CLOCK_REALTIME, file->changed_at);
-    if (number != SYS_statx)
-        status->st_atim = status->st_mtim = status->st_ctim = time;
-    else
-        extended->stx_atime = extended->stx_mtime = extended->stx_ctime =
-            (struct statx_timestamp){time.tv_sec, .tv_nsec = (uint32_t)time.tv_nsec};
-}
-
-bool rb_sets_times(long number) {
-    return number == SYS_utimensat || number == SYS_futimesat || number == SYS_utimes ||
-           number == SYS_utime;
-}
-
-bool rb_are_times_given(long number, long times) {
-    return times &&
-           !(number == SYS_utimensat && ((const struct timespec *)times)[1].tv_nsec == UTIME_NOW);
 }
 
 long rb_examine_file(const struct rb_system_call *call) {
@@ -57,7 +24,7 @@ long rb_examine_file(const struct rb_system_call *call) {
                             : number == SYS_statx      ? call->a[4]
                                                        : 0);
     if (result == 0 && output) {
-        rb_set_file_times(call->self, number, output);
+        rb_show_file_times(call->self, number, output);
         rb_access_for(call->caller, output,
                       number == SYS_statx ? sizeof(struct statx) : sizeof(struct stat), RB_WRITES);
     }
@@ -72,12 +39,13 @@ long rb_change_file(const struct rb_system_call *call) {
     long result = needs_writing || rb_view_may_change(fd) ? rb_pass_on(call) : 0;
     if (result < 0 || !is_file)
         return result;
-    uint64_t *changed_at = &rb_files[rb_end_of(fd).file].changed_at, before = *changed_at;
+    struct rb_file *file = &rb_files[rb_end_of(fd).file];
+    uint64_t before = file->changed_at;
     rb_file_was_used(call->self, fd, RB_WRITES_FILE);
-    if (!needs_writing && !rb_sets_times(call->number))
-        *changed_at = before;
-    else if (!needs_writing && rb_are_times_given(call->number, call->a[2]))
-        *changed_at = RB_FOREVER;
+    if (!needs_writing)
+        file->changed_at = before;
+    if (rb_sets_times(call->number))
+        rb_note_given_times(file, call->number, call->a[2]);
     return result;
 }
 

@@ -41,13 +41,14 @@ rb_handler rb_memfd_create;
 
 rb_handler rb_examine_file, rb_change_file, rb_sync_file, rb_seek, rb_list, rb_ioctl;
 
-/* Gives a file that the schedule has changed the virtual time of that. `result` is what a call of
- * the stat family has filled. */
-void rb_set_file_times(struct rb_thread *self, long number, void *result);
+/* ---- file_times.c ---- */
 
-/* Whether a call is of the utime family; and whether it then names a time, not the present. */
+/* Puts the virtual times of a file into `result`, which a call of the stat family has filled. */
+void rb_show_file_times(struct rb_thread *self, long number, void *result);
+
+/* Whether a call is of the utime family; and what it does with its argument `times`. */
 bool rb_sets_times(long number);
-bool rb_are_times_given(long number, long times);
+void rb_note_given_times(struct rb_file *file, long number, long times);
 
 /* ---- file_lock.c ---- */
 

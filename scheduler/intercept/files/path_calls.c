@@ -183,11 +183,13 @@ static void note_times(const struct rb_system_call *call, const struct path *pat
     bool sets_times = rb_sets_times(call->number);
     bool is_new = path->use == RB_CREATES && call->number != SYS_link && call->number != SYS_linkat;
     if (!(is_new || sets_times || call->number == SYS_truncate) ||
-        rb_view_status(path->name, !is_new, &status) < 0)
+        rb_view_status(path->name, !is_new && !(path->flags & AT_SYMLINK_NOFOLLOW), &status) < 0)
         return;
-    bool is_given =
-        sets_times && rb_are_times_given(call->number, argument(call, call->paths->path + 1U));
-    rb_note_file(&status, is_new)->changed_at = is_given ? RB_FOREVER : rb_time();
+    struct rb_file *file = rb_note_file(&status, is_new);
+    if (sets_times)
+        rb_note_given_times(file, call->number, argument(call, call->paths->path + 1U));
+    else
+        file->changed_at = rb_time();
 }
 
 /* The buffer that a call fills, which is the argument after its path but for statx. */
@@ -196,7 +198,7 @@ static void note_output(const struct rb_system_call *call, long result) {
     void *output = (void *)argument(call, number == SYS_statx ? 5 : call->paths->path + 1U);
     bool is_status = number == SYS_stat || number == SYS_lstat || number == SYS_newfstatat;
     if (is_status || number == SYS_statx)
-        rb_set_file_times(call->self, number, output);
+        rb_show_file_times(call->self, number, output);
     size_t size = is_status                                            ? sizeof(struct stat)
                   : number == SYS_statx                                ? sizeof(struct statx)
                   : number == SYS_readlink || number == SYS_readlinkat ? (size_t)result

@@ -41,6 +41,7 @@ static void note_closing(struct rb_thread *self, int fd, unsigned flags, rb_site
         rb_release(self, rb_object_at(RB_FILE_OBJECT(end.file)));
     if (self && end.kind != RB_FOREIGN && end.kind != RB_FILE) {
         rb_check_close(self, fd, site);
+        rb_stream_is_closing(fd);
         rb_release_through(self, end);
     }
 }

@@ -20,8 +20,9 @@ struct rb_file *rb_note_file(const struct stat *status, bool is_new) {
     if (file)
         return file;
     file = &rb_files[file_count++ % RB_MAX_FILES];
-    *file = (struct rb_file){status->st_dev, status->st_ino,
-                             .changed_at = is_new ? rb_time() : RB_FOREVER};
+    uint64_t time = is_new ? rb_time() : RB_FOREVER;
+    *file = (struct rb_file){status->st_dev, status->st_ino, .born_at = time, .accessed_at = time,
+                             .changed_at = time};
     return file;
 }
 

@@ -127,8 +127,9 @@ rb_handler rb_close, rb_close_range, rb_duplicate;
 struct rb_file {
     dev_t device;
     ino_t inode;
-    uint64_t changed_at; /* in virtual time; RB_FOREVER if the schedule has not changed it */
-    uint32_t conduit;    /* of a FIFO */
+    /* In virtual time. Where one is RB_FOREVER, the kernel's own holds. */
+    uint64_t born_at, accessed_at, changed_at;
+    uint32_t conduit; /* of a FIFO */
     uint32_t writer_opens;
     uint16_t writers; /* the ends that have it open for that */
     uint16_t lockers; /* and those through which it is locked */
@@ -221,6 +222,11 @@ size_t rb_stream_read_size(struct rb_thread *self, int fd, size_t wanted, bool b
 /* A write has failed with `error`. Returns whether to try again, or else may change the error to 0,
  * for a write that is lost. */
 bool rb_stream_retries_write(int fd, long *error);
+
+/* A close that does not linger resets the connection. The other end hears of that once, where it
+ * would have met the end. */
+void rb_stream_is_closing(int fd);
+bool rb_stream_takes_reset(int fd);
 
 /* ---- poll.c ---- */
 

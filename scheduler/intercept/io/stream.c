@@ -6,6 +6,31 @@
 
 #include <sys/ioctl.h>
 
+/* The latest connections that one end has closed with a reset, until the other has been told. */
+static RB_TRAVELS uint32_t resets[32];
+static RB_TRAVELS size_t reset_count;
+
+void rb_stream_is_closing(int fd) {
+    struct rb_end end = rb_end_of(fd);
+    struct linger linger = {0};
+    if (end.traits & RB_IS_TCP && end.kind == RB_SOCKET_PAIR)
+        rb_syscall(SYS_getsockopt, fd, SOL_SOCKET, SO_LINGER, &linger, &(socklen_t){sizeof linger});
+    if (linger.l_onoff && !linger.l_linger)
+        resets[reset_count++ % RB_COUNT(resets)] = end.conduit;
+}
+
+bool rb_stream_takes_reset(int fd) {
+    struct rb_end end = rb_end_of(fd);
+    for (size_t i = 0; i < RB_MIN(reset_count, RB_COUNT(resets)) && end.traits & RB_IS_TCP; i++) {
+        if (resets[i] == end.conduit) {
+            resets[i] = 0;
+            rb_set_traits(fd, RB_WAS_RESET, true);
+            return true;
+        }
+    }
+    return false;
+}
+
 uint32_t rb_true_events(struct rb_end end, uint32_t events) {
     if (end.kind == RB_TIMERFD || end.kind == RB_SIGNALFD)
         return events & POLLIN;
@@ -58,6 +83,8 @@ bool rb_stream_retries_write(int fd, long *error) {
         return false;
     if (*error == -EAGAIN)
         return joins_small_writes(fd, rb_descriptor_for(end.conduit, !end.side));
+    if (*error == -EPIPE && rb_stream_takes_reset(fd))
+        *error = -ECONNRESET;
     /* The first write after the peer has closed succeeds, and draws the reset. */
     if (*error == -EPIPE && !(end.traits & (RB_WAS_RESET | RB_WAS_SHUT))) {
         rb_set_traits(fd, RB_WAS_RESET, true);

@@ -111,7 +111,9 @@ static long move(struct rb_thread *self, const struct transfer *transfer, struct
     struct rb_end end = rb_end_of(transfer->fd);
     long count =
         transfer->writes ? write_now(transfer, message) : read_now(self, transfer, message);
-    if (transfer->writes ? count == -EPIPE : count >= 0 || count == -ECONNRESET)
+    if (count == 0 && !transfer->writes && size_of(message) && rb_stream_takes_reset(transfer->fd))
+        count = -ECONNRESET;
+    if (count == -ECONNRESET || (transfer->writes ? count == -EPIPE : count >= 0))
         rb_acquire_through(self, end);
     rb_use_descriptor(self, transfer->fd, transfer->site);
     if (count < 0) {

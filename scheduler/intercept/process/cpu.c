@@ -129,15 +129,24 @@ static int choose_policy(struct rb_settings *settings, int policy, int priority)
     return 0;
 }
 
+static bool has_ended(pthread_t handle) {
+    const struct rb_thread *thread = rb_is_scheduling() ? rb_thread_of(handle) : NULL;
+    return rb_is_scheduling() && (!thread || thread->next.state == RB_THREAD_FINISHED);
+}
+
 RB_INTERCEPTOR int pthread_setschedparam(pthread_t handle, int policy,
                                          const struct sched_param *priority) {
-    return rb_is_controlled() ? choose_policy(settings_of(handle), policy, priority->sched_priority)
-                              : RB_REAL(pthread_setschedparam)(handle, policy, priority);
+    if (!rb_is_controlled())
+        return RB_REAL(pthread_setschedparam)(handle, policy, priority);
+    return has_ended(handle) ? ESRCH
+                             : choose_policy(settings_of(handle), policy, priority->sched_priority);
 }
 
 RB_INTERCEPTOR int pthread_setschedprio(pthread_t handle, int priority) {
     if (!rb_is_controlled())
         return RB_REAL(pthread_setschedprio)(handle, priority);
+    if (has_ended(handle))
+        return ESRCH;
     /* glibc leaves the error in errno too. */
     int error = choose_policy(settings_of(handle), settings_of(handle)->policy, priority);
     return error ? errno = error : 0;
@@ -147,6 +156,8 @@ RB_INTERCEPTOR int pthread_getschedparam(pthread_t handle, int *policy,
                                          struct sched_param *priority) {
     if (!rb_is_controlled())
         return RB_REAL(pthread_getschedparam)(handle, policy, priority);
+    if (has_ended(handle))
+        return ESRCH;
     *policy = settings_of(handle)->policy;
     priority->sched_priority = settings_of(handle)->priority;
     return 0;

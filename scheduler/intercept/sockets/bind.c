@@ -38,13 +38,26 @@ static long bind_really(int fd, const struct rb_address *address) {
     return RB_KERNEL(SYS_bind, fd, &address->storage, address->size);
 }
 
+/* For a program that has used up its descriptors: the one that is closed is the only one free. */
+static void reopen_as_carrier(int fd) {
+    long status = rb_syscall(SYS_fcntl, fd, F_GETFL), flags = rb_syscall(SYS_fcntl, fd, F_GETFD);
+    rb_syscall(SYS_close, fd);
+    rb_syscall(SYS_socket, AF_UNIX, SOCK_STREAM, 0);
+    rb_syscall(SYS_fcntl, fd, F_SETFL, status);
+    rb_syscall(SYS_fcntl, fd, F_SETFD, flags);
+    rb_epoll_watch_again(fd);
+}
+
 static long bind_carrier(int fd, struct rb_socket_name *name) {
     rb_make_abstract(name);
     long fresh = rb_syscall(SYS_socket, AF_UNIX, SOCK_STREAM, 0);
-    if (fresh < 0)
+    if (fresh == -EMFILE)
+        reopen_as_carrier(fd);
+    else if (fresh < 0)
         return fresh;
-    rb_apply_socket_options(rb_end_of(fd).conduit, fresh, false);
-    rb_replace_object(fd, fresh);
+    else
+        rb_replace_object(fd, fresh);
+    rb_apply_socket_options(rb_end_of(fd).conduit, fd, false);
     rb_set_traits(fd, RB_IS_TCP, true);
     return bind_really(fd, &name->real);
 }

@@ -91,9 +91,9 @@ long rb_connect(const struct rb_system_call *call) {
         return rb_pass_on(call);
     if (type == SOCK_DGRAM)
         return connect_datagrams(fd, &target);
-    const struct rb_socket_name *listener = rb_find_target(&target, type);
+    struct rb_socket_name *listener = rb_find_target(&target, type);
     if (listener)
-        return connect_to_own(call, listener);
+        return connect_to_own(call, rb_next_to_listen(listener));
 
     struct stat status;
     if (rb_config.is_private && rb_is_internet(&target) && rb_is_local(&target))

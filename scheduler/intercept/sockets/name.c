@@ -149,6 +149,18 @@ static bool is_open(const struct rb_socket_name *name) {
     return error == -EADDRINUSE;
 }
 
+struct rb_socket_name *rb_next_to_listen(struct rb_socket_name *name) {
+    struct rb_socket_name *next = name;
+    FOR_EACH_NEWEST_FIRST(other) {
+        if (other != next && other->type == name->type && rb_is_internet(&other->seen) &&
+            are_equal(&other->seen, &name->seen) && is_open(other) &&
+            (other->connections < next->connections || !is_open(next)))
+            next = other;
+    }
+    next->connections++;
+    return next;
+}
+
 bool rb_is_taken(const struct rb_address *address, int type, bool is_v6_only) {
     FOR_EACH_NEWEST_FIRST(name) {
         bool overlaps =

@@ -34,9 +34,10 @@ struct rb_socket_name {
     struct rb_address real;
     int type;
     bool is_v6_only;
-    ino_t inode;       /* of a Unix socket's file */
-    struct rb_end end; /* of its socket */
-    uint32_t listener; /* the conduit that is yet to accept that socket's connection, or 0 */
+    uint32_t connections; /* that have been made to it */
+    ino_t inode;          /* of a Unix socket's file */
+    struct rb_end end;    /* of its socket */
+    uint32_t listener;    /* the conduit that is yet to accept that socket's connection, or 0 */
 };
 
 void rb_socket_names_init(void);
@@ -65,6 +66,8 @@ in_port_t rb_unused_port(bool may_become_real);
 
 /* The latest name that a socket which sends to `target` would reach, or NULL. */
 struct rb_socket_name *rb_name_at(const struct rb_address *target, int type, ino_t inode);
+/* Listeners that share a port take turns: the one of `name`'s that is next. */
+struct rb_socket_name *rb_next_to_listen(struct rb_socket_name *name);
 /* Whether a socket that is still open has an address that this one would overlap. */
 bool rb_is_taken(const struct rb_address *address, int type, bool is_v6_only);
 /* The name that the kernel knows by that address, or NULL. */

@@ -88,27 +88,51 @@ function(racebench_instrument target)
   endif()
 endfunction()
 
-# Sets `out` to the name of the Criterion test that made `trace`: the last word of its command.
-function(_racebench_criterion_test out trace)
+# Sets `out` to the arguments that the program had in `trace`, which select its case.
+function(_racebench_traced_arguments out trace)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${trace})
   file(READ ${trace} json)
-  string(JSON test ERROR_VARIABLE error GET "${json}" command 2)
-  if(error)
-    message(FATAL_ERROR "${trace} is not the trace of a test that calls rb_explore: ${error}")
+  string(JSON count ERROR_VARIABLE error LENGTH "${json}" command)
+  if(error OR count LESS 2)
+    message(FATAL_ERROR "${trace} is not the trace of one case of a suite")
   endif()
-  set(${out} ${test} PARENT_SCOPE)
+  math(EXPR last "${count} - 1")
+  set(words "")
+  foreach(index RANGE 1 ${last})
+    string(JSON word GET "${json}" command ${index})
+    string(REPLACE "$<" "$<1:$><" word "${word}")
+    string(APPEND words " [=====[${word}]=====]")
+  endforeach()
+  set(${out} "${words}" PARENT_SCOPE)
+endfunction()
+
+# Has ctest ask the program for its cases, which are not known before it is built.
+function(_racebench_add_cases name racebench options command)
+  string(MD5 hash "${name}")
+  set(script ${CMAKE_CURRENT_BINARY_DIR}/racebench-cases-${hash})
+  file(GENERATE OUTPUT ${script}-$<LOWER_CASE:$<CONFIG>>.cmake CONTENT
+       "include([==[${CMAKE_CURRENT_FUNCTION_LIST_DIR}/Cases.cmake]==])
+racebench_add_cases([==[${name}]==] [==[${racebench}]==] [==[${options}]==] [==[${command}]==])")
+  get_property(has_several GLOBAL PROPERTY GENERATOR_IS_MULTI_CONFIG)
+  set(configuration "${CMAKE_BUILD_TYPE}")
+  if(has_several)
+    set(configuration "\${CTEST_CONFIGURATION_TYPE}")
+  endif()
+  file(WRITE ${script}.cmake "string(TOLOWER \"${configuration}\" configuration)
+include(\"${script}-\${configuration}.cmake\")")
+  set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${script}.cmake)
 endfunction()
 
 # racebench_add_test(TARGET [NAME name] [SEEDS n] [TRACES file...] [OPTIONS option...]
-#                    [ARGS argument...] [CRITERION])
+#                    [ARGS argument...] [CASES | CRITERION])
 # Adds a test that explores TARGET, and one that searches near each trace. Each passes when nothing
-# is found. OPTIONS go to 'racebench run' and ARGS to the program. With CRITERION, the target is a
-# Criterion program that starts racebench itself, through rb_explore.
+# is found. OPTIONS go to racebench and ARGS to the program. With CASES, each of its framework's
+# cases is a test. With CRITERION, the target starts racebench itself, through rb_explore.
 function(racebench_add_test target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg CRITERION "NAME;SEEDS" "TRACES;OPTIONS;ARGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "CASES;CRITERION" "NAME;SEEDS" "TRACES;OPTIONS;ARGS")
   if(arg_UNPARSED_ARGUMENTS)
     message(FATAL_ERROR "racebench_add_test does not know '${arg_UNPARSED_ARGUMENTS}'; "
-                        "it takes NAME, SEEDS, TRACES, OPTIONS, ARGS and CRITERION")
+                        "it takes NAME, SEEDS, TRACES, OPTIONS, ARGS, CASES and CRITERION")
   endif()
   get_target_property(instrumented ${target} RACEBENCH_INSTRUMENTED)
   if(NOT instrumented)
@@ -128,7 +152,10 @@ function(racebench_add_test target)
   set(racebench ${prefix}/bin/racebench)
   set(program $<TARGET_FILE:${target}>)
 
-  if(arg_CRITERION)
+  if(arg_CASES)
+    set(command ${program} ${arg_ARGS})
+    _racebench_add_cases("${arg_NAME}" "${racebench}" "${options}" "${command}")
+  elseif(arg_CRITERION)
     # Quoted for wordexp, and ahead of any options that ctest's own environment gives.
     list(TRANSFORM options REPLACE "'" "'\"'\"'" OUTPUT_VARIABLE quoted)
     list(JOIN quoted "' '" quoted)
@@ -138,17 +165,20 @@ function(racebench_add_test target)
   else()
     add_test(NAME ${arg_NAME} COMMAND ${racebench} run ${options} -- ${program} ${arg_ARGS})
   endif()
-  set_tests_properties(${arg_NAME} PROPERTIES LABELS racebench)
+  if(NOT arg_CASES)
+    set_tests_properties(${arg_NAME} PROPERTIES LABELS racebench)
+  endif()
 
   foreach(trace IN LISTS arg_TRACES)
     cmake_path(ABSOLUTE_PATH trace)
     cmake_path(GET trace FILENAME file)
-    if(arg_CRITERION)
-      _racebench_criterion_test(test ${trace})
-      set(arg_ARGS --racebench-test ${test})
+    set(arguments "\${arg_ARGS}")
+    if(arg_CASES OR arg_CRITERION)
+      _racebench_traced_arguments(arguments ${trace})
     endif()
-    add_test(NAME ${arg_NAME}/near/${file}
-             COMMAND ${racebench} run ${options} --near ${trace} -- ${program} ${arg_ARGS})
+    # A list cannot hold a case's name that has a semicolon or an odd bracket.
+    cmake_language(EVAL CODE "add_test(NAME \${arg_NAME}/near/\${file} COMMAND \${racebench} run
+                              \${options} --near \${trace} -- \${program} ${arguments})")
     set_tests_properties(${arg_NAME}/near/${file} PROPERTIES LABELS racebench)
   endforeach()
 endfunction()

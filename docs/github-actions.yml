@@ -1,5 +1,5 @@
 # Copy this to .github/workflows/racebench.yml, set the repository variable RACEBENCH_REPOSITORY to
-# the owner/name of your copy of racebench, and put your own test in the two marked steps.
+# the owner/name of your copy of racebench, and adapt the marked step to your build.
 name: racebench
 
 on:
@@ -26,14 +26,17 @@ jobs:
           .racebench/tools/dev build
           cmake --install .racebench/build --prefix /usr/local
 
-      - name: Build the test # yours
-        run: racebench cc -O1 queue_test.c -o queue_test
-      - name: Explore it, with new seeds in each run # yours
+      - name: Build the tests # yours
+        run: |
+          cmake -G Ninja -B build-race \
+            -DCMAKE_C_COMPILER=racebench-cc -DCMAKE_CXX_COMPILER=racebench-c++
+          cmake --build build-race
+      - name: Explore them, with new seeds in each run
         run: >
-          racebench run --seeds 100000 --first-seed $((GITHUB_RUN_NUMBER * 100000 + 1))
-          --time 10m --junit racebench.xml ./queue_test
+          racebench test build-race --time 10m --first-seed $((GITHUB_RUN_NUMBER * 1000000 + 1))
+          --junit racebench.xml
 
-      - name: Keep the traces, and the program that replays them
+      - name: Keep the traces, and the programs that replay them
         if: failure()
         uses: actions/upload-artifact@v4
         with:
@@ -41,4 +44,4 @@ jobs:
           path: |
             racebench-out
             racebench.xml
-            queue_test
+            build-race

@@ -28,7 +28,8 @@ install(FILES ${CMAKE_CURRENT_BINARY_DIR}/racebench.1 DESTINATION share/man/man1
 
 write_basic_package_version_file(racebenchConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES racebenchConfig.cmake ${CMAKE_CURRENT_BINARY_DIR}/racebenchConfigVersion.cmake
-              ${PROJECT_SOURCE_DIR}/cmake/Flags.cmake ${PROJECT_SOURCE_DIR}/cmake/Instrument.cmake
+              ${PROJECT_SOURCE_DIR}/cmake/Cases.cmake ${PROJECT_SOURCE_DIR}/cmake/Flags.cmake
+              ${PROJECT_SOURCE_DIR}/cmake/Instrument.cmake
         DESTINATION lib/cmake/racebench)
 
 # ---- pkg-config ----

@@ -34,7 +34,7 @@ static void read_symbols(struct rb_code *code, Elf_Scn *table, bool lists_all) {
             g_hash_table_insert(code->callees, GSIZE_TO_POINTER(symbol.st_value), (char *)name);
         if (is_function && lists_all)
             g_array_append_vals(code->functions,
-                                &(struct rb_function){symbol.st_value, symbol.st_size}, 1);
+                                &(struct rb_function){symbol.st_value, symbol.st_size, name}, 1);
     }
 }
 

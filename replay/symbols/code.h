@@ -9,6 +9,7 @@
 struct rb_function {
     uint64_t address;
     uint64_t size;
+    const char *symbol;
 };
 
 struct rb_code;

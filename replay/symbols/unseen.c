@@ -61,19 +61,27 @@ static enum sort sort_of(const struct scan *scan, const ZydisDecoderContext *con
     return SORTS;
 }
 
-static void note_call(struct scan *scan, const char *callee, bool hooked[SORTS]) {
+/* Returns whether it is a hook. */
+static bool note_call(struct scan *scan, const char *callee, bool hooked[SORTS]) {
     if (callee == NULL || strstr(callee, "__tsan_") == NULL)
-        return;
+        return false;
     bool is_update = g_str_has_suffix(callee, "_rb_update_begin");
     hooked[ATOMIC] |= is_update;
     hooked[FENCE] |= is_update || g_str_has_suffix(callee, "_thread_fence");
     hooked[VECTOR] |= g_str_has_suffix(callee, "_range") || g_str_has_suffix(callee, "_rb_lanes");
     scan->has_plain_swap |= g_str_has_suffix(callee, "_compare_exchange_val");
+    return true;
+}
+
+/* Its atomics count references to its own matchers and expectations. */
+static bool is_of_googletest(struct rb_function function) {
+    return strstr(function.symbol, "N7testing") != NULL ||
+           strstr(function.symbol, "NK7testing") != NULL;
 }
 
 static void scan_function(struct scan *scan, struct rb_function function) {
     const uint8_t *bytes = rb_code_bytes(scan->code, function.address, function.size);
-    bool hooked[SORTS] = {false};
+    bool hooked[SORTS] = {false}, is_prebuilt = true;
     guint before[SORTS];
     for (enum sort sort = 0; sort < SORTS; sort++)
         before[sort] = scan->found[sort]->len;
@@ -89,10 +97,11 @@ static void scan_function(struct scan *scan, struct rb_function function) {
         if (sort != SORTS)
             g_array_append_val(scan->found[sort], address);
         else if (instruction.mnemonic == ZYDIS_MNEMONIC_CALL)
-            note_call(scan, rb_code_callee(scan->code, address + instruction.length), hooked);
+            is_prebuilt &=
+                !note_call(scan, rb_code_callee(scan->code, address + instruction.length), hooked);
     }
     for (enum sort sort = 0; sort < SORTS; sort++)
-        if (hooked[sort])
+        if (hooked[sort] || (is_prebuilt && is_of_googletest(function)))
             g_array_set_size(scan->found[sort], before[sort]);
 }
 

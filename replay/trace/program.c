@@ -49,6 +49,17 @@ const char *rb_command_subject(const char *const *argv, const char *directory) {
 }
 
 /* A link to the program itself is not followed: some programs look at the name they were run by. */
+/* Whether an argument names a program built for racebench, or is a shell's command that does. */
+static bool is_launcher_of_ours(const char *const *argv, const char *directory) {
+    for (const char *const *word = argv + 1; *word != NULL; word++) {
+        g_auto(GStrv) words = NULL;
+        if (g_shell_parse_argv(*word, NULL, &words, NULL) &&
+            rb_command_subject((const char *const *)words, directory) != NULL)
+            return true;
+    }
+    return rb_command_subject(argv + 1, directory) != NULL;
+}
+
 static char *absolute_path(const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
@@ -93,7 +104,7 @@ static struct rb_program *new_program(char *path, const char *const *argv) {
 }
 
 struct rb_program *rb_program_find(const char *const *argv, GError **error) {
-    bool is_launcher = rb_command_subject(argv + 1, NULL) != NULL;
+    bool is_launcher = is_launcher_of_ours(argv, NULL);
     return new_program(
         find_executable(argv[0], is_launcher, "give the path of an executable", error), argv);
 }
@@ -125,7 +136,7 @@ struct rb_program *rb_program_of_scenario(const char *scenario, const char *vari
 static struct rb_program *locate_executable(const struct rb_program *recorded,
                                             const char *replacement, GError **error) {
     bool is_launcher =
-        rb_command_subject((const char *const *)recorded->argv + 1, recorded->directory) != NULL;
+        is_launcher_of_ours((const char *const *)recorded->argv, recorded->directory);
     char *path = find_executable(replacement != NULL ? replacement : recorded->argv[0], is_launcher,
                                  "say where it is with --program", error);
     struct rb_program *program = new_program(path, (const char *const *)recorded->argv);
@@ -195,6 +206,13 @@ char *rb_program_label(const struct rb_program *program) {
                                  : g_path_get_basename(program->argv[0]);
     g_strcanon(label, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '_');
     return g_strndup(label, LONGEST);
+}
+
+void rb_program_add_setting(struct rb_program *program, const char *setting) {
+    guint count = program->environment != NULL ? g_strv_length(program->environment) : 0;
+    program->environment = g_renew(char *, program->environment, count + 2);
+    program->environment[count] = g_strdup(setting);
+    program->environment[count + 1] = NULL;
 }
 
 char **rb_program_own_environment(const struct rb_program *program) {

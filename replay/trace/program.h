@@ -49,6 +49,9 @@ RB_DEFINE_OWNED(rb_program, rb_program_free)
 /* "queue_test" or "ndarray_layout-bug", fit for a file's name. The caller frees it. */
 char *rb_program_label(const struct rb_program *program);
 
+/* Adds to its `environment`, where a later setting overrules an earlier one. */
+void rb_program_add_setting(struct rb_program *program, const char *setting);
+
 /* The environment in which it runs on its own, and that in which it reads requests and writes
  * replies at those two paths. The caller frees each with g_strfreev. */
 char **rb_program_own_environment(const struct rb_program *program);

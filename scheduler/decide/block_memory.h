@@ -16,15 +16,23 @@ struct rb_loop {
     bool endless;
 };
 
-/* Of haste.c. Failures are the keys of findings. */
+/* Of haste.c: how a schedule went at the quick pace. Failures are the keys of findings. */
+struct rb_quick_run {
+    uint64_t failure;
+    uint64_t gained;
+    uint64_t last_wait; /* the site of the last one that a leap ended */
+    uint32_t events;
+    bool was_noticed;
+};
+
 struct rb_haste_memory {
     bool stays_steady;
-    bool has_passed_quickly;
     bool loops_take_timestamps;
-    /* The failure whose seed is running again, or 0; and what the clock had done before it. */
-    uint64_t doubted;
-    uint64_t doubted_gain;
-    bool doubted_was_noticed;
+    struct rb_quick_run doubted; /* while its seed is running again; otherwise it has no failure */
+    uint32_t fewest_events;      /* these two are of the quick schedules that passed */
+    uint64_t most_gained;
+    uint64_t suspect_wait;    /* a leap to its end has led to a false failure */
+    uint64_t distrusted_wait; /* twice */
     uint64_t believed[RB_BELIEVED_FAILURES];
 };
 

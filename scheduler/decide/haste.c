@@ -19,12 +19,15 @@ enum {
     LONGEST_WAIT = FIRST_TICK,
     /* A test may check that each worker has done something. */
     FAIR_SHARE = 512,
-    /* A place that has read the clock this often, over LONGEST_WAIT events, is in a loop. */
-    LOOP_READINGS = 8,
+    /* A place that has read the clock this often, over LONGEST_WAIT events, is in a loop. A
+     * framework reads it about ten times to time one test. */
+    LOOP_READINGS = 16,
     /* Such a loop overshoots its deadline by at most this part of its length. */
     LOOP_GROWTH = 8,
     /* Instrumented code takes 1 to 10 ns for an event, so no watchdog should mind this. */
     STEADY_NS = 32,
+    /* Two schedules are alike in length if they differ by at most this part. */
+    ALIKE = 8,
     MILLISECOND = 1000000
 };
 /* A loop that outlasts this only takes timestamps. */
@@ -36,7 +39,10 @@ static RB_TRAVELS struct haste {
     enum pace pace;
     bool was_noticed; /* a leap may have shown in a reading of the clock, or in another timeout */
     uint32_t long_wait;
-    uint32_t last_leap; /* these three are events */
+    uint64_t last_wait;
+    uint32_t woken;       /* the thread whose long wait has just been ended, plus 1; or 0 */
+    uint32_t phase_began; /* when that last happened. These four are events */
+    uint32_t last_leap;
     uint32_t last_reading;
     uint32_t last_loop_reading;
     uint64_t gained;
@@ -52,9 +58,9 @@ void rb_haste_begin(bool is_replay, bool systematic) {
     struct rb_choice recorded = {.kind = RB_CHOICE_HASTE};
     rb_follow_choice(&recorded);
     /* A systematic search needs the same clock in all its schedules. */
-    haste.pace = is_replay                                             ? recorded.value
-                 : systematic || known->stays_steady || known->doubted ? STEADY
-                                                                       : QUICK;
+    haste.pace = is_replay                                                     ? recorded.value
+                 : systematic || known->stays_steady || known->doubted.failure ? STEADY
+                                                                               : QUICK;
     haste.long_wait = LONGEST_WAIT;
     rb_next_tick = haste.pace == UNHURRIED ? UINT32_MAX : FIRST_TICK;
 }
@@ -71,7 +77,21 @@ void rb_haste_note_reading(rb_site site) {
 }
 
 static uint32_t events_waited(const struct rb_thread *thread) {
-    return rb_now.events - thread->last_event;
+    return rb_now.events - RB_MAX(thread->last_event, haste.phase_began);
+}
+
+/* A long sleep ends one phase of a test. Its thread must get to begin the next, and that must get
+ * its chance to end before a watchdog is woken. */
+static bool awaits_new_phase(void) {
+    for (uint32_t i = 0; i < rb_threads.count && haste.woken; i++) {
+        const struct rb_thread *thread = rb_threads.all[i];
+        if (thread->life.id + 1 == haste.woken && thread->last_event < haste.last_leap &&
+            thread->next.state == RB_THREAD_RUNNABLE)
+            return true;
+    }
+    haste.phase_began = haste.woken ? rb_now.events : haste.phase_began;
+    haste.woken = 0;
+    return false;
 }
 
 /* Of the timed waits that have lasted long, the one that ends first; or NULL. */
@@ -113,7 +133,28 @@ static uint64_t steady_leap(void) {
     return is_awaited && owed >= MILLISECOND ? owed : 0;
 }
 
+/* To pass another's deadline, the clock may only double what it has gained. So a watchdog's wait
+ * does not swallow the test's own sleep, and a thread that often naps does not hold the clock back.
+ */
+static uint64_t leap_towards_end_of_wait(const struct rb_thread *sleeper) {
+    const struct rb_thread *first = rb_first_timer();
+    uint64_t most = RB_MAX(first->wait.deadline, rb_time() + haste.gained);
+    haste.was_noticed |= would_notice_leap_for(sleeper);
+    haste.long_wait = RB_MAX(haste.long_wait / 2, TICK);
+    if (sleeper->wait.deadline > most && haste.gained)
+        return most - rb_time();
+    sleeper = haste.gained ? sleeper : first;
+    haste.last_wait = sleeper->next.site;
+    haste.woken =
+        !haste.gained || events_waited(sleeper) >= LONGEST_WAIT ? sleeper->life.id + 1 : 0;
+    return sleeper->wait.deadline - RB_MIN(sleeper->wait.deadline, rb_time());
+}
+
 static uint64_t quick_leap(void) {
+    if (awaits_new_phase()) {
+        rb_fairness_jitter();
+        return 0;
+    }
     const struct rb_thread *sleeper = first_long_wait();
     bool loops = haste.last_loop_reading > haste.last_leap &&
                  haste.gained_by_loops < LONGEST_LOOP_NS &&
@@ -131,9 +172,9 @@ static uint64_t quick_leap(void) {
         haste.was_noticed = true;
         return leap;
     }
-    haste.was_noticed |= would_notice_leap_for(sleeper);
-    haste.long_wait = RB_MAX(haste.long_wait / 2, TICK);
-    return sleeper->wait.deadline - rb_time();
+    return sleeper->next.site == rb_block_memory->haste.distrusted_wait
+               ? steady_leap()
+               : leap_towards_end_of_wait(sleeper);
 }
 
 static uint32_t microseconds_to_gain(void) {
@@ -165,36 +206,47 @@ static uint64_t *place_among_believed(uint64_t failure) {
     return &rb_block_memory->haste.believed[rb_mix(failure) % RB_BELIEVED_FAILURES];
 }
 
+/* If nobody saw the leaps, and as little work has passed in as much time, it could really happen.
+ */
+static bool could_really_happen(const struct rb_quick_run *run) {
+    const struct rb_haste_memory *known = &rb_block_memory->haste;
+    return !run->was_noticed && known->most_gained >= run->gained - run->gained / ALIKE &&
+           known->fewest_events - known->fewest_events / ALIKE <= run->events;
+}
+
 /* The same seed has just run at the steady pace. */
 static bool believes_second_run(uint64_t failure, bool reached_bound) {
     struct rb_haste_memory *known = &rb_block_memory->haste;
-    uint64_t doubted = known->doubted;
-    known->doubted = 0;
-    bool waits_for_time = reached_bound || haste.gained >= known->doubted_gain / 2;
-    if (!waits_for_time) {
-        known->stays_steady = !failure;
-        return true;
+    struct rb_quick_run doubted = known->doubted;
+    known->doubted.failure = 0;
+    bool waits_for_time = reached_bound || haste.gained >= doubted.gained / 2;
+    if (waits_for_time && (failure == doubted.failure || could_really_happen(&doubted))) {
+        *place_among_believed(doubted.failure) = doubted.failure;
+        return false;
     }
-    /* If nobody saw the leap, and so little work can pass, the quick schedule could really happen.
-     */
-    if (failure != doubted && (known->doubted_was_noticed || !known->has_passed_quickly))
-        return true;
-    *place_among_believed(doubted) = doubted;
-    return false;
+    /* Where some quick schedules pass, only the last leap was too much. */
+    known->stays_steady = !waits_for_time && !failure && !known->most_gained;
+    if (!failure && known->suspect_wait == doubted.last_wait)
+        known->distrusted_wait = doubted.last_wait;
+    known->suspect_wait = doubted.last_wait;
+    return true;
 }
 
 bool rb_haste_believes(uint64_t failure, bool reached_bound) {
     struct rb_haste_memory *known = &rb_block_memory->haste;
-    if (known->doubted)
+    if (known->doubted.failure)
         return believes_second_run(failure, reached_bound);
     if (haste.pace != QUICK || !haste.gained)
         return true;
     known->loops_take_timestamps |= haste.gained_by_loops >= LONGEST_LOOP_NS;
-    known->has_passed_quickly |= !failure && !reached_bound;
+    if (!failure && !reached_bound) {
+        known->fewest_events =
+            known->most_gained ? RB_MIN(known->fewest_events, rb_now.events) : rb_now.events;
+        known->most_gained = RB_MAX(known->most_gained, haste.gained);
+    }
     if (!failure || *place_among_believed(failure) == failure)
         return true;
-    known->doubted = failure;
-    known->doubted_gain = haste.gained;
-    known->doubted_was_noticed = haste.was_noticed;
+    known->doubted = (struct rb_quick_run){failure, haste.gained, haste.last_wait, rb_now.events,
+                                           haste.was_noticed};
     return false;
 }

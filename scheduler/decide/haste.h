@@ -11,7 +11,8 @@
  * A block begins at the quick pace. That also fires a watchdog over work that would have ended by
  * itself, and nothing tells the two apart beforehand. So a failure at the quick pace is not yet
  * believed: its seed runs again at the steady one. If that passes, and needs far less time, the
- * block stays steady. If it fails alike, the failure is the program's own. */
+ * block stays steady, at least for the wait that was ended last. If it fails alike, the failure is
+ * the program's own. */
 #ifndef RB_DECIDE_HASTE_H
 #define RB_DECIDE_HASTE_H
 

@@ -253,7 +253,7 @@ void rb_schedule_report_lost(enum rb_kind kind, const char *message) {
     rb_schedule_stop_clock();
     rb_now.seed = rb_work->first_seed + rb_work->index;
     is_distrusted = true;
-    rb_block_memory->haste.doubted = 0;
+    rb_block_memory->haste.doubted.failure = 0;
     struct rb_finding *finding = message ? rb_finding_open(kind, rb_hash_text(message)) : NULL;
     if (finding)
         rb_finding_say(finding, "%s", message);

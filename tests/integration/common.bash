@@ -34,6 +34,36 @@ findings() {
         <<<"$report" | sort -u
 }
 
+# line_of FILE TEXT: "FILE:LINE" of the text in that file of frameworks/.
+line_of() {
+    echo "$1:$(grep -n -m 1 -F "$2" "$HERE/frameworks/$1" | cut -d: -f1)"
+}
+
+# explore_suite STATUS ARGUMENT...: 'racebench test' exits with STATUS, and writes suite.json.
+explore_suite() {
+    local status=0
+    racebench test --json "${@:2}" >suite.json || status=$?
+    equal "status $status" "status $1" || { statuses && false; }
+}
+
+# statuses: a line "STATUS NAME" for each test of suite.json, by name.
+statuses() {
+    jq -r '.tests | sort_by(.name)[] | "\(.status) \(.name)"' suite.json
+}
+
+# of NAME FILTER: what jq's filter gives for that test of suite.json.
+of() {
+    jq -r --arg name "$1" ".tests[] | select(.name == \$name) | $2" suite.json
+}
+
+# fails_at NAME KIND FILE:LINE TEXT: that test has one finding, which says TEXT and replays.
+fails_at() {
+    equal "$(of "$1" '.findings[] | "\(.kind) \(.locations[] | sub(".*/"; ""))"')" "$2 $3"
+    run -1 racebench replay "$(of "$1" '.findings[0].trace')"
+    says "$3"
+    says "$4"
+}
+
 # The program of libraries/, built in this folder, shows the race in each of its three libraries.
 check_libraries_app() {
     ./app ./libplugin.so locked

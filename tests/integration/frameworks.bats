@@ -1,91 +1,118 @@
 #!/usr/bin/env bats
-# Criterion tests that explore their own bodies, and a GoogleTest binary under 'racebench run'.
+# 'racebench test' on programs of each test framework, as they are shipped.
 
 load common
 
 setup_file() {
     cd "$BATS_FILE_TMPDIR"
-    racebench c++ -Werror "$HERE/frameworks/googletest.cpp" -o googletest -lgtest_main -lgtest
-    racebench cc -std=c11 -Wall -Wextra -Werror -c "$HERE/frameworks/explored.c" -o c.o
-    racebench c++ -Wall -Wextra -Werror -c "$HERE/frameworks/explored.cpp" -o cxx.o
-    racebench c++ c.o cxx.o -o explored -lcriterion
+    local catch2=(-lCatch2WithMain) from=$HERE/frameworks
+    ! pkg-config --atleast-version 3 catch2 || catch2=(-lCatch2Main -lCatch2)
+    racebench c++ -Werror "$from/googletest.cpp" -o googletest -lgtest_main -lgtest
+    racebench c++ -std=c++17 "$from/catch2.cpp" -o catch2 "${catch2[@]}"
+    racebench c++ "$from/doctest.cpp" -o doctest
+    racebench cc -Wall -Wextra -Werror "$from/criterion.c" -o criterion -lcriterion
 }
 
-explored() {
-    "$BATS_FILE_TMPDIR/explored" --filter "$@"
+check_awkward_names() {
+    local loses='loses [1], "or" 2; $''(more) \ <*>'
+    explore_suite 1 --seeds 30 "$BATS_FILE_TMPDIR/$1"
+    equal "$(statuses)" "failed -adds nothing
+passed -adds*
+failed $loses
+single-threaded ~ünïcode, alone"
+    fails_at "$loses" assertion "$(line_of awkward_names.h 'CHECK(count_twice')" "1 == 2"
+    fails_at "-adds nothing" assertion "$(line_of awkward_names.h FAIL)" "in any order"
+
+    explore_suite 1 --seeds 30 --filter "$loses" "$BATS_FILE_TMPDIR/$1"
+    equal "$(statuses)" "failed $loses"
 }
 
-line_of() {
-    echo "$1:$(grep -n -F "$2" "$HERE/frameworks/$1" | cut -d: -f1)"
+@test "each case of GoogleTest is explored alone, and fails at its own line" {
+    explore_suite 1 --seeds 30 "$BATS_FILE_TMPDIR/googletest"
+    equal "$(statuses)" "failed Counter.AlwaysWrong
+skipped Counter.DISABLED_Aborts
+passed Counter.FetchAdd
+failed Counter.LoadThenStore
+single-threaded Counter.OneThread
+skipped Counter.Skips
+failed Counter.Throws
+passed CounterDeathTest.Aborts
+single-threaded Few/Repeated.FetchAdd/0
+passed Few/Repeated.FetchAdd/1"
+    fails_at Counter.LoadThenStore assertion "$(line_of googletest.cpp 'is lost')" "update is lost"
+    fails_at Counter.Throws crash "$(line_of googletest.cpp 'throw ')" "nobody expects this"
+    equal "$(jq -r '.tests[] | select(.fails_without_interleaving).name' suite.json)" \
+        Counter.AlwaysWrong
+    equal "$(of Counter.OneThread .schedules)" 1
+    equal "$(of Counter.FetchAdd '[.warnings, .assumptions] | flatten | length')" 0
 }
 
-@test "a failed cr_assert in a worker fails its test, with a trace that replays" {
-    run -1 explored faulty/assert_in_a_worker
-    says "the worker came too early"
-    says "$(line_of explored.c 'cr_assert(ready')"
-    says "Failing: 1 | Crashing: 0"
-    run -1 --separate-stderr racebench replay --json racebench-out/*.json
-    equal "$(jq -r '.findings[].kind' <<<"$output")" assertion
+@test "a failed expectation is an assertion under 'run' too, and gdb stops there" {
+    equal "$(findings "$BATS_FILE_TMPDIR/googletest" --gtest_filter='*.Load*')" \
+        "assertion $(line_of googletest.cpp 'is lost')"
+    run racebench replay racebench-out/*.json --gdb -- -batch -ex backtrace
+    says "$(line_of googletest.cpp 'is lost')"
 }
 
-@test "a failed cr_expect is a finding too" {
-    run -1 explored faulty/expect_in_a_worker
-    says "(ready) == (1)"
+@test "Catch2's cases are explored alone, whatever their names" {
+    check_awkward_names catch2
 }
 
-@test "Criterion's newer assertions and C++ exceptions are findings" {
-    run -1 explored faulty/newer_assertion
-    says "eq(int, first, 0)"
-    says "$(line_of explored.cpp 'cr_assert(eq')"
-    run -1 explored faulty/exception
-    says "the worker came first"
+@test "doctest's cases are explored alone, whatever their names" {
+    check_awkward_names doctest
 }
 
-@test "correct tests pass, explored between their fixtures or not explored" {
-    run -0 explored 'correct/*' --verbose
-    says "100 schedules"
-    says "Passing: 2 | Failing: 0"
+@test "Criterion's tests, parameters and theories are explored with no edit" {
+    explore_suite 1 --seeds 100 "$BATS_FILE_TMPDIR/criterion"
+    equal "$(statuses)" "skipped counter/aborts
+failed counter/fails_for_one_parameter
+failed counter/fails_for_one_point
+passed counter/gets_each_point
+passed counter/knows_its_name
+failed counter/load_then_store
+passed counter/prints
+skipped counter/skips"
+    fails_at counter/load_then_store assertion "$(line_of criterion.c 'is lost')" "update is lost"
+    fails_at counter/fails_for_one_parameter assertion "$(line_of criterion.c 'no more')" "than 1"
+    fails_at counter/fails_for_one_point assertion "$(line_of criterion.c 'not above')" "above 1"
+    run -0 "$BATS_FILE_TMPDIR/criterion" --filter 'counter/@(prints|gets_each_point|knows_its_name)'
 }
 
-@test "a body that starts no thread does not pass" {
-    run -1 explored faulty/one_thread
-    says "second thread"
-}
-
-@test "RACEBENCH_OPTIONS reach racebench" {
-    RACEBENCH_OPTIONS="--out 'other folder'" run -1 explored faulty/assert_in_a_worker
-    ls "other folder"/*.json
-}
-
-@test "a test fails, and says why, when racebench is missing" {
-    RACEBENCH=/no/racebench run -1 explored correct/between_fixtures
-    says "cannot run '/no/racebench'"
-}
-
-@test "a program with its own main hands over to the header first" {
-    cat >main.c <<'END'
-#define RACEBENCH_OWN_MAIN
-#include <racebench/criterion.h>
-int main(int argc, char **argv) {
-    rb_criterion_enter(argc, argv);
-    criterion_options.pattern = "faulty/assert_in_a_worker";
-    return criterion_run_all_tests(criterion_initialize()) ? 0 : 9;
-}
+@test "a case that ctest has already is not split again" {
+    cat >CTestTestfile.cmake <<END
+add_test(whole "$BATS_FILE_TMPDIR/googletest" --gtest_filter=Few/*)
+add_test(one "$BATS_FILE_TMPDIR/googletest" --gtest_filter=Counter.FetchAdd)
 END
-    racebench cc main.c "$BATS_FILE_TMPDIR/c.o" -o own -lcriterion
-    run -9 ./own
-    says "the worker came too early"
+    run -0 racebench test --list .
+    equal "$(cut -f 1 <<<"$output" | xargs)" \
+        "whole/Few/Repeated.FetchAdd/0 whole/Few/Repeated.FetchAdd/1 one"
 }
 
-@test "an ordinary build runs an explored test's body once" {
-    "$BUILD_CC" -Wall -Werror -I"$BUILD/include" "$HERE/frameworks/explored.c" -o plain -lcriterion
-    RACEBENCH=/no/racebench run -0 ./plain --filter 'correct/*' --verbose
-    says "logging needs no runner"
-}
+@test "racebench_add_test makes each case a test of ctest, and a trace one too" {
+    cat >CMakeLists.txt <<END
+cmake_minimum_required(VERSION 3.22)
+project(cases CXX)
+enable_testing()
+set_property(GLOBAL PROPERTY RACEBENCH_PREFIX "$BUILD")
+include("$ROOT/cmake/Instrument.cmake")
+add_executable(cases "$HERE/frameworks/doctest.cpp")
+file(GLOB traces CONFIGURE_DEPENDS *.trace.json)
+racebench_add_test(cases CASES SEEDS 30 TRACES \${traces})
+END
+    cmake -G Ninja -S . -B build -DCMAKE_CXX_COMPILER=clang++
+    run ! ctest --test-dir build --output-on-failure
+    says "build/cases"
+    ninja -C build
+    run ! ctest --test-dir build
+    says "2 tests failed out of 4"
+    says "cases/~ünïcode, alone (Skipped)"
+    says 'cases/loses [1], "or" 2; $''(more) \ <*> (Failed)'
 
-@test "GoogleTest's failure is a finding, and its filter picks the tests" {
-    run -1 racebench run --seeds 100 -- "$BATS_FILE_TMPDIR/googletest" --gtest_filter='*.Load*'
-    says "[  FAILED  ] Counter.LoadThenStore"
-    equal "$(racebench replay --json racebench-out/*.json | jq -r '.findings[].kind')" exit-status
-    run -0 racebench run --seeds 100 -- "$BATS_FILE_TMPDIR/googletest" --gtest_filter='*.FetchAdd'
+    run -0 racebench test --list build
+    equal "$(cut -f 1 <<<"$output")" "$(ctest --test-dir build -N | sed -n 's/^ *Test *#.: //p')"
+
+    cp "$(grep -l '1 == 2' build/racebench-out/*.json)" .
+    ninja -C build
+    run ! ctest --test-dir build --tests-regex near --output-on-failure
+    says "1 == 2"
 }

@@ -35,8 +35,10 @@ Test(formats, reports_and_traces_fit_their_schemas) {
     rb_test_write("world", RACEBENCH(0, "run", "--json", "--seed=3", "--save=private", "--private",
                                      "--stdin=shard", "--faults=alloc", SUBJECT, "clean")
                                ->out);
+    rb_test_write(
+        "suite", RACEBENCH(1, "test", "--json", "--shard=1/1", "--seeds=3", SUBJECT, "races")->out);
     validate(0, "report",
-             WORDS("shard", "replay", "threads", "exhaustive", "variants", "world",
+             WORDS("shard", "replay", "threads", "exhaustive", "variants", "world", "suite",
                    rb_test_source("tests/tools/formats/1.report.json")));
     validate(0, "trace",
              WORDS(trace, "pass", "private", rb_test_source("tests/tools/formats/1.trace.json")));

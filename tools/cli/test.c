@@ -49,8 +49,7 @@ static error_t parse(int key, char *text, struct argp_state *state) {
         if (arguments->command != NULL)
             return ARGP_ERR_UNKNOWN;
         arguments->command = state->argv + state->next - 1;
-        /* What follows a program is its own. A folder has no arguments, so options may follow it.
-         */
+        /* What follows a program is its own. Options may follow a folder. */
         if (!g_file_test(text, G_FILE_TEST_IS_DIR))
             state->next = state->argc;
         return 0;

@@ -39,7 +39,6 @@ static char *modified(const char *operation, const char *operand, const char *va
                                                   : g_strconcat(operand, separator, value, NULL);
 }
 
-/* A program's later settings overrule its earlier ones. */
 static void set_environment(struct rb_program *program, const json_t *entry) {
     program->environment = words_of(property(entry, "ENVIRONMENT"));
     g_auto(GStrv) original = rb_program_own_environment(program);
@@ -52,10 +51,8 @@ static void set_environment(struct rb_program *program, const json_t *entry) {
         g_auto(GStrv) current = rb_program_own_environment(program);
         g_autofree char *value = modified(parts[2], parts[3], g_environ_getenv(current, name),
                                           g_environ_getenv(original, name));
-        guint count = program->environment != NULL ? g_strv_length(program->environment) : 0;
-        program->environment = g_renew(char *, program->environment, count + 2);
-        program->environment[count] = g_strconcat(name, value != NULL ? "=" : NULL, value, NULL);
-        program->environment[count + 1] = NULL;
+        g_autofree char *setting = g_strconcat(name, value != NULL ? "=" : NULL, value, NULL);
+        rb_program_add_setting(program, setting);
     }
 }
 
@@ -72,7 +69,7 @@ static struct rb_program *program_of(const json_t *entry, const char *folder) {
     return program;
 }
 
-/* racebench_add_test makes a test of the form "racebench run OPTIONS -- PROGRAM ARGUMENTS". */
+/* racebench_add_test makes a test of the form "racebench COMMAND OPTIONS -- PROGRAM ARGUMENTS". */
 static void unwrap(struct rb_test *test) {
     char **argv = test->program->argv;
     if (!g_str_has_suffix(argv[0], "/racebench"))
@@ -136,8 +133,12 @@ bool rb_read_ctest(const char *folder, GPtrArray *tests, struct rb_fixtures *fix
                        "built with testing enabled",
                        folder);
     int status = 0;
+    /* cmake/Cases.cmake looks for it. */
+    g_auto(GStrv) environment =
+        g_environ_setenv(g_get_environ(), "RACEBENCH_LISTS_TESTS", "1", TRUE);
     struct rb_spawn spawn = {.argv = (const char *[]){"ctest", "--show-only=json-v1", NULL},
-                             .directory = absolute};
+                             .directory = absolute,
+                             .environment = environment};
     g_autofree char *output = rb_spawn_capture(&spawn, &status, error);
     if (output == NULL)
         return false;

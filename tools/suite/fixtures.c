@@ -55,8 +55,7 @@ void rb_fixtures_add(struct rb_fixtures *fixtures, struct rb_test *command, char
                         1);
 }
 
-/* Returns how it failed, or NULL. An interruption ends a set-up, and is the very time to clean up.
- */
+/* Returns how it failed, or NULL. An interruption ends a set-up, but not a clean-up. */
 static char *run(struct step *step) {
     const struct rb_test *command = step->command;
     if (command->skipped != NULL || command->error != NULL)

@@ -35,6 +35,7 @@ struct rb_framework {
     const char *selector;
     /* Adds the arguments that run only the case at `index`. */
     void (*select)(const GPtrArray *cases, guint index, GStrvBuilder *arguments);
+    const char *setting; /* "NAME=VALUE" for the environment of each case, or NULL */
 
     /* How one case says that it has skipped itself; each may be 0. */
     int skip_status;

@@ -36,5 +36,7 @@ const struct rb_framework rb_googletest = {
     .read_list = read_list,
     .selector = "--gtest_filter=",
     .select = select_case,
+    /* It would catch one far from where it was thrown, and name no line. */
+    .setting = "GTEST_CATCH_EXCEPTIONS=0",
     .skip_pattern = "^\\[  SKIPPED \\]",
 };

@@ -63,7 +63,9 @@ static void add_test(struct planner *planner, struct rb_test *test, const char *
         rb_test_free(test);
 }
 
-static void take_skip_rules(struct rb_test *test, const struct rb_framework *framework) {
+static void take_rules(struct rb_test *test, const struct rb_framework *framework) {
+    if (framework->setting != NULL)
+        rb_program_add_setting(test->program, framework->setting);
     if (test->skip_status == 0)
         test->skip_status = framework->skip_status;
     if (test->skip_output == NULL && framework->skip_pattern != NULL)
@@ -125,7 +127,7 @@ static void add_case(struct planner *planner, const struct rb_test *whole, const
     test->name =
         planner->is_from_ctest ? g_strconcat(whole->name, "/", part, NULL) : g_strdup(part);
     test->skipped = g_strdup(each->skipped);
-    take_skip_rules(test, framework);
+    take_rules(test, framework);
     add_test(planner, test, planner->is_from_ctest ? whole->name : part, part);
 }
 
@@ -169,7 +171,7 @@ static bool split(struct planner *planner, struct rb_test *test) {
     if (framework == NULL || test->ignored != 0)
         return false;
     if (planner->is_from_ctest && names_one_case(executable, program, path)) {
-        take_skip_rules(test, framework);
+        take_rules(test, framework);
         return false;
     }
     if (framework->lists_all && has_bare_selector(framework, arguments_of(program, subject)))

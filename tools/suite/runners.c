@@ -3,8 +3,7 @@
 
 #include <string.h>
 
-/* Adds a case for each match of `pattern`, whose groups are its name and its mark.
- */
+/* Adds a case for each match of `pattern`, whose groups are its name and its mark. */
 static bool read_lines(const char *pattern, const char *text, const char *why_skipped,
                        GPtrArray *cases) {
     g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);

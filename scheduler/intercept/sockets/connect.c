@@ -90,7 +90,7 @@ long rb_connect(const struct rb_system_call *call) {
     if (!target.size || target.any.sa_family == AF_UNSPEC)
         return rb_pass_on(call);
     if (type == SOCK_DGRAM)
-        return connect_datagrams(fd, &target);
+        return rb_can_reach(fd, &target) ? connect_datagrams(fd, &target) : rb_pass_on(call);
     struct rb_socket_name *listener = rb_find_target(&target, type);
     if (listener)
         return connect_to_own(call, rb_next_to_listen(listener));

@@ -11,6 +11,11 @@ static const struct rb_socket_name *reserve_port(const struct rb_address *target
     return name;
 }
 
+bool rb_can_reach(int fd, const struct rb_address *target) {
+    return target->size &&
+           rb_is_internet(target) != (rb_socket_option(fd, SOL_SOCKET, SO_DOMAIN) == AF_UNIX);
+}
+
 struct rb_address rb_route_datagrams(int fd, const struct rb_address *target, uint32_t *conduit) {
     bool is_internet = rb_is_internet(target);
     const struct rb_socket_name *name = rb_find_target(target, SOCK_DGRAM);
@@ -36,7 +41,7 @@ static long send_to(const struct rb_system_call *call, struct msghdr message, in
     struct rb_address target = rb_given_address(message.msg_name, message.msg_namelen), real;
     uint32_t receiver = 0;
     rb_await_socket(call);
-    if (target.size) {
+    if (rb_can_reach(fd, &target)) {
         real = rb_route_datagrams(fd, &target, &receiver);
         message.msg_name = &real.storage;
         message.msg_namelen = real.size;

@@ -120,6 +120,8 @@ rb_handler rb_connect, rb_accept, rb_shutdown;
 
 rb_handler rb_exchange, rb_exchange_several;
 
+/* Whether the address is of the datagram socket's kind. If not, the kernel has the error. */
+bool rb_can_reach(int fd, const struct rb_address *target);
 /* Where the kernel is to send for `target`. `conduit` gets the receiver, or 0 if unknown. */
 struct rb_address rb_route_datagrams(int fd, const struct rb_address *target, uint32_t *conduit);
 

@@ -146,6 +146,11 @@ rb_criterion_format(const char *format, ...) {
     return text ? text : format;
 }
 
+__attribute__((noreturn)) static inline void rb_criterion_skip(const char *why) {
+    printf("\nThe test is skipped: %s\n", why);
+    exit(0);
+}
+
 #define RB_CRITERION_FAIL(message) rb_criterion_fail(message, __FILE__, __LINE__, __func__)
 #define RB_CRITERION_EITHER(inside, outside) (rb_criterion_inside ? (void)(inside) : (outside))
 
@@ -164,10 +169,8 @@ rb_criterion_format(const char *format, ...) {
     RB_CRITERION_EITHER(RB_CRITERION_FAIL(rb_criterion_format(__VA_ARGS__)),                       \
                         criterion_test_die(__VA_ARGS__))
 #define criterion_skip_test(...)                                                                   \
-    (rb_criterion_inside                                                                           \
-         ? (printf("\nThe test is skipped: %s\n", rb_criterion_format(__VA_ARGS__)), exit(0))      \
-         : (void)0,                                                                                \
-     criterion_skip_test(__VA_ARGS__))
+    RB_CRITERION_EITHER(rb_criterion_skip(rb_criterion_format(__VA_ARGS__)),                       \
+                        criterion_skip_test(__VA_ARGS__))
 #define cr_malloc(size) (rb_criterion_inside ? malloc(size) : cr_malloc(size))
 #define cr_calloc(count, size) (rb_criterion_inside ? calloc(count, size) : cr_calloc(count, size))
 #define cr_realloc(block, size)                                                                    \

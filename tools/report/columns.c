@@ -22,6 +22,54 @@ struct table {
     size_t place_width;
 };
 
+/* ---- What a row does ---- */
+
+/* From "(3 times more)" or "(these 2, 3 times more)". */
+static struct rb_row_use use_of_loop(const char *what) {
+    if (!g_str_has_prefix(what, "(these "))
+        return (struct rb_row_use){.period = 1, .rounds = strtoul(what + 1, NULL, 10)};
+    char *end = NULL;
+    uint32_t period = strtoul(what + strlen("(these "), &end, 10);
+    return (struct rb_row_use){.period = period, .rounds = strtoul(end + 1, NULL, 10)};
+}
+
+struct rb_row_use rb_row_use(const char *what) {
+    /* The verbs of replay/study/narrator.c that take an object. The first that fits counts. */
+    static const struct {
+        const char *words;
+        bool writes;
+        bool may_name_call; /* as in "reads weights in convolution" */
+    } verbs[] = {
+        {"reads the file ", false, false}, {"writes the file ", true, false},
+        {"reads ", false, true},           {"writes ", true, true},
+        {"loads ", false, false},          {"stores ", true, false},
+        {"updates ", true, false},         {"fails to update ", false, false},
+        {"frees ", true, false},           {"sets up or destroys ", false, false},
+        {"looks up ", false, false},       {"changes ", true, false},
+        {"locks ", false, false},          {"fails to lock ", false, false},
+        {"read-locks ", false, false},     {"fails to read-lock ", false, false},
+        {"unlocks ", false, false},        {"blocks on ", false, false},
+        {"waits on ", false, false},       {"need not wait on ", false, false},
+        {"wakes from ", false, false},     {"gives up on ", false, false},
+        {"signals ", false, false},        {"closes ", false, false},
+    };
+    if (what[0] == '(' && g_str_has_suffix(what, " times more)"))
+        return use_of_loop(what);
+    if (strcmp(what, "reads the clock") == 0)
+        return (struct rb_row_use){0};
+    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
+        if (!g_str_has_prefix(what, verbs[i].words))
+            continue;
+        const char *name = what + strlen(verbs[i].words);
+        const char *call = verbs[i].may_name_call ? g_strrstr(name, " in ") : NULL;
+        g_autofree char *object = call != NULL ? g_strndup(name, call - name) : g_strdup(name);
+        return (struct rb_row_use){.object = rb_intern(object), .writes = verbs[i].writes};
+    }
+    return (struct rb_row_use){0};
+}
+
+/* ---- The table ---- */
+
 static bool is_shown(const struct rb_row *row, bool all) {
     return all || (row->flags & RB_ROW_MATTERS) != 0;
 }
@@ -159,6 +207,90 @@ static void write_row(struct table *table, uint32_t index) {
     }
 }
 
+/* Rows that are left out, one after another. html/view.js says the same of them. */
+struct gap {
+    uint32_t writes;
+    uint32_t switches;     /* those into it and out of it too */
+    GPtrArray *of_cause;   /* the objects of the cause that it writes */
+    GPtrArray *bystanders; /* its threads, but for those of the rows around it */
+};
+
+static void add_once(GPtrArray *names, const char *name) {
+    if (!g_ptr_array_find(names, name, NULL))
+        g_ptr_array_add(names, (char *)name);
+}
+
+static void count_write(struct gap *gap, struct rb_row_use use, uint32_t times,
+                        const GPtrArray *cause_objects) {
+    if (!use.writes)
+        return;
+    gap->writes += times;
+    if (g_ptr_array_find((GPtrArray *)cause_objects, use.object, NULL))
+        add_once(gap->of_cause, use.object);
+}
+
+static void count_writes(struct gap *gap, const struct rb_timeline *timeline, uint32_t first,
+                         uint32_t end) {
+    g_autoptr(GPtrArray) objects = g_ptr_array_new();
+    for (size_t i = 0; i < timeline->cause->len; i++) {
+        const struct rb_link *link = &g_array_index(timeline->cause, struct rb_link, i);
+        add_once(objects, rb_row_use(rb_row_at(timeline, link->first)->what).object);
+        add_once(objects, rb_row_use(rb_row_at(timeline, link->then)->what).object);
+    }
+    for (uint32_t i = first; i < end; i++) {
+        struct rb_row_use use = rb_row_use(rb_row_at(timeline, i)->what);
+        count_write(gap, use, 1, objects);
+        for (uint32_t j = i - MIN(i, use.period); j < i; j++)
+            count_write(gap, rb_row_use(rb_row_at(timeline, j)->what), use.rounds, objects);
+    }
+}
+
+static void count_switches(struct gap *gap, const struct rb_timeline *timeline, uint32_t first,
+                           uint32_t end) {
+    uint32_t before = first - MIN(first, 1), after = MIN(end, timeline->rows->len - 1);
+    uint32_t from = rb_row_at(timeline, before)->thread, to = rb_row_at(timeline, after)->thread;
+    for (uint32_t i = before; i <= after; i++) {
+        uint32_t thread = rb_row_at(timeline, i)->thread;
+        gap->switches += i > before && thread != rb_row_at(timeline, i - 1)->thread;
+        if ((first == 0 || thread != from) && (after < end || thread != to))
+            add_once(gap->bystanders, timeline->threads->pdata[thread]);
+    }
+    if (first > 0 && after == end && gap->switches == 1)
+        gap->switches = 0; /* the columns show that one */
+}
+
+static void append_names(GString *text, const char *lead, const GPtrArray *names) {
+    enum { NAMED = 3 };
+    for (size_t i = 0; i < MIN(names->len, NAMED); i++)
+        g_string_append_printf(text, "%s%s", i == 0 ? lead : ", ", (const char *)names->pdata[i]);
+    if (names->len > NAMED)
+        g_string_append_printf(text, " and %u more", names->len - NAMED);
+    if (names->len > 0)
+        g_string_append_c(text, ')');
+}
+
+/* Without this line, the rows around a gap would seem to follow each other. */
+static void write_gap(struct table *table, uint32_t first, uint32_t end) {
+    g_autoptr(GPtrArray) of_cause = g_ptr_array_new();
+    g_autoptr(GPtrArray) bystanders = g_ptr_array_new();
+    struct gap gap = {.of_cause = of_cause, .bystanders = bystanders};
+    count_writes(&gap, table->timeline, first, end);
+    count_switches(&gap, table->timeline, first, end);
+
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%u row%s hidden", end - first, rb_plural(end - first));
+    if (gap.writes > 0)
+        g_string_append_printf(text, ", %u write%s", gap.writes, rb_plural(gap.writes));
+    append_names(text, " (including ", of_cause);
+    if (gap.switches > 0)
+        g_string_append_printf(text, ", %u switch%s", gap.switches, gap.switches > 1 ? "es" : "");
+    append_names(text, " (ran: ", bystanders);
+    put(table, strlen("(1) 1234"), RB_FAINT, g_strdup("..."));
+    put(table, column_of(table, 0), of_cause->len > 0 ? RB_NOTABLE : RB_FAINT,
+        rb_printable(text->str));
+    end_line(table);
+}
+
 /* The calls around the line that the cause names, unless that is a thread's whole stack. */
 static void write_calls(struct table *table, uint32_t index) {
     enum { SHOWN_CALLS = 8 };
@@ -206,10 +338,14 @@ void rb_write_timeline(struct rb_page *page, const struct rb_timeline *timeline,
     end_line(&table);
     uint32_t hidden = 0;
     for (uint32_t i = 0; i < timeline->rows->len; i++) {
-        if (is_shown(rb_row_at(timeline, i), all))
+        uint32_t first = i;
+        while (i < timeline->rows->len && !is_shown(rb_row_at(timeline, i), all))
+            i++;
+        hidden += i - first;
+        if (i > first)
+            write_gap(&table, first, i);
+        if (i < timeline->rows->len)
             write_row(&table, i);
-        else
-            hidden++;
     }
     if (hidden > 0) {
         rb_page_newline(page);

@@ -2,4 +2,5 @@ add_library(racebench_report STATIC columns.c distinct_count.c html.c json.c jun
                                     report.c suite.c suite_text.c text.c timeline_json.c variants.c)
 rb_plain_target(racebench_report)
 target_link_libraries(racebench_report PUBLIC racebench_replay)
-rb_embed(html.c html/page.css html/page.html html/page.js)
+rb_embed(html.c html/details.js html/find.js html/lanes.js html/marks.js html/overview.js html/page.css
+         html/page.html html/page.js html/schedule.js html/view.js)

@@ -1,4 +1,4 @@
-/* The page is the three files of html/ around one JSON object. Texts, frames, stacks and sets of
+/* The page is the files of html/ around one JSON object. Texts, phrases, frames, stacks and sets of
  * locks are each listed once, and the rows are columns of indices into those lists. */
 #include "tools/report/timeline.h"
 
@@ -10,10 +10,17 @@
 
 RB_EMBED(rb_html_body, "tools/report/html/page.html");
 RB_EMBED(rb_html_style, "tools/report/html/page.css");
-RB_EMBED(rb_html_script, "tools/report/html/page.js");
+RB_EMBED(rb_html_schedule, "tools/report/html/schedule.js");
+RB_EMBED(rb_html_view, "tools/report/html/view.js");
+RB_EMBED(rb_html_lanes, "tools/report/html/lanes.js");
+RB_EMBED(rb_html_overview, "tools/report/html/overview.js");
+RB_EMBED(rb_html_details, "tools/report/html/details.js");
+RB_EMBED(rb_html_marks, "tools/report/html/marks.js");
+RB_EMBED(rb_html_find, "tools/report/html/find.js");
+RB_EMBED(rb_html_page, "tools/report/html/page.js");
 
 enum {
-    SOURCE_LINES = 7,   /* on each side of a frame's, as page.js shows */
+    SOURCE_LINES = 7,   /* on each side of a frame's, as details.js shows */
     MAX_ROWS = 1000000, /* browsers cannot scroll through many more */
 };
 
@@ -24,7 +31,7 @@ struct list {
 
 struct document {
     const struct rb_timeline *timeline;
-    struct list texts, sources, frames, stacks, lock_sets;
+    struct list texts, phrases, sources, frames, stacks, lock_sets;
 };
 
 typedef json_t *describer(struct document *document, const void *item);
@@ -42,6 +49,21 @@ static json_t *index_in(struct document *document, struct list *list, const void
 
 static json_t *describe_text(struct document *document G_GNUC_UNUSED, const void *text) {
     return rb_json_text(text);
+}
+
+static json_t *describe_phrase(struct document *document, const void *what) {
+    struct rb_row_use use = rb_row_use(what);
+    json_t *phrase = json_pack("{so}", "text", rb_json_text(what));
+    if (use.object != NULL)
+        json_object_set_new(phrase, "object",
+                            index_in(document, &document->texts, use.object, describe_text));
+    if (use.writes)
+        json_object_set_new(phrase, "writes", json_true());
+    if (use.period > 0) {
+        json_object_set_new(phrase, "period", json_integer(use.period));
+        json_object_set_new(phrase, "rounds", json_integer(use.rounds));
+    }
+    return phrase;
 }
 
 static json_t *describe_source(struct document *document G_GNUC_UNUSED,
@@ -68,10 +90,10 @@ static json_t *add_source(struct document *document, const struct rb_frame *fram
 static json_t *describe_frame(struct document *document, const void *item) {
     const struct rb_frame *frame = item;
     g_autofree char *place = rb_frame_place(frame);
-    return json_pack("{so so so sI}", "function",
+    return json_pack("{so so so sI sb}", "function",
                      rb_json_text(frame->function != NULL ? frame->function : "?"), "place",
                      rb_json_text(place), "source", add_source(document, frame), "line",
-                     (json_int_t)frame->line);
+                     (json_int_t)frame->line, "user", frame->user);
 }
 
 static json_t *indices_in(struct document *document, struct list *list, const GPtrArray *items,
@@ -111,7 +133,7 @@ static json_t *rows_to_json(struct document *document) {
         const struct rb_row *row = rb_row_at(document->timeline, i);
         json_t *cells[] = {json_integer(row->event),
                            json_integer(row->thread),
-                           index_in(document, &document->texts, row->what, describe_text),
+                           index_in(document, &document->phrases, row->what, describe_phrase),
                            index_in(document, &document->stacks, row->stack, describe_stack),
                            json_integer(row->frame),
                            index_in(document, &document->lock_sets, row->locks, describe_locks),
@@ -141,16 +163,15 @@ static json_t *document_data(const struct rb_timeline *timeline, const struct rb
         "command", rb_json_text(command), "output", rb_json_text(trace->output), "cause",
         cause_to_json(timeline), "notes", rb_json_texts(timeline->notes), "threads",
         rb_json_texts(timeline->threads));
+    json_object_set_new(data, "was_run", json_boolean(timeline->was_run));
 
     struct document document = {.timeline = timeline};
     const struct {
         const char *name;
         struct list *list;
-    } lists[] = {{"texts", &document.texts},
-                 {"sources", &document.sources},
-                 {"frames", &document.frames},
-                 {"stacks", &document.stacks},
-                 {"lock_sets", &document.lock_sets}};
+    } lists[] = {{"texts", &document.texts},     {"phrases", &document.phrases},
+                 {"sources", &document.sources}, {"frames", &document.frames},
+                 {"stacks", &document.stacks},   {"lock_sets", &document.lock_sets}};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         struct list *list = lists[i].list;
         list->indices = list == &document.frames ? g_hash_table_new(hash_frame, same_frame)
@@ -187,6 +208,12 @@ bool rb_save_html(const struct rb_timeline *timeline, const struct rb_trace *tra
                     "<style>\n%s</style>\n%s<script type=\"application/json\" id=\"data\">",
                     rb_html_style, rb_html_body);
     json_dump_callback(data, append_json, html, JSON_COMPACT);
-    g_string_append_printf(html, "</script>\n<script>\n%s</script>\n", rb_html_script);
+    /* They share one scope, and the last one starts the page. */
+    const char *const scripts[] = {rb_html_schedule, rb_html_view,  rb_html_lanes, rb_html_overview,
+                                   rb_html_details,  rb_html_marks, rb_html_find,  rb_html_page};
+    g_string_append(html, "</script>\n<script>\n\"use strict\";\n");
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++)
+        g_string_append_printf(html, "\n%s", scripts[i]);
+    g_string_append(html, "</script>\n");
     return rb_write_file(path, html->str, html->len, error);
 }

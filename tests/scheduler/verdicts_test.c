@@ -9,7 +9,8 @@
  *   // seeds: N          if the usual number is too few
  *   // forks: WORD...    from the reason, if restore isolation cannot run it
  *
- * and it is correct when built with -DFIXED. */
+ * and it is correct when built with -DFIXED. The lines that end in "// cause" are for
+ * tools/bench/slow/causes.sh. */
 #include "tests/support/support.h"
 
 #include <criterion/parameterized.h>

@@ -15,7 +15,7 @@ static void leave(void) {
 #ifdef FIXED
     AnnotateRWLockAcquired(__FILE__, __LINE__, &latch, 1);
 #endif
-    AnnotateRWLockReleased(__FILE__, __LINE__, &latch, 1);
+    AnnotateRWLockReleased(__FILE__, __LINE__, &latch, 1); // cause
 }
 
 int main(void) {

@@ -20,7 +20,7 @@ static void count(void) {
 }
 
 static void finish(void) {
-    result = 1;
+    result = 1; // cause
 }
 
 int main(void) {

@@ -12,7 +12,7 @@ void WTFAnnotateBenignRaceSized(const char *file, int line, const volatile void 
 static volatile int count;
 
 static void add(void) {
-    count = count + 1;
+    count = count + 1; // cause
 }
 
 int main(void) {

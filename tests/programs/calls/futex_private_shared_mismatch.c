@@ -17,13 +17,13 @@ enum { WAKE = FUTEX_WAKE_PRIVATE };
 static atomic_uint word;
 
 static void await(void) {
-    while (word == 0)
-        syscall(SYS_futex, &word, FUTEX_WAIT, 0, NULL);
+    while (word == 0)                                   // cause
+        syscall(SYS_futex, &word, FUTEX_WAIT, 0, NULL); // cause
 }
 
 static void wake(void) {
-    word = 1;
-    syscall(SYS_futex, &word, WAKE, 1);
+    word = 1;                           // cause
+    syscall(SYS_futex, &word, WAKE, 1); // cause
 }
 
 int main(void) {

@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 static void check(int status, void *expected) {
-    assert(status == (long)expected);
+    assert(status == (long)expected); // cause
 }
 
 int main(void) {

@@ -10,11 +10,11 @@
 static int entries;
 
 static void enter(void) {
-    entries++;
+    entries++; // cause
 }
 
 static void flush(void) {
-    assert(entries < 2);
+    assert(entries < 2); // cause
 }
 
 int main(void) {

@@ -12,7 +12,7 @@ static void bump(void) {
 #ifdef FIXED
     counter++;
 #else
-    atomic_store(&counter, atomic_load(&counter) + 1);
+    atomic_store(&counter, atomic_load(&counter) + 1); // cause
 #endif
 }
 

@@ -7,7 +7,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int handles;
 
 static void enter(void) {
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&lock); // cause
 }
 
 static void leave(void) {
@@ -16,14 +16,14 @@ static void leave(void) {
 
 static void forget_handles(void) {
 #ifndef FIXED
-    enter();
+    enter(); // cause
 #endif
     handles = 0;
     leave();
 }
 
 static void open_handle(void) {
-    enter();
+    enter(); // cause
     handles++;
     leave();
 }
@@ -33,7 +33,7 @@ static void check_handles(void) {
 }
 
 static void run_child(void) {
-    assert(status_of(start_child(check_handles)) == 0);
+    assert(status_of(start_child(check_handles)) == 0); // cause
 }
 
 int main(void) {

@@ -9,7 +9,7 @@ static void echo(void) {
 #ifdef FIXED
     close(requests[1]);
 #endif
-    for (char byte; read(requests[0], &byte, 1) == 1;)
+    for (char byte; read(requests[0], &byte, 1) == 1;) // cause
         assert(write(replies[1], &byte, 1) == 1);
 }
 

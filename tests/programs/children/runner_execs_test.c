@@ -9,7 +9,7 @@ static pid_t child;
 static int counter;
 
 static void bump(void) {
-    counter++;
+    counter++; // cause
 }
 
 static void execute_test(void) {

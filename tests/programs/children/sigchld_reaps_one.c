@@ -9,7 +9,7 @@
 static atomic_int reaped;
 
 static void reap(int number) {
-    while (waitpid(-1, NULL, WNOHANG) > 0) {
+    while (waitpid(-1, NULL, WNOHANG) > 0) { // cause
         reaped++;
 #ifndef FIXED
         break;
@@ -29,5 +29,5 @@ int main(void) {
     await_end(start_child(idle));
     await_end(start_child(idle));
     while (reaped < 2)
-        sigsuspend(&open);
+        sigsuspend(&open); // cause
 }

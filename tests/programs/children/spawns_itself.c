@@ -10,8 +10,8 @@ extern char **environ;
 static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
 
 static void take_both(int first) {
-    pthread_mutex_lock(&locks[first]);
-    pthread_mutex_lock(&locks[!first]);
+    pthread_mutex_lock(&locks[first]);  // cause
+    pthread_mutex_lock(&locks[!first]); // cause
     pthread_mutex_unlock(&locks[!first]);
     pthread_mutex_unlock(&locks[first]);
 }

@@ -19,9 +19,9 @@ static void *act(void *unused) {
     if (claims++ != 0)
         return unused;
 #else
-    if (claims != 0)
+    if (claims != 0) // cause
         return unused;
-    claims++;
+    claims++; // cause
 #endif
     int before = length++;
     if (deed == APPEND)

@@ -11,7 +11,7 @@ static int *scratch[2];
 
 static void kernel(int *values, int value) {
     struct rb_range range = {values, COUNT * sizeof *values, true};
-    rb_opaque_begin("fill", &range, 1);
+    rb_opaque_begin("fill", &range, 1); // cause
     pthread_mutex_lock(&cache_lock);
     for (int i = 0; i < COUNT; i++)
         values[i] = value;
@@ -22,8 +22,8 @@ static void kernel(int *values, int value) {
 static void *work(void *argument) {
     int mine = (int)(intptr_t)argument;
     rb_name_thread(mine ? "second" : "first");
-    kernel(scratch[mine], mine);
-    int last = scratch[mine][COUNT - 1];
+    kernel(scratch[mine], mine);         // cause
+    int last = scratch[mine][COUNT - 1]; // cause
     if (last != mine)
         rb_wrong_result("found %d, not %d", last, mine);
     return NULL;

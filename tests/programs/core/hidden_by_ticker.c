@@ -17,14 +17,14 @@ static void *work(void *first) {
     first = &locks[0];
 #endif
     pthread_mutex_t *second = first == &locks[0] ? &locks[1] : &locks[0];
-    pthread_mutex_lock(first);
-    pthread_mutex_lock(second);
+    pthread_mutex_lock(first);  // cause
+    pthread_mutex_lock(second); // cause
     pthread_mutex_unlock(second);
     pthread_mutex_unlock(first);
 #ifdef FIXED
     finished++;
 #else
-    finished = finished + 1;
+    finished = finished + 1; // cause
 #endif
     return NULL;
 }

@@ -20,7 +20,7 @@ static void *odd_side(void *unused) {
     for (int i = 1; i < 64; i += 2)
         bytes[i] = 1;
     ((struct unaligned *)(bytes + 70))->value = 1;
-    memset(bytes + 100, 1, 1437 + SLIP);
+    memset(bytes + 100, 1, 1437 + SLIP); // cause
     return unused;
 }
 
@@ -30,7 +30,7 @@ int main(void) {
     for (int i = 0; i < 64; i += 2)
         bytes[i] = 2;
     ((struct unaligned *)(bytes + 74))->value = 2;
-    memset(bytes + 1537, 2, 2000);
+    memset(bytes + 1537, 2, 2000); // cause
     pthread_join(thread, NULL);
     return bytes[0] + bytes[1] - 3;
 }

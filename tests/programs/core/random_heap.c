@@ -50,9 +50,9 @@ static void *churn(void *unused) {
     if (rb_random(2))
         last++;
     else
-        free(blocks[0].bytes);
+        free(blocks[0].bytes); // cause
 #endif
-    *last = 0;
+    *last = 0; // cause
 #ifndef FIXED
     abort(); /* the access above must have ended the schedule */
 #endif

@@ -22,7 +22,7 @@ static void *consume(void *unused) {
     while (atomic_load_explicit(&stage, memory_order_relaxed) != 2) {
     }
     if (atomic_load_explicit(&stage, memory_order_acquire) == 2)
-        assert(payload == 42);
+        assert(payload == 42); // cause
     return unused;
 }
 
@@ -30,7 +30,7 @@ int main(void) {
     pthread_t a, b;
     pthread_create(&a, NULL, relay, NULL);
     pthread_create(&b, NULL, consume, NULL);
-    payload = 42;
+    payload = 42; // cause
     atomic_store_explicit(&stage, 1, memory_order_release);
     pthread_join(a, NULL);
     pthread_join(b, NULL);

@@ -13,10 +13,10 @@ static void *square(void *argument) {
     int *number = malloc(sizeof *number);
     *number = (int)(intptr_t)argument;
     pthread_mutex_lock(&lock);
-    if (cached_key != (uintptr_t)number)
+    if (cached_key != (uintptr_t)number) // cause
         cached_square = *number * *number;
-    cached_key = (uintptr_t)number;
-    assert(cached_square == *number * *number);
+    cached_key = (uintptr_t)number;             // cause
+    assert(cached_square == *number * *number); // cause
 #ifdef FIXED
     cached_key = 0;
 #endif

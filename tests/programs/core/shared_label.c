@@ -16,10 +16,10 @@ static char label[32];
 
 static void *work(void *argument) {
     char *position = NULL;
-    snprintf(label, sizeof label, "item,%ld", (long)argument);
-    split(label);
-    char *number = split(NULL);
-    assert(number && strtol(number, &position, 10) == (long)argument);
+    snprintf(label, sizeof label, "item,%ld", (long)argument);         // cause
+    split(label);                                                      // cause
+    char *number = split(NULL);                                        // cause
+    assert(number && strtol(number, &position, 10) == (long)argument); // cause
     return NULL;
 }
 

@@ -9,7 +9,7 @@ struct shared {
 
 static void *count(void *argument) {
     struct shared *shared = argument;
-    shared->counts[1]++;
+    shared->counts[1]++; // cause
     return NULL;
 }
 
@@ -20,7 +20,7 @@ int main(void) {
 #ifdef FIXED
     shared.counts[0]++;
 #else
-    shared.counts[1]++;
+    shared.counts[1]++; // cause
 #endif
     pthread_join(thread, NULL);
     return shared.unused;

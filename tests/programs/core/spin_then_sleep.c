@@ -10,13 +10,13 @@ static atomic_int has_work;
 
 static void *worker(void *unused) {
     for (int i = 0; i < 10000; i++)
-        if (has_work)
+        if (has_work) // cause
             return unused;
     pthread_mutex_lock(&lock);
 #ifdef FIXED
     while (!has_work)
 #endif
-        pthread_cond_wait(&posted, &lock);
+        pthread_cond_wait(&posted, &lock); // cause
     pthread_mutex_unlock(&lock);
     return unused;
 }
@@ -25,8 +25,8 @@ int main(void) {
     pthread_t thread;
     pthread_create(&thread, NULL, worker, NULL);
     pthread_mutex_lock(&lock);
-    has_work = 1;
-    pthread_cond_signal(&posted);
+    has_work = 1;                 // cause
+    pthread_cond_signal(&posted); // cause
     pthread_mutex_unlock(&lock);
     pthread_join(thread, NULL);
     return 0;

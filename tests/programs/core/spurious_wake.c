@@ -9,7 +9,7 @@ static int ready;
 
 static void *announce(void *unused) {
     pthread_mutex_lock(&lock);
-    ready = 1;
+    ready = 1; // cause
     pthread_cond_signal(&changed);
     pthread_mutex_unlock(&lock);
     return unused;
@@ -22,10 +22,10 @@ int main(void) {
 #ifdef FIXED
     while (!ready)
 #else
-    if (!ready)
+    if (!ready) // cause
 #endif
-        pthread_cond_wait(&changed, &lock);
-    assert(ready);
+        pthread_cond_wait(&changed, &lock); // cause
+    assert(ready);                          // cause
     pthread_mutex_unlock(&lock);
     pthread_join(thread, NULL);
     return 0;

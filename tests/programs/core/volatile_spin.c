@@ -9,14 +9,14 @@ static volatile int ready;
 #endif
 
 static void *announce(void *unused) {
-    ready = 1;
+    ready = 1; // cause
     return unused;
 }
 
 int main(void) {
     pthread_t thread;
     pthread_create(&thread, NULL, announce, NULL);
-    while (!ready) {
+    while (!ready) { // cause
     }
     pthread_join(thread, NULL);
     return 0;

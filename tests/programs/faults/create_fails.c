@@ -20,7 +20,7 @@ int main(void) {
     int workers = 0;
     for (int i = 0; i < 3; i++) {
         pthread_t thread;
-        int error = pthread_create(&thread, NULL, check_in, NULL);
+        int error = pthread_create(&thread, NULL, check_in, NULL); // cause
 #ifdef FIXED
         workers += error == 0;
 #else
@@ -29,6 +29,6 @@ int main(void) {
     }
     pthread_mutex_lock(&lock);
     while (checked_in < workers)
-        pthread_cond_wait(&changed, &lock);
+        pthread_cond_wait(&changed, &lock); // cause
     pthread_mutex_unlock(&lock);
 }

@@ -9,8 +9,8 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct node { struct node *next; } *volatile head;
 
 static void push(void) {
-    pthread_mutex_lock(&lock);
-    struct node *node = malloc(sizeof *node);
+    pthread_mutex_lock(&lock);                // cause
+    struct node *node = malloc(sizeof *node); // cause
     if (!node) {
 #ifdef FIXED
         pthread_mutex_unlock(&lock);

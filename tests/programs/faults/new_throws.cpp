@@ -11,7 +11,7 @@ static int *volatile result;
 
 static void produce() {
     try {
-        result = new int(42);
+        result = new int(42); // cause
         sem_post(&finished);
     } catch (const std::bad_alloc &) {
 #ifdef FIXED
@@ -21,7 +21,7 @@ static void produce() {
 }
 
 static void consume() {
-    sem_wait(&finished);
+    sem_wait(&finished); // cause
     delete result;
 }
 

@@ -9,13 +9,13 @@
 static int ends[2];
 
 static void feed(void) {
-    assert(write(ends[1], "x", 1) == 1);
+    assert(write(ends[1], "x", 1) == 1); // cause
 }
 
 static void ask_twice(void) {
     int first, second, input = ends[0];
-    ioctl(input, FIONREAD, &first);
-    ioctl(input, FIONREAD, &second);
+    ioctl(input, FIONREAD, &first);  // cause
+    ioctl(input, FIONREAD, &second); // cause
 #ifdef FIXED
     assert(first <= second);
 #else

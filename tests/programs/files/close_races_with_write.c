@@ -9,12 +9,12 @@
 static int journal, error;
 
 static void append(void) {
-    if (write(journal, "line", 4) < 0)
+    if (write(journal, "line", 4) < 0) // cause
         error = errno;
 }
 
 static void shut(void) {
-    close(journal);
+    close(journal); // cause
 }
 
 int main(void) {

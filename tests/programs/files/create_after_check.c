@@ -17,7 +17,7 @@ enum { CREATE = O_CREAT };
 static bool won[2];
 
 static bool claim(void) {
-    return access("claim", F_OK) != 0 && open("claim", O_WRONLY | CREATE, 0600) >= 0;
+    return access("claim", F_OK) != 0 && open("claim", O_WRONLY | CREATE, 0600) >= 0; // cause
 }
 
 static void claim_first(void) {

@@ -10,19 +10,19 @@
 static void finish_archive(int archive) {
     assert(write(archive, "end", 3) == 3);
 #ifndef FIXED
-    close(archive);
+    close(archive); // cause
 #endif
 }
 
 static void pack(void) {
     int archive = open("/dev/null", O_WRONLY);
     finish_archive(archive);
-    close(archive);
+    close(archive); // cause
 }
 
 static void log_line(void) {
-    int log = open("/dev/null", O_WRONLY);
-    assert(write(log, "line", 4) == 4);
+    int log = open("/dev/null", O_WRONLY); // cause
+    assert(write(log, "line", 4) == 4);    // cause
     close(log);
 }
 

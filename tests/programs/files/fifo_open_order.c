@@ -8,14 +8,14 @@
 #include <sys/stat.h>
 
 static void serve(void) {
-    assert(open("requests", O_RDONLY) >= 0 && open("replies", O_WRONLY) >= 0);
+    assert(open("requests", O_RDONLY) >= 0 && open("replies", O_WRONLY) >= 0); // cause
 }
 
 static void ask(void) {
 #ifdef FIXED
     assert(open("requests", O_WRONLY) >= 0 && open("replies", O_RDONLY) >= 0);
 #else
-    assert(open("replies", O_RDONLY) >= 0 && open("requests", O_WRONLY) >= 0);
+    assert(open("replies", O_RDONLY) >= 0 && open("requests", O_WRONLY) >= 0); // cause
 #endif
 }
 

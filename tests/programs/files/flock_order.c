@@ -10,13 +10,13 @@
 
 static int lock(const char *path) {
     int file = open(path, O_RDWR | O_CREAT, 0600);
-    assert(flock(file, LOCK_EX) == 0);
+    assert(flock(file, LOCK_EX) == 0); // cause
     return file;
 }
 
 static void update(const char *first, const char *second) {
-    int outer = lock(first);
-    close(lock(second));
+    int outer = lock(first); // cause
+    close(lock(second));     // cause
     close(outer);
 }
 

@@ -17,7 +17,7 @@
 static bool won[2];
 
 static bool claim(void) {
-    return !fopen("claim", "r") && fopen("claim", CREATE);
+    return !fopen("claim", "r") && fopen("claim", CREATE); // cause
 }
 
 static void claim_first(void) {

@@ -16,7 +16,7 @@ static atomic_int failures;
 
 static void ensure_folder(void) {
     struct stat status;
-    if (stat(path, &status) == 0 || mkdir(path, 0700) == 0)
+    if (stat(path, &status) == 0 || mkdir(path, 0700) == 0) // cause
         return;
 #ifdef FIXED
     if (errno == EEXIST)

@@ -7,11 +7,11 @@
 #include <sys/stat.h>
 
 static void remove_file(void) {
-    unlink("folder/file");
+    unlink("folder/file"); // cause
 }
 
 static void look_through_link(void) {
-    assert(!is_missing("link/file"));
+    assert(!is_missing("link/file")); // cause
 }
 
 int main(void) {

@@ -11,12 +11,12 @@ static void save(void) {
     put_text("settings.new", O_CREAT, "new");
     assert(rename("settings.new", "settings") == 0);
 #else
-    put_text("settings", O_TRUNC, "new");
+    put_text("settings", O_TRUNC, "new"); // cause
 #endif
 }
 
 static void load(void) {
-    assert(!has_text("settings", ""));
+    assert(!has_text("settings", "")); // cause
 }
 
 int main(void) {

@@ -11,12 +11,12 @@
 static void post(void) {
     sem_post(sem_open(NAME, O_CREAT, 0600, 0));
 #ifndef FIXED
-    sem_unlink(NAME);
+    sem_unlink(NAME); // cause
 #endif
 }
 
 static void await(void) {
-    sem_wait(sem_open(NAME, O_CREAT, 0600, 0));
+    sem_wait(sem_open(NAME, O_CREAT, 0600, 0)); // cause
 }
 
 int main(void) {

@@ -24,7 +24,7 @@ static void add_under_lock(void) {
     while (serving != ticket)
         sched_yield();
 #endif
-    total++;
+    total++; // cause
     __asm__ volatile("lock incl %0" : "+m"(serving) : : "memory");
 }
 

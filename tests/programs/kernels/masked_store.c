@@ -11,14 +11,14 @@
 float out[4];
 
 static void store_tail(void) {
-    _mm_maskstore_ps(out, _mm_set_epi32(0, 0, -1, -1), _mm_set1_ps(1));
+    _mm_maskstore_ps(out, _mm_set_epi32(0, 0, -1, -1), _mm_set1_ps(1)); // cause
 }
 
 static void store_one(void) {
 #ifdef FIXED
     out[2] = 2;
 #else
-    out[1] = 2;
+    out[1] = 2; // cause
 #endif
 }
 

@@ -18,8 +18,8 @@ enum { RIGHT = HALF - 1 };
 static float a[N * N], b[N * N], c[N * N];
 
 static void multiply(int column) {
-    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, HALF, N, 1, a, N, b + column, N, 0,
-                c + column, N);
+    cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, N, HALF, N, // cause
+                1, a, N, b + column, N, 0, c + column, N);
 }
 
 static void left(void) {

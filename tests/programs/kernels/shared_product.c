@@ -11,7 +11,7 @@ enum { N = 8 };
 static float a[N * N] = {1}, b[N * N] = {1}, sums[2][N * N];
 
 static void *accumulate(void *sum) {
-    dnnl_sgemm('N', 'N', N, N, N, 1, a, N, b, N, 1, sum, N);
+    dnnl_sgemm('N', 'N', N, N, N, 1, a, N, b, N, 1, sum, N); // cause
     return NULL;
 }
 

@@ -20,11 +20,11 @@ static void *dispatch(void *unused) {
 #ifdef FIXED
         atomic_compare_exchange_strong(&chosen, &none, twice);
 #else
-        atomic_compare_exchange_weak(&chosen, &none, twice);
+        atomic_compare_exchange_weak(&chosen, &none, twice); // cause
 #endif
     }
-    kernel *run = atomic_load(&chosen);
-    assert(run && run(2) == 4);
+    kernel *run = atomic_load(&chosen); // cause
+    assert(run && run(2) == 4);         // cause
     return unused;
 }
 

@@ -10,7 +10,7 @@
 float out[8];
 
 static void add_one(void) {
-    _mm256_storeu_ps(out, _mm256_add_ps(_mm256_loadu_ps(out), _mm256_set1_ps(1)));
+    _mm256_storeu_ps(out, _mm256_add_ps(_mm256_loadu_ps(out), _mm256_set1_ps(1))); // cause
 }
 
 int main(void) {

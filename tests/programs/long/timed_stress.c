@@ -24,7 +24,7 @@ static void work(void) {
 #ifdef FIXED
         counted++;
 #else
-        counted = counted + 1;
+        counted = counted + 1; // cause
 #endif
     }
     made += rounds;

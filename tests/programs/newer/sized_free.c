@@ -7,7 +7,7 @@
 void free_sized(void *block, size_t size);
 
 static void *work(void *count) {
-    return *(int *)count ? count : NULL;
+    return *(int *)count ? count : NULL; // cause
 }
 
 int main(void) {
@@ -18,7 +18,7 @@ int main(void) {
     pthread_join(worker, NULL);
     free_sized(count, sizeof *count);
 #else
-    free_sized(count, sizeof *count);
+    free_sized(count, sizeof *count); // cause
     pthread_join(worker, NULL);
 #endif
     return 0;

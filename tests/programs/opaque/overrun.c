@@ -21,9 +21,9 @@ __attribute__((no_sanitize("thread"), noinline)) static void kernel(volatile flo
 static void *work(void *unused) {
     float *out = malloc(COUNT * sizeof *out);
     struct rb_range written = {out, COUNT * sizeof *out, true};
-    rb_opaque_begin("kernel", &written, 1);
-    kernel(out);
-    rb_opaque_end();
+    rb_opaque_begin("kernel", &written, 1); // cause
+    kernel(out);                            // cause
+    rb_opaque_end();                        // cause
     free(out);
     return unused;
 }

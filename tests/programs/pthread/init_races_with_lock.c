@@ -15,12 +15,12 @@ static pthread_mutex_t mutex;
 static atomic_int is_ready;
 
 static void pass_through(void) {
-    pthread_mutex_lock(&mutex);
+    pthread_mutex_lock(&mutex); // cause
     pthread_mutex_unlock(&mutex);
 }
 
 static void prepare(void) {
-    pthread_mutex_init(&mutex, NULL);
+    pthread_mutex_init(&mutex, NULL); // cause
     pass_through();
     atomic_store_explicit(&is_ready, 1, ORDER);
 }

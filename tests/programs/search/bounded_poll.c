@@ -10,12 +10,12 @@
 static atomic_int ready;
 
 static void announce(void) {
-    ready = 1;
+    ready = 1; // cause
 }
 
 static void await(void) {
     int tries = 0;
-    while (tries < 100 && !ready)
+    while (tries < 100 && !ready) // cause
         tries++;
 #ifndef FIXED
     assert(tries < 100);

@@ -14,7 +14,7 @@ static uv_loop_t loop;
 static uv_idle_t handle;
 
 static void visit(uv_handle_t *visited, void *unused) {
-    shared = 1;
+    shared = 1; // cause
 }
 
 static void walk(void) {
@@ -23,7 +23,7 @@ static void walk(void) {
 
 static void look(void) {
     uv_mutex_lock(&own);
-    assert(shared < 2);
+    assert(shared < 2); // cause
     uv_mutex_unlock(&own);
 }
 

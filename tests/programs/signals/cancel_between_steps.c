@@ -13,7 +13,7 @@ static void transfer(void) {
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, NULL);
 #endif
     from--;
-    usleep(1000);
+    usleep(1000); // cause
     to++;
     pthread_setcancelstate(PTHREAD_CANCEL_ENABLE, NULL);
     pause();
@@ -22,7 +22,7 @@ static void transfer(void) {
 int main(void) {
     void *result;
     pthread_t thread = start(transfer);
-    pthread_cancel(thread);
+    pthread_cancel(thread); // cause
     pthread_join(thread, &result);
     assert(result == PTHREAD_CANCELED && from + to == 10);
 }

@@ -16,7 +16,7 @@ static void take(void) {
     pthread_mutex_lock(&lock);
     pthread_cleanup_push(clean_up, NULL);
     while (count == 0)
-        pthread_cond_wait(&posted, &lock);
+        pthread_cond_wait(&posted, &lock); // cause
     count--;
     pthread_cleanup_pop(0);
     pthread_mutex_unlock(&lock);
@@ -32,7 +32,7 @@ static void post(void) {
 int main(void) {
     pthread_t thread = start(take);
     post();
-    pthread_cancel(thread);
+    pthread_cancel(thread); // cause
     pthread_join(thread, NULL);
     post();
 }

@@ -15,7 +15,7 @@ static void take_sample(int number) {}
 
 static void wait_an_hour(void) {
     struct timespec deadline = {time(NULL) + 3600, 0};
-    int result = sem_timedwait(&finished, &deadline);
+    int result = sem_timedwait(&finished, &deadline); // cause
 #ifdef FIXED
     while (result != 0 && errno == EINTR)
         result = sem_timedwait(&finished, &deadline);
@@ -24,7 +24,7 @@ static void wait_an_hour(void) {
 }
 
 static void work(void) {
-    pthread_kill(waiter, SIGUSR1);
+    pthread_kill(waiter, SIGUSR1); // cause
     sem_post(&finished);
 }
 

@@ -13,18 +13,18 @@ static void take_note(int number) {
     static char reserve[64];
     note = reserve;
 #else
-    note = malloc(64);
+    note = malloc(64); // cause
 #endif
 }
 
 static void interrupt(void) {
-    pthread_kill(worker, SIGUSR1);
+    pthread_kill(worker, SIGUSR1); // cause
 }
 
 static void work(void) {
     for (int i = 0; i < 10; i++) {
-        scratch = malloc(64);
-        free(scratch);
+        scratch = malloc(64); // cause
+        free(scratch);        // cause
     }
 }
 

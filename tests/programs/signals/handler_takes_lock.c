@@ -12,21 +12,21 @@ static int lines;
 static atomic_bool is_stopping;
 
 static void log_line(void) {
-    pthread_mutex_lock(&log_lock);
+    pthread_mutex_lock(&log_lock); // cause
     lines++;
     pthread_mutex_unlock(&log_lock);
 }
 
 static void stop(int number) {
 #ifndef FIXED
-    log_line();
+    log_line(); // cause
 #endif
     is_stopping = 1;
 }
 
 static void supervise(void) {
     mask(SIG_BLOCK, SIGTERM);
-    kill(getpid(), SIGTERM);
+    kill(getpid(), SIGTERM); // cause
 }
 
 static void serve(void) {

@@ -10,11 +10,11 @@ static pthread_t waiter;
 static atomic_bool has_come;
 
 static void note(int number) {
-    has_come = 1;
+    has_come = 1; // cause
 }
 
 static void notify(void) {
-    pthread_kill(waiter, SIGUSR1);
+    pthread_kill(waiter, SIGUSR1); // cause
 }
 
 static void await(void) {
@@ -23,8 +23,8 @@ static void await(void) {
     while (!has_come)
         sigsuspend(&open);
 #else
-    while (!has_come)
-        pause();
+    while (!has_come) // cause
+        pause();      // cause
 #endif
 }
 

@@ -18,13 +18,13 @@ static pthread_t reader;
 static void take_sample(int number) {}
 
 static void feed(void) {
-    pthread_kill(reader, SIGUSR1);
+    pthread_kill(reader, SIGUSR1); // cause
     assert(write(ends[1], "x", 1) == 1);
 }
 
 static void take(void) {
     char byte;
-    assert(read(ends[0], &byte, 1) == 1);
+    assert(read(ends[0], &byte, 1) == 1); // cause
 }
 
 int main(void) {

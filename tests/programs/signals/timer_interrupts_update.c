@@ -11,7 +11,7 @@
 static atomic_int begun, ended, ticks;
 
 static void audit(int number) {
-    assert(begun == ended);
+    assert(begun == ended); // cause
     ticks++;
 }
 
@@ -19,9 +19,9 @@ static void update(void) {
 #ifdef FIXED
     mask(SIG_BLOCK, SIGALRM);
 #endif
-    begun++;
+    begun++; // cause
     usleep(300);
-    ended++;
+    ended++; // cause
     mask(SIG_UNBLOCK, SIGALRM);
 }
 

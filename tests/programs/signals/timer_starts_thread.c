@@ -11,7 +11,7 @@ static sem_t fired;
 static int requests;
 
 static void expire(union sigval value) {
-    requests++;
+    requests++; // cause
     sem_post(value.sival_ptr);
 }
 
@@ -25,7 +25,7 @@ int main(void) {
     requests++;
     timer_settime(timer, 0, &(struct itimerspec){.it_value = {0, 10000000}}, NULL);
 #ifndef FIXED
-    requests++;
+    requests++; // cause
 #endif
     sem_wait(&fired);
     assert(requests >= 2);

@@ -13,13 +13,13 @@ static void ask(void) {
 #ifdef FIXED
     shutdown(client, SHUT_WR);
 #endif
-    assert(read(client, &reply, 1) == 1);
+    assert(read(client, &reply, 1) == 1); // cause
 }
 
 static void serve(void) {
     char request[16];
     int connection = accept(listener, NULL, NULL);
-    assert(read_fully(connection, request, sizeof request) == 4);
+    assert(read_fully(connection, request, sizeof request) == 4); // cause
     assert(write(connection, "!", 1) == 1);
 }
 

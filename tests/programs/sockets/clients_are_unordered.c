@@ -25,7 +25,7 @@ static void ask(void) {
     char byte = 'x';
     int client = connect_to(FIXED_PORT);
     assert(write(client, &byte, 1) == 1 && read(client, &byte, 1) == 1);
-    replies++;
+    replies++; // cause
     close(client);
 }
 

@@ -5,11 +5,11 @@
 #include "loopback.h"
 
 static void serve(void) {
-    listen_on(FIXED_PORT);
+    listen_on(FIXED_PORT); // cause
 }
 
 static void ask(void) {
-    assert(connect_to(FIXED_PORT) >= 0);
+    assert(connect_to(FIXED_PORT) >= 0); // cause
 }
 
 int main(void) {

@@ -19,9 +19,9 @@ static void serve(void) {
 #ifdef FIXED
     read_fully(connection, message, sizeof message);
 #else
-    assert(read(connection, message, sizeof message) > 0);
+    assert(read(connection, message, sizeof message) > 0); // cause
 #endif
-    assert(strcmp(message, request) == 0);
+    assert(strcmp(message, request) == 0); // cause
 }
 
 int main(void) {

@@ -7,13 +7,13 @@
 static int server;
 
 static void open_server(void) {
-    server = bind_to(SOCK_DGRAM, FIXED_PORT);
+    server = bind_to(SOCK_DGRAM, FIXED_PORT); // cause
 }
 
 static void announce(void) {
     struct sockaddr_in address = loopback(FIXED_PORT);
     int client = socket(AF_INET, SOCK_DGRAM, 0);
-    assert(sendto(client, "x", 1, 0, (struct sockaddr *)&address, sizeof address) == 1);
+    assert(sendto(client, "x", 1, 0, (struct sockaddr *)&address, sizeof address) == 1); // cause
 }
 
 int main(void) {

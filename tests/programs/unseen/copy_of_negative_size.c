@@ -10,12 +10,12 @@ char text[64], copy[64];
 static char *volatile begin = text, *volatile end = text + 8;
 
 static void advance(void) {
-    begin += 16;
-    end += 16;
+    begin += 16; // cause
+    end += 16;   // cause
 }
 
 static void save(void) {
-    memcpy(copy, text, (size_t)(end - begin));
+    memcpy(copy, text, (size_t)(end - begin)); // cause
 }
 
 int main(void) {

@@ -21,7 +21,7 @@ static long peek(memory_order order) {
 }
 
 static void publish(void) {
-    data = 1;
+    data = 1; // cause
     atomic_store_explicit(&stage, (struct large){{1}}, memory_order_release);
 }
 
@@ -40,7 +40,7 @@ static void consume(void) {
     while (peek(memory_order_relaxed) != 2)
         continue;
     peek(memory_order_acquire);
-    assert(data == 1);
+    assert(data == 1); // cause
 }
 
 int main(void) {

@@ -8,11 +8,11 @@
 static char status[] = "idle";
 
 static void show(void) {
-    fputs(status, stdout);
+    fputs(status, stdout); // cause
 }
 
 static void edit(void) {
-    status[0] = 'I';
+    status[0] = 'I'; // cause
 }
 
 int main(void) {

@@ -11,12 +11,12 @@ static char buffer[64];
 
 static void load(void) {
     int fd = open("/proc/self/exe", O_RDONLY);
-    assert(read(fd, buffer, sizeof buffer) > 0);
+    assert(read(fd, buffer, sizeof buffer) > 0); // cause
     close(fd);
 }
 
 static void use(void) {
-    assert(buffer[0] != 'x');
+    assert(buffer[0] != 'x'); // cause
 }
 
 int main(void) {

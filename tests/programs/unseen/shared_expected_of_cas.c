@@ -9,7 +9,7 @@ static atomic_int word = 5;
 static int expected;
 
 static void swap(void) {
-    atomic_compare_exchange_strong(&word, &expected, 1);
+    atomic_compare_exchange_strong(&word, &expected, 1); // cause
 }
 
 int main(void) {

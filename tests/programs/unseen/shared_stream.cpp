@@ -10,7 +10,7 @@
 static std::ostringstream entries;
 
 static void enter() {
-    entries << 42;
+    entries << 42; // cause
 }
 
 static void print() {

@@ -10,8 +10,8 @@ static std::string status;
 static const std::string text(40, 'a');
 
 static void report() {
-    status = text;
-    status.append("done");
+    status = text;         // cause
+    status.append("done"); // cause
 }
 
 int main() {

@@ -10,10 +10,10 @@ static void compute(void) {
     static
 #endif
         int sum = 42;
-    result = &sum;
+    result = &sum; // cause
 }
 
 int main(void) {
     run_both(compute, idle);
-    return *result != 42;
+    return *result != 42; // cause
 }

@@ -16,12 +16,12 @@
 static int *_Atomic table;
 
 static void publish(void) {
-    atomic_store_explicit(&table, calloc(1000, sizeof(int)), ORDER);
+    atomic_store_explicit(&table, calloc(1000, sizeof(int)), ORDER); // cause
 }
 
 static void look_up(void) {
     const int *seen = atomic_load_explicit(&table, ORDER);
-    assert(!seen || seen[700] == 0);
+    assert(!seen || seen[700] == 0); // cause
 }
 
 int main(void) {

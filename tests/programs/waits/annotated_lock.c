@@ -33,7 +33,7 @@ static void count_under_lock(void) {
     }
     inside_lock++;
     __tsan_mutex_post_lock(&lock, MODE, 0);
-    guarded++;
+    guarded++; // cause
     __tsan_mutex_pre_unlock(&lock, MODE);
     atomic_store_explicit(&lock, 0, memory_order_relaxed);
     __tsan_mutex_post_unlock(&lock, MODE);

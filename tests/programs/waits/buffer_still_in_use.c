@@ -9,7 +9,7 @@ static int channel[2];
 static char buffer[4];
 
 static void *drain(void *unused) {
-    while (read(channel[0], buffer, sizeof buffer) > 0) {
+    while (read(channel[0], buffer, sizeof buffer) > 0) { // cause
     }
     return unused;
 }
@@ -22,8 +22,8 @@ int main(void) {
 #ifdef FIXED
     close(channel[1]);
 #else
-    buffer[0] = 0;
-    close(channel[0]);
+    buffer[0] = 0;     // cause
+    close(channel[0]); // cause
 #endif
     pthread_join(reader, NULL);
     return buffer[0] == 'y';

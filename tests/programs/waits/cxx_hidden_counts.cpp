@@ -39,7 +39,7 @@ static void handle(std::exception_ptr failure, const std::runtime_error &copy) {
     } catch (Failure &caught) {
         assert(caught.codes[1] == 2);
 #ifndef FIXED
-        caught.codes[0]++;
+        caught.codes[0]++; // cause
 #endif
     }
 }

@@ -15,10 +15,10 @@ static atomic_int *word;
 static atomic_int stage;
 
 static void *help(void *unused) {
-    sem_wait(&go);
+    sem_wait(&go); // cause
     stage = 1;
-    while (!*word)
-        syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0);
+    while (!*word)                                                      // cause
+        syscall(SYS_futex, word, FUTEX_WAIT_PRIVATE, 0, NULL, NULL, 0); // cause
     return unused;
 }
 
@@ -34,8 +34,8 @@ int main(void) {
     syscall(SYS_futex, word, FUTEX_WAKE_PRIVATE, 1, NULL, NULL, 0);
     pthread_join(helper, NULL);
 #endif
-    sem_destroy(&go);
+    sem_destroy(&go); // cause
     if (stage == 1)
-        free(word);
+        free(word); // cause
     return usleep(1000);
 }

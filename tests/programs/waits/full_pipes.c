@@ -15,12 +15,12 @@ static char request[SIZE], reply[SIZE];
 static void *echo(void *unused) {
     char buffer[PAGE];
     for (ssize_t size; (size = read(requests[0], buffer, sizeof buffer)) > 0;)
-        assert(write(replies[1], buffer, size) == size);
+        assert(write(replies[1], buffer, size) == size); // cause
     return unused;
 }
 
 static void *ask(void *unused) {
-    assert(write(requests[1], request, SIZE) == SIZE);
+    assert(write(requests[1], request, SIZE) == SIZE); // cause
     close(requests[1]);
     return unused;
 }

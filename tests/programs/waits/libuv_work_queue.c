@@ -20,7 +20,7 @@ static void work(uv_work_t *request) {
     struct job *job = request->data;
     job->output = job->input * job->input;
 #ifndef FIXED
-    total += job->output;
+    total += job->output; // cause
 #endif
 }
 

@@ -11,7 +11,7 @@ static pthread_rwlock_t lock = PTHREAD_RWLOCK_WRITER_NONRECURSIVE_INITIALIZER_NP
 #endif
 
 static void *update(void *unused) {
-    pthread_rwlock_wrlock(&lock);
+    pthread_rwlock_wrlock(&lock); // cause
     pthread_rwlock_unlock(&lock);
     return unused;
 }
@@ -19,8 +19,8 @@ static void *update(void *unused) {
 int main(void) {
     pthread_t writer;
     pthread_create(&writer, NULL, update, NULL);
-    pthread_rwlock_rdlock(&lock);
-    pthread_rwlock_rdlock(&lock);
+    pthread_rwlock_rdlock(&lock); // cause
+    pthread_rwlock_rdlock(&lock); // cause
     pthread_rwlock_unlock(&lock);
     pthread_rwlock_unlock(&lock);
     return pthread_join(writer, NULL);

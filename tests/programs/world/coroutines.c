@@ -37,7 +37,7 @@ static void *work(void *unused) {
     pthread_mutex_unlock(&turn);
     funlockfile(stdout);
 #ifndef FIXED
-    lines++;
+    lines++; // cause
 #endif
     return unused;
 }

@@ -61,6 +61,6 @@ int main() {
     use(getpid());
     other.join();
 #ifndef FIXED
-    assert(total % 8 != 0);
+    assert(total % 8 != 0); // cause
 #endif
 }

@@ -20,7 +20,7 @@ static void *serve(void *unused) {
     assert(sigismember(&inherited, SIGTERM));
     int signal = 0;
 #ifndef FIXED
-    sigtimedwait(&served, NULL, &(struct timespec){0});
+    sigtimedwait(&served, NULL, &(struct timespec){0}); // cause
 #endif
     while (signal != SIGTERM)
         sigwait(&served, &signal);
@@ -65,7 +65,7 @@ int main(void) {
     pthread_t server;
     pthread_create(&server, NULL, serve, NULL);
     request = 1;
-    kill(getpid(), SIGTERM);
+    kill(getpid(), SIGTERM); // cause
     pthread_join(server, NULL);
     take_signals_alone();
 }

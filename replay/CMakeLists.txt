@@ -4,15 +4,16 @@ pkg_check_modules(RB_REPLAY_NEEDS REQUIRED IMPORTED_TARGET GLOBAL
 add_library(racebench_replay STATIC
   base/error.c base/file.c base/json.c base/json_reader.c base/notes.c base/remove_tree.c
   base/scratch.c base/spawn.c base/text.c
-  symbols/code.c symbols/debug_file.c symbols/frame.c symbols/source.c symbols/symbols.c
-  symbols/unseen.c
-  trace/finding.c trace/kind.c trace/plan.c trace/plan_json.c trace/program.c trace/source_anchor.c
-  trace/suppressions.c trace/trace.c trace/world.c
+  symbols/code.c symbols/debug_file.c symbols/expression.c symbols/frame.c symbols/members.c
+  symbols/source.c symbols/symbols.c symbols/unseen.c
+  trace/finding.c trace/finding_reply.c trace/kind.c trace/need.c trace/plan.c trace/plan_json.c
+  trace/program.c trace/source_anchor.c trace/suppressions.c trace/trace.c trace/world.c
   session/channel.c session/execution.c session/folder.c session/reply.c session/request.c
   session/session.c
   study/action_log.c study/blame.c study/carry_over.c study/cause.c study/confirm.c study/conflict.c
-  study/experiment.c study/explain.c study/narrator.c study/rank.c study/regroup.c study/relevance.c
-  study/reproduce.c study/shrink.c study/swap.c study/timeline.c
+  study/experiment.c study/explain.c study/locks.c study/narrator.c study/needs.c study/rank.c
+  study/regroup.c study/relevance.c study/reproduce.c study/scene.c study/shrink.c
+  study/steer.c study/suspects.c study/swap.c study/timeline.c study/witness.c
   debug/debugger.c debug/gdb_script.c debug/rr.c
 )
 

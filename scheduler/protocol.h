@@ -26,8 +26,9 @@
 #include <racebench/event.h>
 
 /* A program says in its hello which version it speaks, and the command speaks them all. Version 2
- * adds ASSUMPTION, places in warnings, RB_SEND_SAMPLE, RB_WAS_CUT, and the fields of rb_config from
- * `bounds` on. Those lie where version 1 has the end of a longer `strategy`, so it overlooks them.
+ * adds ASSUMPTION, SURPRISES, places in warnings, RB_SEND_SAMPLE, RB_WAS_CUT, and the fields of
+ * rb_config from `bounds` on. Those lie where version 1 has the end of a longer `strategy`, so it
+ * overlooks them.
  */
 #define RB_PROTOCOL_VERSION 2
 #define RB_CONFIG_VERSION 1
@@ -186,22 +187,23 @@ struct rb_replay_request {
 /* ---- Replies ---- */
 
 enum rb_reply_type {
-    RB_REPLY_HELLO = 1, /* rb_hello */
-    RB_REPLY_MODULE,    /* rb_module_reply, then its path */
-    RB_REPLY_READY,     /* nothing */
-    RB_REPLY_FINDING,   /* rb_finding_reply: once a request for each key */
-    RB_REPLY_PLAN,      /* rb_plan: in a replay, and in a schedule that sent a FINDING */
-    RB_REPLY_OUTPUT,    /* the last bytes that the schedule printed, with no NUL added */
-    RB_REPLY_PAIR,      /* rb_pair_reply: once a block for each */
-    RB_REPLY_SCHEDULE,  /* rb_schedule_reply */
-    RB_REPLY_DONE,      /* rb_done_reply */
-    RB_REPLY_EVENT,     /* rb_event_reply */
-    RB_REPLY_STACK,     /* rb_stack_reply */
-    RB_REPLY_NAME,      /* rb_name_reply */
-    RB_REPLY_DIVERGED,  /* rb_diverged_reply */
-    RB_REPLY_WARNING,   /* text: something is not controlled. Repeats are possible */
-    RB_REPLY_REFUSAL,   /* text: why the program cannot be run. Nothing follows */
-    RB_REPLY_ASSUMPTION /* text: a word, ": ", and what is taken on trust. Repeats are possible */
+    RB_REPLY_HELLO = 1,  /* rb_hello */
+    RB_REPLY_MODULE,     /* rb_module_reply, then its path */
+    RB_REPLY_READY,      /* nothing */
+    RB_REPLY_FINDING,    /* rb_finding_reply: once a request for each key */
+    RB_REPLY_PLAN,       /* rb_plan: in a replay, and in a schedule that sent a FINDING */
+    RB_REPLY_OUTPUT,     /* the last bytes that the schedule printed, with no NUL added */
+    RB_REPLY_PAIR,       /* rb_pair_reply: once a block for each */
+    RB_REPLY_SCHEDULE,   /* rb_schedule_reply */
+    RB_REPLY_DONE,       /* rb_done_reply */
+    RB_REPLY_EVENT,      /* rb_event_reply */
+    RB_REPLY_STACK,      /* rb_stack_reply */
+    RB_REPLY_NAME,       /* rb_name_reply */
+    RB_REPLY_DIVERGED,   /* rb_diverged_reply */
+    RB_REPLY_WARNING,    /* text: something is not controlled. Repeats are possible */
+    RB_REPLY_REFUSAL,    /* text: why the program cannot be run. Nothing follows */
+    RB_REPLY_ASSUMPTION, /* text: a word, ": ", and what is taken on trust. Repeats may come */
+    RB_REPLY_SURPRISES   /* rb_surprises_reply: before the SCHEDULE of one that has a finding */
 };
 
 /* In a warning these enclose a stack, as sites in hexadecimal with a space after each. The command
@@ -274,6 +276,12 @@ struct rb_finding_reply {
 struct rb_pair_reply {
     rb_site first;
     rb_site then;
+};
+
+struct rb_surprises_reply {
+    uint64_t stall_ns; /* by which the clock jumped while a thread could have run */
+    uint32_t choices;  /* a bit for each rb_choice_kind that had another value than 0 */
+    uint32_t unused;
 };
 
 enum rb_schedule_flag {

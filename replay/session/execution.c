@@ -1,5 +1,7 @@
 #include "replay/session/execution.h"
 
+#include "replay/trace/finding_reply.h"
+
 #include <string.h>
 
 char *rb_output_decode(const struct rb_reply *reply) {
@@ -29,6 +31,9 @@ static void gather(struct rb_execution *execution, const struct rb_reply *reply,
         break;
     case RB_REPLY_SCHEDULE:
         execution->schedule = *(const struct rb_schedule_reply *)reply->body;
+        break;
+    case RB_REPLY_SURPRISES:
+        execution->stall_ns = ((const struct rb_surprises_reply *)reply->body)->stall_ns;
         break;
     case RB_REPLY_EVENT:
         g_array_append_vals(execution->events, reply->body, 1);
@@ -109,10 +114,10 @@ void rb_execution_free(struct rb_execution *execution) {
     g_free(execution);
 }
 
-const struct rb_finding *rb_execution_find(const struct rb_execution *execution,
-                                           const struct rb_finding *wanted) {
+struct rb_finding *rb_execution_find(const struct rb_execution *execution,
+                                     const struct rb_finding *wanted) {
     for (guint i = 0; i < execution->findings->len; i++) {
-        const struct rb_finding *finding = execution->findings->pdata[i];
+        struct rb_finding *finding = execution->findings->pdata[i];
         if (finding->key == wanted->key)
             return finding;
     }
@@ -143,11 +148,11 @@ static uintptr_t functions_of(const struct rb_finding *finding) {
     return sum;
 }
 
-const struct rb_finding *rb_execution_find_like(const struct rb_execution *execution,
-                                                const struct rb_finding *wanted) {
-    const struct rb_finding *like = NULL;
+struct rb_finding *rb_execution_find_like(const struct rb_execution *execution,
+                                          const struct rb_finding *wanted) {
+    struct rb_finding *like = NULL;
     for (size_t i = execution->findings->len; i-- > 0;) {
-        const struct rb_finding *finding = execution->findings->pdata[i];
+        struct rb_finding *finding = execution->findings->pdata[i];
         if (finding->kind == wanted->kind &&
             (like == NULL || functions_of(finding) == functions_of(wanted)))
             like = finding;

@@ -7,6 +7,7 @@
 
 struct rb_execution {
     struct rb_schedule_reply schedule;
+    uint64_t stall_ns;         /* as in rb_surprises_reply; 0 if it has no finding */
     struct rb_full_plan *plan; /* as it really ran; empty if none was sent */
     GPtrArray *findings;       /* struct rb_finding, in the order in which they happened */
     char *output;              /* UTF-8; empty unless the session captures it */
@@ -33,13 +34,13 @@ void rb_execution_free(struct rb_execution *execution);
 RB_DEFINE_OWNED(rb_execution, rb_execution_free)
 
 /* Its finding with the key of `wanted`, or else with its identity; NULL if there is neither. */
-const struct rb_finding *rb_execution_find(const struct rb_execution *execution,
-                                           const struct rb_finding *wanted);
+struct rb_finding *rb_execution_find(const struct rb_execution *execution,
+                                     const struct rb_finding *wanted);
 
 /* In another build the lines have moved, so a finding is known by its kind and its functions; or
  * else by its kind alone. NULL if there is none. */
-const struct rb_finding *rb_execution_find_like(const struct rb_execution *execution,
-                                                const struct rb_finding *wanted);
+struct rb_finding *rb_execution_find_like(const struct rb_execution *execution,
+                                          const struct rb_finding *wanted);
 
 /* Whether one of its processes ends in a finding of that kind. */
 bool rb_ends_in(const struct rb_execution *execution, enum rb_kind kind);

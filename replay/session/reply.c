@@ -28,6 +28,7 @@ static const struct {
     [RB_REPLY_WARNING] = {1, MAX_TEXT},
     [RB_REPLY_REFUSAL] = {1, MAX_TEXT},
     [RB_REPLY_ASSUMPTION] = {1, MAX_TEXT},
+    [RB_REPLY_SURPRISES] = {sizeof(struct rb_surprises_reply), 0},
 };
 
 bool rb_reply_header_is_valid(const struct rb_header *header) {

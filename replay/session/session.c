@@ -41,6 +41,10 @@ void rb_sessions_set_deadline(gint64 monotonic_us) {
     deadline_us = monotonic_us;
 }
 
+uint64_t rb_sessions_time_left_us(void) {
+    return deadline_us != 0 ? (uint64_t)MAX(deadline_us - g_get_monotonic_time(), 0) : UINT64_MAX;
+}
+
 unsigned rb_most_sessions(void) {
     /* The rest is for the sessions that confirm a finding, and for reading ELF files. */
     enum { FDS_A_SESSION = 3, OTHER_FDS = 96 };

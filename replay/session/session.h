@@ -39,6 +39,7 @@ bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GErr
 
 /* From then on, rb_session_receive fails instead of waiting, in every session. */
 void rb_sessions_set_deadline(gint64 monotonic_us);
+uint64_t rb_sessions_time_left_us(void);
 
 /* For several sessions at once: wait until one has news, a signal comes or the time is up; then
  * take from each until it has nothing. NULL sessions are skipped. */

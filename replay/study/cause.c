@@ -3,12 +3,17 @@
 #include "replay/study/cause.h"
 
 #include "replay/study/rank.h"
+#include "replay/study/steer.h"
 #include "replay/study/swap.h"
 
+#include <string.h>
+
 enum {
-    DEPTH = 3,     /* a stale read is one or two writes away from the write that it missed */
-    INSTANCES = 4, /* of one pair of sites that are tried */
-    SHUFFLES = 60, /* enough to tell a rare order from a common one */
+    INSTANCES = 4,          /* of one pair of sites that are tried */
+    STEERINGS = 3,          /* of one swap. Each mends at least the first slip */
+    CANDIDATES = 8,         /* pairs of lines that are tested on other schedules, */
+    WITNESS_INSTANCES = 12, /* where nothing tells which instance is the one */
+    SHUFFLES = 60,          /* enough to tell a rare order from a common one */
     MOST_SHUFFLES = 1000,
     FEWEST_PASSING = 10, /* schedules, for the lack of an order in them to mean something */
     MAX_RUNS = 20000     /* in a shuffle */
@@ -17,6 +22,7 @@ enum {
 struct search {
     struct rb_study *study;
     const struct rb_action_log *log;
+    const GArray *witnesses;
     struct rb_cause *cause;
     GHashTable *passing_orders; /* order_of -> in how many passing schedules */
     uint32_t passing;
@@ -26,8 +32,8 @@ struct search {
 
 static void *order_of(const struct rb_action_log *log, const struct rb_action_pair *pair) {
     uint64_t first = rb_action_at(log, pair->first)->site;
-    return GSIZE_TO_POINTER((first << 32 | rb_action_at(log, pair->then)->site) * DEPTH +
-                            pair->between);
+    return GSIZE_TO_POINTER(
+        (first << 32 | rb_action_at(log, pair->then)->site) * RB_CONFLICT_DEPTH + pair->between);
 }
 
 static uint32_t count_up(GHashTable *counts, void *key) {
@@ -43,16 +49,10 @@ static bool ends_well(const struct rb_execution *execution) {
     return true;
 }
 
-static bool averts(struct search *search, const struct rb_full_plan *plan) {
-    RB_OWNED(rb_execution) execution = rb_experiment(search->study, plan, 0);
+static bool averts(struct rb_study *study, const struct rb_full_plan *plan) {
+    RB_OWNED(rb_execution) execution = rb_experiment(study, plan, 0);
     return execution != NULL && execution->schedule.events <= RB_MAX_LOGGED_EVENTS &&
-           rb_execution_find(execution, search->study->finding) == NULL;
-}
-
-static GArray *orders_between_threads(const struct rb_action_log *log) {
-    GArray *conflicts = rb_find_conflicts(log, DEPTH, false);
-    rb_add_interruptions(log, conflicts);
-    return conflicts;
+           rb_execution_find(execution, study->finding) == NULL;
 }
 
 /* Frees `conflicts`. */
@@ -70,7 +70,7 @@ static void count_orders(struct search *search, const struct rb_action_log *pass
 static struct rb_action_log *try_order(struct search *search, const struct rb_full_plan *plan,
                                        bool *clean) {
     search->cause->orders += rb_study_can_go_on(search->study);
-    if (!averts(search, plan))
+    if (!averts(search->study, plan))
         return NULL;
     search->cause->averted++;
     RB_OWNED(rb_execution) execution = rb_experiment(search->study, plan, RB_LOG_EVENTS);
@@ -80,7 +80,7 @@ static struct rb_action_log *try_order(struct search *search, const struct rb_fu
     *clean = ends_well(execution);
     if (*clean) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        count_orders(search, other, orders_between_threads(other), seen);
+        count_orders(search, other, rb_orders_between_threads(other), seen);
         if (search->unpreempted)
             count_orders(search, other, rb_find_conflicts(other, 1, true), seen);
         search->passing++;
@@ -90,63 +90,41 @@ static struct rb_action_log *try_order(struct search *search, const struct rb_fu
 
 /* ---- Suspects ---- */
 
-/* For each action, how far it is from either end of a preemption, or from the failure. */
-static uint32_t *distances(const struct rb_action_log *log) {
-    uint32_t count = log->actions->len;
-    uint32_t *distance = g_new0(uint32_t, count + 1);
-    g_autoptr(GHashTable) preempted = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = 0; i < count; i++) {
-        const struct rb_action *action = rb_action_at(log, i);
-        bool last = action->event != 0 && (i + 1 == count || action[1].event == 0);
-        bool resumes = g_hash_table_remove(preempted, GUINT_TO_POINTER(action->thread));
-        if (action->preempted)
-            g_hash_table_add(preempted, GUINT_TO_POINTER(action->thread));
-        distance[i] = action->preempted || resumes || last ? 0
-                      : i == 0                             ? count
-                                                           : distance[i - 1] + 1;
+/* Whether the finding stays away once all else is back in the order that the swap was to keep. */
+static bool holds_when_steered(struct search *search, const struct rb_action_log *log,
+                               struct rb_action_pair pair, const GArray *order,
+                               const struct rb_action_log *attempt, uint64_t tried) {
+    RB_OWNED(rb_action_log) latest = NULL;
+    for (unsigned round = 0; round < STEERINGS; round++) {
+        RB_OWNED(rb_full_plan) plan = rb_steer(log, order, latest != NULL ? latest : attempt);
+        if (rb_plan_hash(plan) == tried)
+            return true;
+        tried = rb_plan_hash(plan);
+        RB_OWNED(rb_execution) execution = rb_logged_experiment(search->study, plan);
+        if (execution == NULL)
+            return true;
+        rb_log_free(latest);
+        latest = rb_log_new(execution);
+        if (rb_execution_find(execution, search->study->finding) != NULL &&
+            rb_is_swapped(log, pair, latest))
+            return false;
     }
-    for (uint32_t i = count; i-- > 1;)
-        distance[i - 1] = MIN(distance[i - 1], distance[i] + 1);
-    return distance;
+    return true;
 }
 
-static bool can_be_swapped(const struct rb_action *first, const struct rb_action *then) {
-    return first->event != 0 && first->op != RB_OP_UNLOCK && then->op != RB_OP_UNLOCK &&
-           first->op != RB_OP_END && first->op != RB_OP_CREATE && first->op != RB_OP_START &&
-           !(rb_action_interrupts(first) && rb_action_begins_handler(then));
-}
-
-static GArray *find_suspects(const struct rb_action_log *log) {
-    g_autoptr(GArray) conflicts = orders_between_threads(log);
-    uint32_t *distance = distances(log);
-    g_autoptr(GHashTable) met = g_hash_table_new(NULL, NULL);
-    GArray *suspects = g_array_new(false, false, sizeof(struct rb_suspect));
-    for (size_t i = 0; i < conflicts->len; i++) {
-        struct rb_action_pair pair = g_array_index(conflicts, struct rb_action_pair, i);
-        struct rb_suspect suspect = {.pair = pair,
-                                     .distance = distance[pair.first] + distance[pair.then]};
-        /* Of a loop's rounds, only the first can be moved before another action by itself. */
-        const struct rb_action *then = rb_action_at(log, pair.then);
-        uint64_t meeting = (uint64_t)pair.first << 32 | (then->site * 31 + then->thread);
-        if (can_be_swapped(rb_action_at(log, pair.first), then) &&
-            g_hash_table_add(met, GSIZE_TO_POINTER(meeting)))
-            g_array_append_val(suspects, suspect);
-    }
-    g_free(distance);
-    return suspects;
-}
-
-static bool swap_averts(struct search *search, struct rb_suspect *suspect) {
-    const struct rb_action_log *log = search->log;
+static bool swap_averts(struct search *search, const struct rb_action_log *log,
+                        struct rb_suspect *suspect) {
     enum rb_swap_way last = suspect->races ? RB_SWAP_EARLY : RB_SWAP_EVERYONE;
     uint64_t tried = 0;
     for (enum rb_swap_way way = RB_SWAP_ALONE; way <= last; way++) {
-        RB_OWNED(rb_full_plan) plan = rb_swap(log, suspect->pair, way);
+        g_autoptr(GArray) order = rb_swap(log, suspect->pair, way);
+        RB_OWNED(rb_full_plan) plan = rb_steer(log, order, NULL);
         if (rb_plan_hash(plan) == tried)
             continue;
         tried = rb_plan_hash(plan);
         RB_OWNED(rb_action_log) other = try_order(search, plan, &suspect->clean);
-        if (other != NULL && rb_is_swapped(log, suspect->pair, other))
+        if (other != NULL && rb_is_swapped(log, suspect->pair, other) &&
+            holds_when_steered(search, log, suspect->pair, order, other, tried))
             return true;
     }
     return false;
@@ -154,7 +132,7 @@ static bool swap_averts(struct search *search, struct rb_suspect *suspect) {
 
 /* The suspects whose swap averts the finding. */
 static GArray *try_suspects(struct search *search, const GPtrArray *findings) {
-    g_autoptr(GArray) suspects = find_suspects(search->log);
+    g_autoptr(GArray) suspects = rb_find_suspects(search->log);
     rb_sort_suspects(search->log, findings, suspects);
     bool settled = false; /* by a race, which no other suspect can outrank */
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
@@ -164,12 +142,89 @@ static GArray *try_suspects(struct search *search, const GPtrArray *findings) {
         if (settled && !suspect->races)
             break;
         if (count_up(tried, order_of(search->log, &suspect->pair)) <= INSTANCES &&
-            swap_averts(search, suspect)) {
+            swap_averts(search, search->log, suspect)) {
             g_array_append_vals(averting, suspect, 1);
             settled |= suspect->races;
         }
     }
     return averting;
+}
+
+/* ---- Other failing schedules ---- */
+
+static bool agrees(struct search *search, const struct rb_suspect *candidate,
+                   const struct rb_witness *witness) {
+    g_autoptr(GArray) suspects = rb_find_suspects(witness->log);
+    rb_sort_suspects(witness->log, witness->findings, suspects);
+    for (guint i = 0, tried = 0; i < suspects->len && tried < WITNESS_INSTANCES; i++) {
+        struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
+        if (!rb_have_same_lines(search->log, candidate->pair, witness->log, suspect->pair))
+            continue;
+        tried++;
+        if (swap_averts(search, witness->log, suspect))
+            return true;
+    }
+    return false;
+}
+
+static void test_on_witnesses(struct search *search, GArray *averting, guint index) {
+    struct rb_suspect *all = (void *)averting->data;
+    uint32_t agreeing = 0;
+    for (guint i = 0; i < search->witnesses->len; i++)
+        agreeing +=
+            agrees(search, &all[index], &g_array_index(search->witnesses, struct rb_witness, i));
+    for (guint i = index; i < averting->len; i++) {
+        if (rb_have_same_lines(search->log, all[index].pair, search->log, all[i].pair)) {
+            all[i].agreeing = agreeing;
+            all[i].is_tested = true;
+        }
+    }
+}
+
+/* Keeps the suspects that hold in most witnesses. One fault may show at several pairs of lines, so
+ * where none holds in a majority, the witnesses do not decide. */
+static void keep_shared(struct search *search, GArray *averting) {
+    rb_sort_averting(search->log, averting);
+    uint32_t most = 0, count = search->witnesses->len;
+    for (guint i = 0, tested = 0; i < averting->len && tested < CANDIDATES; i++) {
+        if (g_array_index(averting, struct rb_suspect, i).is_tested)
+            continue;
+        tested++;
+        test_on_witnesses(search, averting, i);
+        most = MAX(most, g_array_index(averting, struct rb_suspect, i).agreeing);
+    }
+    for (guint i = averting->len; i-- > 0 && 2 * most > count;)
+        if (2 * g_array_index(averting, struct rb_suspect, i).agreeing < count &&
+            !g_array_index(averting, struct rb_suspect, i).races)
+            g_array_remove_index(averting, i);
+}
+
+static uint32_t support_of(const GArray *pairs, const GArray *averting) {
+    uint32_t most = 0;
+    for (guint i = 0; i < averting->len; i++) {
+        const struct rb_suspect *suspect = &g_array_index(averting, struct rb_suspect, i);
+        for (guint j = 0; j < pairs->len; j++)
+            if (memcmp(&suspect->pair, &g_array_index(pairs, struct rb_action_pair, j),
+                       sizeof suspect->pair) == 0)
+                most = MAX(most, suspect->agreeing);
+    }
+    return most;
+}
+
+static uint32_t witnesses_with(const struct search *search, struct rb_action_pair pair) {
+    uint32_t count = 0;
+    for (guint i = 0; i < search->witnesses->len; i++) {
+        const struct rb_action_log *log =
+            g_array_index(search->witnesses, struct rb_witness, i).log;
+        g_autoptr(GArray) conflicts = rb_find_conflicts(log, 1, true);
+        guint at = 0;
+        while (at < conflicts->len &&
+               order_of(log, &g_array_index(conflicts, struct rb_action_pair, at)) !=
+                   order_of(search->log, &pair))
+            at++;
+        count += at < conflicts->len;
+    }
+    return count;
 }
 
 /* ---- The other experiments ---- */
@@ -213,23 +268,23 @@ static struct rb_full_plan *without(const struct rb_action_log *log, uint32_t st
     return plan;
 }
 
-static void try_surprises(struct search *search) {
+void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
+                      struct rb_cause *cause) {
     enum { MAX_STALLS = 16 };
-    const struct rb_action_log *log = search->log;
     for (enum rb_choice_kind kind = 0; kind < RB_CHOICE_COUNT; kind++) {
         if (kind == RB_CHOICE_HASTE) /* the schedule might never end */
             continue;
         RB_OWNED(rb_full_plan) plan = without(log, RB_NO_ACTION, kind);
-        if (plan->choices->len < log->choices->len && averts(search, plan))
-            search->cause->choices |= 1U << kind;
+        if (plan->choices->len < log->choices->len && averts(study, plan))
+            cause->choices |= 1U << kind;
     }
     for (uint32_t i = log->actions->len, tried = 0; i-- > 0 && tried < MAX_STALLS;) {
         if (!rb_action_at(log, i)->stalls)
             continue;
         tried++;
         RB_OWNED(rb_full_plan) plan = without(log, i, RB_CHOICE_COUNT);
-        if (averts(search, plan))
-            g_array_prepend_val(search->cause->stalls, i);
+        if (averts(study, plan))
+            g_array_prepend_val(cause->stalls, i);
     }
 }
 
@@ -246,23 +301,29 @@ static void find_own_write(struct search *search) {
             then->event != 0 && !then->writes &&
             !g_hash_table_contains(search->passing_orders, order_of(log, pair))) {
             g_array_append_val(search->cause->pairs, *pair);
+            search->cause->ground = RB_GROUND_OWN_WRITE;
+            search->cause->agreeing = witnesses_with(search, *pair);
             return;
         }
     }
 }
 
-struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
-                               const struct rb_execution *failure, uint32_t failing_thread) {
+void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
+                   const struct rb_execution *failure, uint32_t failing_thread,
+                   const GArray *witnesses, struct rb_cause *cause) {
     g_autoptr(GHashTable) passing_orders = g_hash_table_new(NULL, NULL);
     struct search search = {.study = study,
                             .log = log,
-                            .cause = rb_cause_new(),
+                            .witnesses = witnesses,
+                            .cause = cause,
                             .passing_orders = passing_orders,
                             .unpreempted = rb_plan_preemptions(failure->plan) == 0,
                             .failing_thread = failing_thread};
-    try_surprises(&search);
+    struct rb_budget for_witnesses = study->budget;
+    cause->ground = RB_GROUND_SWAP;
+    cause->witnesses = witnesses->len;
     shuffle(&search);
-    search.cause->thorough = rb_study_can_go_on(study);
+    cause->thorough = rb_study_can_go_on(study);
     g_autoptr(GArray) averting = try_suspects(&search, failure->findings);
 
     bool telling = false;
@@ -274,9 +335,18 @@ struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_lo
     }
     if (search.unpreempted && !telling)
         find_own_write(&search);
-    if (search.cause->pairs->len == 0)
-        rb_choose_pairs(log, averting, search.cause->pairs);
-    return search.cause;
+    if (cause->pairs->len > 0)
+        return;
+    study->budget = for_witnesses;
+    keep_shared(&search, averting);
+    rb_choose_pairs(log, averting, cause->pairs);
+    cause->agreeing = support_of(cause->pairs, averting);
+}
+
+bool rb_cause_is_sure(const struct rb_cause *cause) {
+    if (cause->pairs->len == 0)
+        return cause->thorough && cause->averted == 0;
+    return cause->ground < RB_GROUND_SWAP || 2 * cause->agreeing >= MAX(cause->witnesses, 1);
 }
 
 struct rb_cause *rb_cause_new(void) {

@@ -5,20 +5,44 @@
 #include "replay/study/conflict.h"
 #include "replay/study/experiment.h"
 
-struct rb_cause {
-    /* struct rb_action_pair: swapping any one averts the failure. Or a single one, within a thread,
-     * that no passing schedule has. */
-    GArray *pairs;
-    GArray *stalls;   /* uint32_t: actions that end a timed wait early, as the failure needs */
-    uint32_t choices; /* a bit for each rb_choice_kind whose values the failure needs */
-    uint32_t orders;  /* other orders that were tried, with the same choices */
-    uint32_t averted; /* those in which the finding did not show */
-    bool thorough;    /* the budget lasted for all the random ones */
+/* Why its pairs are taken for the cause. The first three need no experiment. */
+enum rb_ground {
+    RB_GROUND_RACE,     /* they are the two accesses */
+    RB_GROUND_FREE,     /* the free, and the use */
+    RB_GROUND_CYCLE,    /* each lock's taking, and the wait for it */
+    RB_GROUND_SWAP,     /* swapping any one averts the failure */
+    RB_GROUND_QUEUE,    /* so does a swap in a queue, which reverses it */
+    RB_GROUND_OWN_WRITE /* it lies within a thread, and no passing schedule has it */
 };
 
-/* Experiments within the study's budget. `log` is of `failure`, which shows its finding. */
-struct rb_cause *rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
-                               const struct rb_execution *failure, uint32_t failing_thread);
+struct rb_cause {
+    GArray *pairs; /* struct rb_action_pair */
+    enum rb_ground ground;
+    uint32_t witnesses; /* other failing schedules, */
+    uint32_t agreeing;  /* and those in which the same holds */
+    GArray *stalls;     /* uint32_t: actions that end a timed wait early, as the failure needs */
+    uint32_t choices;   /* a bit for each rb_choice_kind whose values the failure needs */
+    uint32_t orders;    /* other orders that were tried, with the same choices */
+    uint32_t averted;   /* those in which the finding did not show */
+    bool thorough;      /* the budget lasted for all the random ones */
+};
+
+/* Another schedule with the same finding, whose log has its stacks, endings and future. */
+struct rb_witness {
+    const struct rb_action_log *log;
+    const GPtrArray *findings;
+};
+
+/* `log` is of `failure`, which shows the study's finding. The first fills in `stalls` and
+ * `choices`, and the second the rest; it spends the study's budget on the log, and as much on
+ * `witnesses`. */
+void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
+                      struct rb_cause *cause);
+void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
+                   const struct rb_execution *failure, uint32_t failing_thread,
+                   const GArray *witnesses, struct rb_cause *cause);
+
+bool rb_cause_is_sure(const struct rb_cause *cause);
 
 struct rb_cause *rb_cause_new(void);
 void rb_cause_free(struct rb_cause *cause);

@@ -1,6 +1,8 @@
 #include "replay/study/confirm.h"
 
 #include "replay/study/carry_over.h"
+#include "replay/study/locks.h"
+#include "replay/study/needs.h"
 #include "replay/study/shrink.h"
 
 struct rb_execution *rb_trace_execute(const struct rb_trace *trace, struct rb_session *session,
@@ -18,6 +20,17 @@ bool rb_trace_diverged(const struct rb_trace *trace, const struct rb_execution *
     return execution->divergence != NULL && !timed_out_again;
 }
 
+/* A finding is of use without either, so errors are dropped. */
+void rb_annotate(struct rb_execution *execution, struct rb_finding *finding,
+                 struct rb_session *session, struct rb_budget budget) {
+    if (finding->kind == RB_DATA_RACE && !rb_add_locks(execution, session, NULL))
+        return;
+    struct rb_study study = {.session = session, .finding = finding, .budget = budget};
+    if (!rb_ends_in(execution, RB_TIMEOUT) && finding->needs == NULL)
+        finding->needs = rb_find_needs(&study, execution);
+    rb_study_end(&study, NULL);
+}
+
 bool rb_confirm(struct rb_trace *trace, const struct rb_config *config, GError **error) {
     RB_OWNED(rb_session) session = rb_session_open(trace->program, config, error);
     if (session == NULL)
@@ -25,13 +38,15 @@ bool rb_confirm(struct rb_trace *trace, const struct rb_config *config, GError *
     RB_OWNED(rb_execution) execution = rb_trace_execute(trace, session, error);
     if (execution == NULL)
         return false;
-    const struct rb_finding *again =
+    struct rb_finding *again =
         trace->finding != NULL ? rb_execution_find(execution, trace->finding) : NULL;
     if (rb_trace_diverged(trace, execution))
         return rb_fail(error, RB_STATUS_UNABLE, "the replay diverged %s", execution->divergence);
     if (again == NULL && trace->finding != NULL)
         return rb_fail(error, RB_STATUS_UNABLE, RB_NOT_REPRODUCED);
     if (again != NULL) {
+        rb_annotate(execution, again, session,
+                    (struct rb_budget){.executions = 40, .events = 10000000});
         rb_finding_free(trace->finding);
         trace->finding = rb_finding_copy(again);
     }

@@ -1,190 +1,149 @@
 #include "replay/study/explain.h"
 
 #include "replay/base/text.h"
+#include "replay/study/locks.h"
+#include "replay/study/scene.h"
+#include "replay/study/shrink.h"
+#include "replay/study/witness.h"
 
-/* A few seconds for a program on oneDNN. */
-static const struct rb_budget budget = {.executions = 1500, .events = 40000000};
+enum { WITNESSES = 4 };
 
-/* A wait that never ended conflicts with whatever was done to its object. */
-static void add_endings(struct rb_explanation *explanation) {
-    struct rb_action_log *log = explanation->log;
-    const struct rb_finding *finding = explanation->finding;
-    g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
-    for (size_t i = 0; i < finding->parties->len; i++) {
-        const struct rb_finding_party *party = finding->parties->pdata[i];
-        /* A thread's first party is its wait, and any others are the locks that it holds. */
-        bool waits = finding->kind == RB_DEADLOCK &&
-                     g_hash_table_add(threads, GUINT_TO_POINTER(party->thread));
-        uint32_t action = waits ? RB_NO_ACTION : rb_log_find(log, party->event);
-        if (action != RB_NO_ACTION && rb_action_at(log, action)->site != party->site)
-            action = RB_NO_ACTION;
-        if (action == RB_NO_ACTION && (party->culprit || waits)) {
-            struct rb_action ending = {.address = waits ? party->address : 0,
-                                       .size = waits && party->address != 0,
-                                       .stack = party->stack,
-                                       .thread = party->thread,
-                                       .site = party->site,
-                                       .op = RB_OP_ENDING,
-                                       .writes = true};
-            action = log->actions->len;
-            rb_log_append(log, ending, rb_latest_action(log, action, party->thread));
-        }
-        g_array_append_val(explanation->party_actions, action);
-    }
+/* ---- Causes that the finding shows by itself ---- */
+
+static uint32_t action_of(const struct rb_explanation *explanation,
+                          const struct rb_finding_party *party) {
+    guint index = 0;
+    return g_ptr_array_find(explanation->finding->parties, party, &index)
+               ? g_array_index(explanation->party_actions, uint32_t, index)
+               : RB_NO_ACTION;
 }
 
-/* A child's death ends only the child, and is a finding once its parent has failed too. */
-static uint32_t actions_before_failure(const struct rb_action_log *log,
-                                       const struct rb_finding *finding) {
-    bool is_death = finding->kind == RB_ASSERTION || finding->kind == RB_CRASH ||
-                    finding->kind == RB_EXIT_STATUS;
-    if (!is_death || finding->parties->len == 0)
-        return log->actions->len;
-    const struct rb_finding_party *dying = finding->parties->pdata[0];
-    uint32_t end = MIN(rb_log_find(log, dying->event), log->actions->len);
-    while (end < log->actions->len && rb_thread_at(log, end) == dying->thread)
-        end++;
-    return end;
-}
-
-/* The last action before which the failing thread can be held without keeping others out. */
-static const struct rb_action *hold_back_point(const struct rb_action_log *log, uint32_t happened) {
-    uint32_t point = happened - 1, run_start = point;
-    const struct rb_action *last = rb_action_at(log, point);
-    while (run_start > 0 && rb_thread_at(log, run_start - 1) == last->thread)
-        run_start--;
-    uint32_t hold = last->op == RB_OP_UNLOCK && point > run_start ? last[-1].held : last->held;
-    for (; hold != 0; hold = rb_held_lock_at(log, hold)->outer)
-        if (rb_held_lock_at(log, hold)->action >= run_start)
-            point = rb_held_lock_at(log, hold)->action;
-    return rb_action_at(log, point);
-}
-
-/* The threads that act after the failure, as those of other processes do. */
-static GHashTable *threads_that_go_on(const struct rb_explanation *explanation) {
-    GHashTable *threads = g_hash_table_new(NULL, NULL);
-    for (uint32_t i = explanation->before_failure; i < explanation->happened; i++)
-        g_hash_table_add(threads, GUINT_TO_POINTER(rb_thread_at(explanation->log, i)));
-    return threads;
-}
-
-/* A failure often comes from an action that another thread had yet to take. To see those, the
- * failing thread is held back just before its failure while the others go on. */
-static bool add_future(struct rb_explanation *explanation, struct rb_study *study, GError **error) {
-    struct rb_action_log *log = explanation->log;
-    const struct rb_execution *failure = explanation->failure;
-    const struct rb_action held = *hold_back_point(log, explanation->before_failure);
-    RB_OWNED(rb_full_plan) plan = rb_plan_prefix(failure->plan, held.event - 1);
-    for (size_t i = failure->plan->runs->len; i-- > 0;) {
-        const struct rb_run *run = rb_run_at(failure->plan, i);
-        if (run->thread != held.thread && (run->flags & RB_RUN_PREEMPTED) != 0) {
-            rb_plan_add_run(plan, run->thread, RB_UNTIL_BLOCKED, false);
-            break;
-        }
-    }
-    uint32_t threads = rb_log_threads(log);
-    for (uint32_t i = 0; i < 2 * threads; i++)
-        if (i % threads != held.thread)
-            rb_plan_add_run(plan, i % threads, RB_UNTIL_BLOCKED, false);
-
-    RB_OWNED(rb_execution) execution = rb_logged_experiment(study, plan);
-    if (execution == NULL)
-        return true;
-    RB_OWNED(rb_action_log) future = rb_log_new(execution);
-    g_autoptr(GHashTable) known_already = threads_that_go_on(explanation);
-    size_t first = log->actions->len;
-    for (size_t i = rb_log_find(future, held.event), n = 0;
-         i < future->actions->len && n < RB_UNTIL_BLOCKED; i++, n++) {
-        struct rb_action action = *rb_action_at(future, i);
-        if (action.thread == held.thread)
-            break;
-        if (g_hash_table_contains(known_already, GUINT_TO_POINTER(action.thread)))
-            continue;
-        action.preempted = false;
-        rb_log_append(log, action, rb_latest_action(log, log->actions->len, action.thread));
-    }
-    bool known = rb_log_add_stacks(log, first, study->session, plan, error);
-    for (size_t i = first; i < log->actions->len; i++)
-        rb_action_at(log, i)->event = 0;
-    return known;
+static void add_pair(struct rb_cause *cause, uint32_t one, uint32_t other) {
+    struct rb_action_pair pair = {MIN(one, other), MAX(one, other), 0};
+    if (pair.then != RB_NO_ACTION)
+        g_array_append_val(cause->pairs, pair);
 }
 
 static void blame_accesses(struct rb_explanation *explanation) {
     const uint32_t *actions = (const void *)explanation->party_actions->data;
-    if (explanation->party_actions->len < 2 || MAX(actions[0], actions[1]) == RB_NO_ACTION)
-        return;
-    struct rb_action_pair pair = {MIN(actions[0], actions[1]), MAX(actions[0], actions[1]), 0};
-    g_array_append_val(explanation->cause->pairs, pair);
+    explanation->cause->ground = RB_GROUND_RACE;
+    if (explanation->party_actions->len >= 2)
+        add_pair(explanation->cause, actions[0], actions[1]);
 }
 
-static bool investigate(struct rb_explanation *explanation, struct rb_study *study,
-                        GError **error) {
-    struct rb_action_log *log = explanation->log;
-    enum rb_kind kind = explanation->finding->kind;
-    explanation->before_failure = actions_before_failure(log, explanation->finding);
-    add_endings(explanation);
-    if (kind == RB_DATA_RACE) {
-        blame_accesses(explanation);
-        return true;
+static bool blame_free(struct rb_explanation *explanation) {
+    const struct rb_finding_party *freer = rb_party_that(explanation->finding, "freed the block");
+    if (explanation->finding->kind != RB_USE_AFTER_FREE || freer == NULL)
+        return false;
+    explanation->cause->ground = RB_GROUND_FREE;
+    add_pair(explanation->cause, action_of(explanation, freer),
+             action_of(explanation, explanation->finding->parties->pdata[0]));
+    return explanation->cause->pairs->len > 0;
+}
+
+/* The action with which another culprit took the lock that `wait` is for, or RB_NO_ACTION. */
+static uint32_t taking_of(const struct rb_explanation *explanation, const struct rb_action *wait) {
+    const struct rb_action_log *log = explanation->log;
+    for (guint i = 0; i < explanation->finding->parties->len; i++) {
+        const struct rb_finding_party *party = explanation->finding->parties->pdata[i];
+        if (!party->culprit || party->thread == wait->thread)
+            continue;
+        for (uint32_t hold = rb_action_at(log, action_of(explanation, party))->held; hold != 0;
+             hold = rb_held_lock_at(log, hold)->outer)
+            if (rb_action_at(log, rb_held_lock_at(log, hold)->action)->address == wait->address)
+                return rb_held_lock_at(log, hold)->action;
     }
-    bool stuck = kind == RB_DEADLOCK || kind == RB_LIVELOCK;
+    return RB_NO_ACTION;
+}
+
+static bool blame_cycle(struct rb_explanation *explanation) {
+    const GPtrArray *parties = explanation->finding->parties;
+    guint culprits = 0;
+    for (; explanation->finding->kind == RB_DEADLOCK && culprits < parties->len &&
+           ((const struct rb_finding_party *)parties->pdata[culprits])->culprit;
+         culprits++) {
+        uint32_t wait = action_of(explanation, parties->pdata[culprits]);
+        add_pair(explanation->cause, taking_of(explanation, rb_action_at(explanation->log, wait)),
+                 wait);
+    }
+    explanation->cause->ground = RB_GROUND_CYCLE;
+    if (explanation->cause->pairs->len < culprits)
+        g_array_set_size(explanation->cause->pairs, 0);
+    return explanation->cause->pairs->len > 0;
+}
+
+/* ---- The others ---- */
+
+/* Shrunk, since a schedule that has the fault twice is not averted by one swap. */
+static GPtrArray *other_scenes(const struct rb_trace *trace, struct rb_session *session,
+                               unsigned count) {
+    GPtrArray *scenes = g_ptr_array_new_with_free_func((GDestroyNotify)rb_explanation_free);
+    g_autoptr(GPtrArray) plans = count > 0 ? rb_find_witnesses(trace, count) : g_ptr_array_new();
+    for (guint i = 0; i < plans->len; i++) {
+        struct rb_study study = {.session = session,
+                                 .finding = trace->finding,
+                                 .budget = {.executions = 150, .events = 2000000}};
+        RB_OWNED(rb_full_plan) plan = rb_shrink(&study, plans->pdata[i]);
+        study.budget =
+            (struct rb_budget){.executions = 20, .events = 2 * (uint64_t)RB_MAX_LOGGED_EVENTS};
+        struct rb_explanation *scene = rb_set_scene(&study, plan, NULL);
+        if (scene != NULL)
+            g_ptr_array_add(scenes, scene);
+        rb_study_end(&study, NULL);
+    }
+    return scenes;
+}
+
+static void experiment(struct rb_explanation *explanation, struct rb_study *study,
+                       const GPtrArray *others) {
+    g_autoptr(GArray) witnesses = g_array_new(false, false, sizeof(struct rb_witness));
+    for (guint i = 0; i < others->len; i++) {
+        const struct rb_explanation *other = others->pdata[i];
+        g_array_append_vals(witnesses, &(struct rb_witness){other->log, other->failure->findings},
+                            1);
+    }
     uint32_t before = explanation->before_failure;
-    if (!stuck && before > 0 && !add_future(explanation, study, error))
-        return false;
-    rb_cause_free(explanation->cause);
-    explanation->cause = rb_find_cause(study, log, explanation->failure,
-                                       before > 0 ? rb_thread_at(log, before - 1) : 0);
-    return true;
+    rb_find_cause(study, explanation->log, explanation->failure,
+                  before > 0 ? rb_thread_at(explanation->log, before - 1) : 0, witnesses,
+                  explanation->cause);
 }
 
-/* Fills in the explanation's failure and log. */
-static bool observe(struct rb_explanation *explanation, const struct rb_trace *trace,
-                    struct rb_study *study, GError **error) {
-    if (trace->finding != NULL && trace->finding->kind == RB_TIMEOUT)
-        return rb_fail(error, RB_STATUS_UNABLE, "a schedule that never ends cannot be re-run");
-    RB_OWNED(rb_full_plan) plan = rb_trim_spin(study, trace->plan);
-    if (rb_plan_events(plan) > RB_MAX_LOGGED_EVENTS)
-        return rb_fail(error, RB_STATUS_UNABLE,
-                       "the schedule has more than %d events, the limit for an explanation; "
-                       "'racebench shrink' may cut it down",
-                       RB_MAX_LOGGED_EVENTS);
-    struct rb_execution *failure = explanation->failure =
-        rb_execute_with_stacks(study->session, plan, RB_LOG_EVENTS, NULL, error);
-    if (failure == NULL)
-        return false;
-    if (trace->finding != NULL &&
-        (explanation->finding = rb_execution_find(failure, trace->finding)) == NULL)
-        return rb_fail(error, RB_STATUS_UNABLE, "the finding does not show in every replay");
-    explanation->log = rb_log_new(failure);
-    explanation->happened = explanation->before_failure = explanation->log->actions->len;
-    g_array_set_size(failure->events, 0);
-    return rb_log_add_stacks(explanation->log, 0, study->session, plan, error);
+static void investigate(struct rb_explanation *explanation, const struct rb_trace *trace,
+                        struct rb_study *study, unsigned witnesses) {
+    if (explanation->finding->kind == RB_DATA_RACE) {
+        rb_add_locks(explanation->failure, study->session, &study->error);
+        blame_accesses(explanation);
+        return;
+    }
+    rb_try_surprises(study, explanation->log, explanation->cause);
+    if (blame_free(explanation) || blame_cycle(explanation))
+        return;
+    g_autoptr(GPtrArray) others = other_scenes(trace, study->session, witnesses);
+    experiment(explanation, study, others);
 }
 
+static struct rb_explanation *explain(const struct rb_trace *trace, struct rb_study *study,
+                                      unsigned witnesses, GError **error) {
+    RB_OWNED(rb_explanation) explanation = rb_set_scene(study, trace->plan, error);
+    if (explanation != NULL) {
+        explanation->directory = rb_intern(trace->program->directory);
+        if (explanation->finding != NULL)
+            investigate(explanation, trace, study, witnesses);
+    }
+    return rb_study_end(study, explanation != NULL ? error : NULL) ? g_steal_pointer(&explanation)
+                                                                   : NULL;
+}
+
+/* The budget is a few seconds' worth for a program on oneDNN. */
 struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_session *session,
                                   GError **error) {
-    struct rb_explanation *explanation = g_new(struct rb_explanation, 1);
-    *explanation =
-        (struct rb_explanation){.party_actions = g_array_new(false, false, sizeof(uint32_t)),
-                                .cause = rb_cause_new(),
-                                .directory = rb_intern(trace->program->directory),
-                                .symbols = rb_symbols_ref(rb_session_symbols(session))};
-    struct rb_study study = {.session = session, .finding = trace->finding, .budget = budget};
-    bool explained = observe(explanation, trace, &study, error) &&
-                     (explanation->finding == NULL || investigate(explanation, &study, error));
-    if (rb_study_end(&study, explained ? error : NULL) && explained)
-        return explanation;
-    rb_explanation_free(explanation);
-    return NULL;
+    struct rb_study study = {session, trace->finding,
+                             .budget = {.executions = 2000, .events = 40000000}};
+    return explain(trace, &study, WITNESSES, error);
 }
 
-void rb_explanation_free(struct rb_explanation *explanation) {
-    if (explanation == NULL)
-        return;
-    rb_log_free(explanation->log);
-    rb_execution_free(explanation->failure);
-    g_array_unref(explanation->party_actions);
-    rb_cause_free(explanation->cause);
-    rb_symbols_unref(explanation->symbols);
-    g_free(explanation);
+struct rb_explanation *rb_explain_quickly(const struct rb_trace *trace, struct rb_session *session,
+                                          int64_t deadline_us) {
+    struct rb_study study = {session, trace->finding, .budget = {300, 4000000, deadline_us}};
+    return explain(trace, &study, 0, NULL);
 }

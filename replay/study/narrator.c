@@ -1,6 +1,7 @@
 #include "replay/study/narrator.h"
 
 #include "replay/base/text.h"
+#include "replay/symbols/expression.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -12,9 +13,11 @@ struct rb_narrator {
     GArray *names;
     struct rb_symbols *symbols;
     const char *directory;
-    GHashTable *threads; /* number -> name */
-    GHashTable *paths;   /* a path's or a file's address -> name */
-    GTree *buffers;      /* address -> the rb_name_reply in force */
+    GHashTable *threads;    /* number -> name */
+    GHashTable *paths;      /* a path's or a file's address -> name */
+    GHashTable *by_stack;   /* a stack and a use -> what the source calls the object */
+    GHashTable *by_address; /* the first such name of each address */
+    GTree *buffers;         /* address -> the rb_name_reply in force */
     size_t next_name;
     const char *call; /* the name of the latest opaque call */
     uint32_t created;
@@ -70,6 +73,8 @@ struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols,
                                      .directory = directory,
                                      .threads = g_hash_table_new(NULL, NULL),
                                      .paths = g_hash_table_new(NULL, NULL),
+                                     .by_stack = g_hash_table_new(NULL, NULL),
+                                     .by_address = g_hash_table_new(NULL, NULL),
                                      .buffers = g_tree_new(compare_pointers),
                                      .call = "a call"};
     for (size_t i = 0; i < names->len; i++) {
@@ -88,6 +93,8 @@ void rb_narrator_free(struct rb_narrator *narrator) {
         return;
     g_hash_table_unref(narrator->threads);
     g_hash_table_unref(narrator->paths);
+    g_hash_table_unref(narrator->by_stack);
+    g_hash_table_unref(narrator->by_address);
     g_tree_unref(narrator->buffers);
     g_free(narrator);
 }
@@ -129,25 +136,83 @@ static const char *name_of_signal(int number) {
     return name != NULL ? rb_intern_printf("SIG%s", name) : rb_intern("a signal");
 }
 
-const char *rb_name_object(struct rb_narrator *narrator, uint64_t address) {
+static enum rb_use_kind use_of(const struct rb_action *action) {
+    if (action->op <= RB_OP_UPDATE)
+        return action->writes || action->op == RB_OP_UPDATE ? RB_USE_WRITE : RB_USE_READ;
+    return action->op >= RB_OP_LOCK && action->op <= RB_OP_UNLOCK ? RB_USE_LOCK : RB_USE_OTHER;
+}
+
+static const char *name_in_source(struct rb_narrator *narrator, const struct rb_action *action) {
+    if (action->stack == NULL || action->op == RB_OP_OPAQUE)
+        return NULL;
+    void *key = (char *)action->stack + use_of(action), *name = NULL;
+    if (!g_hash_table_lookup_extended(narrator->by_stack, key, NULL, &name)) {
+        struct rb_use use = {use_of(action), action->size,
+                             rb_symbols_call(narrator->symbols, action->site) != NULL};
+        name = (void *)rb_expression_of(action->stack, use);
+        g_hash_table_insert(narrator->by_stack, key, name);
+    }
+    return name;
+}
+
+void rb_narrator_preview(struct rb_narrator *narrator, const struct rb_action_log *log) {
+    for (guint i = log->actions->len; i-- > 0;) {
+        const struct rb_action *action = rb_action_at(log, i);
+        const char *name = action->op < RB_OP_COUNT && action->op != RB_OP_FREE
+                               ? name_in_source(narrator, action)
+                               : NULL;
+        if (name != NULL)
+            g_hash_table_insert(narrator->by_address, GSIZE_TO_POINTER(action->address),
+                                (void *)name);
+    }
+}
+
+static const char *name_in_any_source(struct rb_narrator *narrator,
+                                      const struct rb_action *action) {
+    const char *name = action->op < RB_OP_COUNT ? name_in_source(narrator, action) : NULL;
+    return name != NULL
+               ? name
+               : g_hash_table_lookup(narrator->by_address, GSIZE_TO_POINTER(action->address));
+}
+
+static const char *name_of_buffer(const struct rb_narrator *narrator, uint64_t address) {
+    GTreeNode *after = g_tree_upper_bound(narrator->buffers, GSIZE_TO_POINTER(address));
+    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(narrator->buffers);
+    const struct rb_name_reply *buffer = node != NULL ? g_tree_node_value(node) : NULL;
+    return buffer != NULL && address - buffer->address < buffer->size
+               ? with_offset(buffer->name, address - buffer->address)
+               : NULL;
+}
+
+/* A global's name says which instance it is, and so comes before the source's. */
+static const char *name_of_memory(struct rb_narrator *narrator, const struct rb_action *action) {
+    const char *buffer = name_of_buffer(narrator, action->address);
+    struct rb_global global;
+    if (buffer == NULL && rb_symbols_global(narrator->symbols, action->address, &global))
+        return rb_name_within(&global, use_of(action) <= RB_USE_WRITE ? action->size : 0);
+    const char *name =
+        buffer != NULL && action->op == RB_OP_OPAQUE ? NULL : name_in_any_source(narrator, action);
+    return name != NULL     ? name
+           : buffer != NULL ? buffer
+                            : rb_intern_printf("%#" PRIx64, action->address);
+}
+
+const char *rb_name_object(struct rb_narrator *narrator, const struct rb_action *action) {
+    uint64_t address = action->address;
+    if (address == 0 || rb_object_is_like(address, RB_THREAD_TABLE_OBJECT) ||
+        rb_object_is_like(address, RB_CLOCK_OBJECT))
+        return NULL;
     if (is_thread(address))
         return rb_name_of_thread(narrator, (uint32_t)address);
-    if (address >> 32 == RB_DESCRIPTOR_OBJECT(0) >> 32)
-        return rb_intern_printf("descriptor %u", (uint32_t)address);
     if (has_path(address))
         return name_of_path(narrator, address);
     if (rb_object_is_like(address, RB_SIGNAL_OBJECT(0)))
         return name_of_signal((int)address);
-
-    GTreeNode *after = g_tree_upper_bound(narrator->buffers, GSIZE_TO_POINTER(address));
-    GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(narrator->buffers);
-    const struct rb_name_reply *buffer = node != NULL ? g_tree_node_value(node) : NULL;
-    if (buffer != NULL && address - buffer->address < buffer->size)
-        return with_offset(buffer->name, address - buffer->address);
-    struct rb_global global;
-    if (rb_symbols_global(narrator->symbols, address, &global))
-        return with_offset(global.name, global.offset);
-    return rb_intern_printf("%#" PRIx64, address);
+    if (!rb_object_is_like(address, RB_DESCRIPTOR_OBJECT(0)))
+        return name_of_memory(narrator, action);
+    const char *name = action->op < RB_OP_COUNT ? name_in_source(narrator, action) : NULL;
+    return name != NULL ? rb_intern_printf("%s (descriptor %u)", name, (uint32_t)address)
+                        : rb_intern_printf("descriptor %u", (uint32_t)address);
 }
 
 static void learn_names(struct rb_narrator *narrator, uint32_t before_event) {
@@ -213,18 +278,17 @@ const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *act
         return rb_intern_printf("creates %s", rb_name_of_thread(narrator, ++narrator->created));
     if (action->op == RB_OP_OPAQUE)
         return rb_intern_printf("%s %s in %s", action->writes ? "writes" : "reads",
-                                rb_name_object(narrator, action->address), narrator->call);
+                                rb_name_object(narrator, action), narrator->call);
     if (action->op == RB_OP_OTHER && has_path(action->address))
         return rb_intern_printf("%s %s", verb_for_path(action),
                                 name_of_path(narrator, action->address));
     if (action->op != RB_OP_EXIT && rb_object_is_like(action->address, RB_SIGNAL_OBJECT(0)))
         return narrate_signal(action);
     if (closes_descriptor(narrator, action))
-        return rb_intern_printf("closes %s", rb_name_object(narrator, action->address));
+        return rb_intern_printf("closes %s", rb_name_object(narrator, action));
 
     const struct verb *verb = &verbs[action->op];
     const char *word = action->failed && verb->failed != NULL ? verb->failed : verb->plain;
-    return verb->has_object && action->address != 0
-               ? rb_intern_printf("%s %s", word, rb_name_object(narrator, action->address))
-               : rb_intern(word);
+    const char *object = verb->has_object ? rb_name_object(narrator, action) : NULL;
+    return object != NULL ? rb_intern_printf("%s %s", word, object) : rb_intern(word);
 }

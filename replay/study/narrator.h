@@ -16,8 +16,11 @@ RB_DEFINE_OWNED(rb_narrator, rb_narrator_free)
  * interned string. */
 const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *action);
 
-/* What lies at an address, as of the last action that was narrated. */
-const char *rb_name_object(struct rb_narrator *narrator, uint64_t address);
+/* What the action touches, as of the last action that was narrated; or NULL if nothing. */
+const char *rb_name_object(struct rb_narrator *narrator, const struct rb_action *action);
+
+/* Lets an action whose source names nothing borrow the name that another gives that memory. */
+void rb_narrator_preview(struct rb_narrator *narrator, const struct rb_action_log *log);
 
 /* The last name that the program gave a thread, or else its number. */
 const char *rb_name_of_thread(const struct rb_narrator *narrator, uint32_t thread);

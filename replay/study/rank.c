@@ -161,11 +161,15 @@ static int earlier_first(const void *left, const void *right) {
     return (a->first > b->first) - (a->first < b->first);
 }
 
+void rb_sort_averting(const struct rb_action_log *log, GArray *averting) {
+    g_array_sort_with_data(averting, best_first, &(struct ranking){log, UINT32_MAX});
+}
+
 void rb_choose_pairs(const struct rb_action_log *log, GArray *averting, GArray *pairs) {
     if (averting->len == 0)
         return;
     struct ranking ranking = {log, UINT32_MAX};
-    g_array_sort_with_data(averting, best_first, &ranking);
+    rb_sort_averting(log, averting);
     g_array_append_vals(pairs, pair_at(averting, 0), 1);
     enum rb_op op = rb_action_at(log, pair_at(averting, 0)->then)->op;
     bool atomic = op == RB_OP_LOAD || op == RB_OP_STORE || op == RB_OP_UPDATE;

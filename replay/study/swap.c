@@ -55,8 +55,7 @@ static uint32_t resuming_point(const struct rb_action_log *log, struct rb_action
     return last;
 }
 
-struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair,
-                             enum rb_swap_way way) {
+GArray *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair, enum rb_swap_way way) {
     uint32_t held = rb_thread_at(log, pair.first);
     uint32_t runner = rb_thread_at(log, pair.then);
     uint32_t from = holding_point(log, pair);
@@ -64,7 +63,7 @@ struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_p
         from--;
     uint32_t to = resuming_point(log, pair, from);
 
-    struct rb_full_plan *plan = rb_log_empty_plan(log);
+    GArray *order = g_array_sized_new(false, false, sizeof(uint32_t), log->actions->len);
     for (int late = 0; late <= 1; late++)
         for (uint32_t i = 0; i < log->actions->len; i++) {
             const struct rb_action *action = rb_action_at(log, i);
@@ -73,9 +72,9 @@ struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_p
                     ? i <= to
                     : way == RB_SWAP_EVERYONE && action->thread != held && i < pair.then;
             if (late != (i < from || goes_ahead))
-                rb_plan_add_action(plan, action);
+                g_array_append_val(order, i);
         }
-    return plan;
+    return order;
 }
 
 static bool is_alike(const struct rb_action *a, const struct rb_action *b) {

@@ -10,10 +10,9 @@ enum rb_swap_way {
     RB_SWAP_EARLY     /* it is held from the start of its run, in case the harm is in no event */
 };
 
-/* A plan that holds the thread of `pair.first` back until `pair.then` has run, and then goes on as
- * the log does. */
-struct rb_full_plan *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair,
-                             enum rb_swap_way way);
+/* The log's actions (uint32_t), in an order that holds the thread of `pair.first` back until
+ * `pair.then` has run, and then goes on as the log does. */
+GArray *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair, enum rb_swap_way way);
 
 /* Whether `then` did run in `other`, and before `first` if that ran at all. */
 bool rb_is_swapped(const struct rb_action_log *log, struct rb_action_pair pair,

@@ -56,8 +56,8 @@ static void add_row(struct rb_timeline *timeline, struct rb_row row,
 }
 
 static const char *describe_party(const struct rb_finding_party *party) {
-    return party->variable != NULL ? rb_intern_printf("%s (%s)", party->role, party->variable)
-                                   : rb_intern(party->role);
+    const char *name = party->variable != NULL ? party->variable : party->expression;
+    return name != NULL ? rb_intern_printf("%s (%s)", party->role, name) : rb_intern(party->role);
 }
 
 /* ---- Rows ---- */
@@ -68,7 +68,7 @@ static const GPtrArray *lock_set(struct builder *builder, uint32_t held) {
     GPtrArray *names = g_hash_table_lookup(builder->lock_sets, GUINT_TO_POINTER(held));
     if (names == NULL) {
         const struct rb_held_lock *hold = rb_held_lock_at(builder->log, held);
-        uint64_t lock = rb_action_at(builder->log, hold->action)->address;
+        const struct rb_action *lock = rb_action_at(builder->log, hold->action);
         names = g_ptr_array_copy((GPtrArray *)lock_set(builder, hold->outer), NULL, NULL);
         g_ptr_array_add(names, (char *)rb_name_object(builder->narrator, lock));
         g_ptr_array_add(builder->timeline->lock_sets, names);
@@ -96,6 +96,11 @@ static uint32_t fold_loop(struct builder *builder, uint32_t first) {
         struct rb_row row = *rb_row_at(builder->timeline, builder->timeline->rows->len - 1);
         row.event = rb_action_at(builder->log, first)->event;
         row.flags &= RB_ROW_MATTERS;
+        row.object = NULL;
+        row.size = 0;
+        row.writes = false;
+        row.period = period;
+        row.rounds = rounds;
         row.what = period == 1 ? rb_intern_printf("(%u times more)", rounds)
                                : rb_intern_printf("(these %u, %u times more)", period, rounds);
         add_row(builder->timeline, row, builder->narrator);
@@ -110,7 +115,17 @@ static void add_action(struct builder *builder, uint32_t index) {
     const char *what = ending ? "" : rb_narrate(builder->narrator, action);
     if (future && builder->weights[index] != RB_ESSENTIAL)
         return;
+    const char *object = action->op >= RB_OP_CREATE && action->op <= RB_OP_JOIN
+                             ? NULL
+                             : rb_name_object(builder->narrator, action);
+    bool is_data = action->op <= RB_OP_OPAQUE ||
+                   rb_object_is_like(action->address, RB_PATH_OBJECT(0)) ||
+                   rb_object_is_like(action->address, RB_FILE_OBJECT(0));
     struct rb_row row = {.what = what,
+                         .object = object,
+                         .address = action->address,
+                         .size = object != NULL ? action->size : 0,
+                         .writes = action->writes && is_data,
                          .stack = action->stack,
                          .locks = lock_set(builder, action->held),
                          .frame = rb_blamed_frame(builder->explanation, index),
@@ -154,9 +169,11 @@ static void mark_failure(struct builder *builder) {
         struct rb_row *row = rb_row_at(builder->timeline, builder->row_of[action]);
         row->flags |= party->culprit ? RB_ROW_FAILURE : 0;
         const struct rb_action *ending = rb_action_at(builder->log, action);
-        if (ending->op == RB_OP_ENDING && ending->address != 0)
-            row->what = rb_intern_printf("blocks on %s",
-                                         rb_name_object(builder->narrator, ending->address));
+        if (ending->op == RB_OP_ENDING && row->object != NULL && party->variable == NULL &&
+            party->expression != NULL)
+            row->object = rb_intern(party->expression);
+        if (ending->op == RB_OP_ENDING && row->object != NULL)
+            row->what = rb_intern_printf("blocks on %s", row->object);
         else if (ending->op == RB_OP_ENDING)
             row->what = describe_party(party);
     }
@@ -192,16 +209,6 @@ static void note_faults(const struct builder *builder, enum rb_choice_kind kind,
 }
 
 static void note_surprises(const struct builder *builder) {
-    static const char *const choices[RB_CHOICE_COUNT] = {
-        [RB_CHOICE_WAITER] = "a signal that wakes another waiter than the one that waited longest",
-        [RB_CHOICE_SPURIOUS_WAKE] = "a spurious wake-up: a wait that ends though nobody signalled",
-        [RB_CHOICE_WEAK_CAS] = "a weak compare-and-swap that fails for no reason",
-        [RB_CHOICE_HEAP_REUSE] = "freed memory to be handed out again at once",
-        [RB_CHOICE_RANDOM] = "the numbers that rb_random drew",
-        [RB_CHOICE_ENTROPY] = "the random bytes that the program got",
-        [RB_CHOICE_SHORT_READ] = "a short read: one that gets only part of what a stream holds",
-        [RB_CHOICE_EARLY_SIGNAL] =
-            "a signal that comes just before a wait, and so does not end it"};
     const struct rb_cause *cause = builder->explanation->cause;
     for (size_t i = 0; i < cause->stalls->len; i++)
         add_note(builder->timeline,
@@ -215,31 +222,56 @@ static void note_surprises(const struct builder *builder) {
         else if (kind == RB_CHOICE_ALLOCATION_FAULT)
             note_faults(builder, kind, "allocation of memory");
         else
-            add_note(builder->timeline, rb_intern_printf("It needs %s.", choices[kind]));
+            add_note(
+                builder->timeline,
+                rb_intern_printf("It needs %s.", rb_need_text(&(struct rb_need){.kind = kind})));
     }
 }
 
-static const char *verdict(const struct rb_explanation *explanation, enum rb_order order) {
-    const struct rb_cause *cause = explanation->cause;
-    if (explanation->finding->kind == RB_DATA_RACE)
+static const char *verdict_on_pairs(const struct rb_cause *cause) {
+    switch (cause->ground) {
+    case RB_GROUND_RACE:
         return "Nothing orders the two accesses.";
-    const struct rb_action_pair *pair = (const void *)cause->pairs->data;
-    if (cause->pairs->len > 0 &&
-        rb_thread_at(explanation->log, pair->first) == rb_thread_at(explanation->log, pair->then))
+    case RB_GROUND_FREE:
+        return "Nothing keeps the memory alive until that use.";
+    case RB_GROUND_CYCLE:
+        return "Each holds a lock that another waits for. Take them in one order everywhere.";
+    case RB_GROUND_OWN_WRITE:
         return "The thread finds there what it left itself. That happens in no order that passes, "
                "so what matters is which thread gets which job.";
-    if (cause->pairs->len > 0)
+    case RB_GROUND_QUEUE:
+        return "That order is settled earlier, in a queue that both pass through. With it swapped "
+               "there in a re-run, the failure goes away.";
+    default:
         return rb_intern_printf("With %s pair swapped in a re-run, the failure goes away.",
                                 cause->pairs->len == 1   ? "this"
                                 : cause->pairs->len == 2 ? "either"
                                                          : "any one");
+    }
+}
+
+static const char *verdict(const struct rb_cause *cause, enum rb_order order) {
+    if (cause->pairs->len > 0)
+        return verdict_on_pairs(cause);
     if (order == RB_ORDER_MATTERS)
-        return "Some other orders pass, but no swap of one pair of events does. A shorter "
-               "schedule may tell more: try 'racebench shrink'.";
+        return "The cause is unsure: some other orders pass, but no swap of one pair of events "
+               "does. A shorter schedule may tell more: try 'racebench shrink'.";
     if (order == RB_ORDER_PLAYS_NO_PART)
         return rb_intern_printf(
             "Order plays no part: it failed alike in all %u other orders tried.", cause->orders);
-    return "The cause is not known: this schedule takes too long to experiment with.";
+    return "The cause is unsure: this schedule takes too long to experiment with.";
+}
+
+static void note_evidence(struct rb_timeline *timeline, const struct rb_cause *cause) {
+    if (cause->pairs->len == 0 || cause->ground < RB_GROUND_SWAP)
+        return;
+    if (cause->witnesses == 0)
+        add_note(timeline, "This is unsure: no other failing schedule was found to test it on.");
+    else
+        add_note(timeline,
+                 rb_intern_printf("%s holds in %u of %u other failing schedule%s.",
+                                  timeline->is_sure ? "That" : "This is unsure: it",
+                                  cause->agreeing, cause->witnesses, rb_plural(cause->witnesses)));
 }
 
 static void add_cause(struct builder *builder) {
@@ -256,14 +288,19 @@ static void add_cause(struct builder *builder) {
         timeline->order = RB_ORDER_MATTERS;
     else if (cause->thorough)
         timeline->order = RB_ORDER_PLAYS_NO_PART;
-    add_note(timeline, verdict(builder->explanation, timeline->order));
+    timeline->is_sure = rb_cause_is_sure(cause);
+    add_note(timeline, verdict(cause, timeline->order));
+    if (builder->explanation->finding->locking != NULL)
+        add_note(timeline, rb_intern_printf("Locks: %s.", builder->explanation->finding->locking));
     note_surprises(builder);
+    note_evidence(timeline, cause);
 }
 
 struct rb_timeline *rb_timeline_new(const struct rb_explanation *explanation) {
     const struct rb_action_log *log = explanation->log;
     RB_OWNED(rb_narrator)
     narrator = rb_narrator_new(log->names, explanation->symbols, explanation->directory);
+    rb_narrator_preview(narrator, log);
     g_autofree uint8_t *weights = rb_weigh_actions(explanation);
     uint32_t *row_of = g_new0(uint32_t, log->actions->len);
     g_autoptr(GHashTable) lock_sets = g_hash_table_new(NULL, NULL);

@@ -14,6 +14,11 @@ enum rb_row_flag {
 
 struct rb_row {
     const char *what;
+    const char *object; /* its name in `what`, or NULL */
+    uint64_t address, size;
+    bool writes;            /* to memory or to a file */
+    uint32_t period;        /* a folded loop repeats this many rows before it; otherwise 0 */
+    uint32_t rounds;        /* and this often */
     const GPtrArray *stack; /* borrowed; may be NULL */
     const GPtrArray *locks; /* the names of those held after it, outermost first */
     uint32_t frame;         /* the one in `stack` that tells most */
@@ -38,6 +43,7 @@ enum rb_order {
 struct rb_timeline {
     const struct rb_finding *finding; /* borrowed; NULL for a schedule that passed */
     enum rb_order order;
+    bool is_sure; /* the evidence for the cause, or that there is none, is strong */
     GArray *rows;
     GArray *cause;        /* struct rb_link */
     GPtrArray *notes;     /* sentences that follow the cause */
@@ -55,6 +61,10 @@ RB_DEFINE_OWNED(rb_timeline, rb_timeline_free)
 
 /* NULL if the row has no stack. */
 const struct rb_frame *rb_row_frame(const struct rb_row *row);
+
+static inline bool rb_rows_overlap(const struct rb_row *a, const struct rb_row *b) {
+    return a->address < b->address + b->size && b->address < a->address + a->size;
+}
 
 static inline struct rb_row *rb_row_at(const struct rb_timeline *timeline, size_t index) {
     return &g_array_index(timeline->rows, struct rb_row, index);

@@ -1,6 +1,8 @@
 #include "replay/symbols/debug_file.h"
 
 #include "replay/base/text.h"
+#include "replay/symbols/members.h"
+#include "replay/symbols/source.h"
 
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
@@ -28,12 +30,14 @@ struct rb_debug_file {
     const char *name;
     bool instrumented;
     Dwfl *session;
-    Dwfl_Module *module;   /* NULL if the file cannot be read */
-    GArray *units;         /* struct range; NULL until a frame is asked for */
-    GArray *symbols;       /* struct symbol, by address; NULL until one is asked for */
-    Dwarf_Addr bias;       /* of a separate file of debug data */
-    GHashTable *functions; /* a unit's DIE address -> GArray of struct range */
-    GHashTable *frames;    /* an address -> its stack */
+    Dwfl_Module *module;    /* NULL if the file cannot be read */
+    GArray *units;          /* struct range; NULL until a frame is asked for */
+    GArray *symbols;        /* struct symbol, by address; NULL until one is asked for */
+    Dwarf_Addr bias;        /* of a separate file of debug data */
+    GHashTable *functions;  /* a unit's DIE address -> GArray of struct range */
+    GHashTable *frames;     /* an address -> its stack */
+    GHashTable *variables;  /* of rb_index_variables, */
+    Dwarf_CU *last_indexed; /* for the units up to this one */
 };
 
 static const char *intern_text(const char *text) {
@@ -58,6 +62,7 @@ struct rb_debug_file *rb_debug_file_get(const char *path, bool instrumented) {
     file->instrumented = instrumented;
     file->functions = g_hash_table_new(NULL, NULL);
     file->frames = g_hash_table_new(NULL, NULL);
+    file->variables = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     file->session = dwfl_begin(&callbacks);
     file->module = dwfl_report_elf(file->session, name, path, -1, 0, true);
     dwfl_report_end(file->session, NULL, NULL);
@@ -148,16 +153,6 @@ static const char *function_name(Dwarf_Die *function, const char *symbol) {
     return rb_demangle(name != NULL ? name : text_of(function, DW_AT_name));
 }
 
-static bool is_system_source(const char *path) {
-    static const char *const folders[] = {"/usr/include/", "/usr/local/include/",
-                                          "/include/c++/", "/lib/gcc/",
-                                          "/lib/clang/",   "/include/racebench/"};
-    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
-        if (strstr(path, folders[i]) != NULL)
-            return true;
-    return false;
-}
-
 /* Drops the folders that a source shares with the one where it was compiled: with build/ beside
  * src/, that leaves src/queue.c wherever the command is run from. */
 static const char *within_project(const char *path, const char *compiled_in) {
@@ -187,7 +182,17 @@ static void set_source(struct rb_frame *frame, const struct rb_debug_file *file,
     } else {
         frame->path = frame->file = intern_text(source);
     }
-    frame->user = file->instrumented && !is_system_source(frame->path);
+    frame->user = file->instrumented && !rb_is_system_source(frame->path);
+}
+
+/* An optimiser gives no line to code that it has merged from several, so the nearest stands in. */
+static Dwarf_Line *row_with_line(Dwarf_Die *unit, Dwarf_Addr address) {
+    enum { FARTHEST = 512 };
+    int line = 0;
+    for (Dwarf_Addr at = address; address - at < FARTHEST && at > 0; at--)
+        if (dwarf_lineno(dwarf_getsrc_die(unit, at), &line) == 0 && line != 0)
+            return dwarf_getsrc_die(unit, at);
+    return NULL;
 }
 
 /* `frame` comes with what the symbol table knows. Adds the inlined calls, and leaves in it the
@@ -195,10 +200,15 @@ static void set_source(struct rb_frame *frame, const struct rb_debug_file *file,
 static void add_source_frames(struct rb_debug_file *file, Dwarf_Die *unit, const char *symbol,
                               struct rb_frame *frame, GPtrArray *stack) {
     Dwarf_Addr address = frame->offset - file->bias;
-    Dwarf_Line *row = dwarf_getsrc_die(unit, address);
-    int line = 0;
+    Dwarf_Line *row = row_with_line(unit, address);
+    int line = 0, column = 0;
     dwarf_lineno(row, &line);
+    if (row == dwarf_getsrc_die(unit, address))
+        dwarf_linecol(row, &column);
+    else
+        dwarf_lineaddr(row, &address);
     set_source(frame, file, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
+    frame->column = (uint32_t)column;
 
     Dwarf_Die *function = find_function(file, unit, address);
     if (function == NULL)
@@ -211,9 +221,14 @@ static void add_source_frames(struct rb_debug_file *file, Dwarf_Die *unit, const
         Dwarf_Die *call = &g_array_index(calls, Dwarf_Die, i);
         frame->function = function_name(call, NULL);
         rb_stack_add(stack, frame);
-        set_source(frame, file, unit,
-                   dwarf_filesrc(sources, number_of(call, DW_AT_call_file), NULL, NULL),
-                   (uint32_t)number_of(call, DW_AT_call_line));
+        Dwarf_Die *caller = i > 0 ? call - 1 : function;
+        if (number_of(call, DW_AT_call_line) == 0 && dwarf_decl_line(caller, &line) == 0)
+            set_source(frame, file, unit, dwarf_decl_file(caller), (uint32_t)line);
+        else
+            set_source(frame, file, unit,
+                       dwarf_filesrc(sources, number_of(call, DW_AT_call_file), NULL, NULL),
+                       (uint32_t)number_of(call, DW_AT_call_line));
+        frame->column = (uint32_t)number_of(call, DW_AT_call_column);
     }
     frame->function = function_name(function, symbol);
 }
@@ -285,8 +300,34 @@ bool rb_debug_file_global(struct rb_debug_file *file, uint64_t address, struct r
     if (symbol == NULL || GELF_ST_TYPE(symbol->entry.st_info) != STT_OBJECT)
         return false;
     *global = (struct rb_global){rb_demangle(symbol->name), file->name, address - symbol->address,
-                                 symbol->entry.st_size};
+                                 symbol->entry.st_size,     file,       symbol->address};
     return true;
+}
+
+/* Reads no more units than it must. */
+static Dwarf_Die *find_variable(struct rb_debug_file *file, uint64_t address) {
+    Dwarf *dwarf = dwfl_module_getdwarf(file->module, &file->bias);
+    void *key = GSIZE_TO_POINTER(address - file->bias);
+    Dwarf_CU *next = NULL;
+    for (Dwarf_Die unit;
+         dwarf != NULL && !g_hash_table_contains(file->variables, key) &&
+         dwarf_get_units(dwarf, file->last_indexed, &next, NULL, NULL, &unit, NULL) == 0;
+         file->last_indexed = next)
+        rb_index_variables(&unit, file->variables);
+    return g_hash_table_lookup(file->variables, key);
+}
+
+const char *rb_name_within(const struct rb_global *global, uint64_t size) {
+    g_autoptr(GString) name = g_string_new(global->name);
+    g_string_replace(name, "(anonymous namespace)::", "", 0);
+    bool is_whole = global->offset == 0 && size >= global->size;
+    Dwarf_Die *variable =
+        is_whole || !global->file->instrumented ? NULL : find_variable(global->file, global->start);
+    uint64_t rest =
+        variable != NULL ? rb_append_members(variable, global->offset, size, name) : global->offset;
+    if (rest > 0)
+        g_string_append_printf(name, "+%" PRIu64, rest);
+    return intern_text(name->str);
 }
 
 char *rb_debug_file_build_id(struct rb_debug_file *file) {

@@ -11,6 +11,7 @@ struct rb_frame {
     const char *file;     /* the end of `path` that says where it lies in its project */
     const char *module;   /* the name of the executable or library, without its folder */
     uint32_t line;
+    uint32_t column; /* in bytes, from 1; or 0 */
     uint32_t offset; /* the address as the module's ELF file counts it */
     bool user;       /* in instrumented code, and not in a system header */
 };
@@ -24,6 +25,10 @@ uint32_t rb_stack_location_index(const GPtrArray *stack); /* 0 if there is none 
 
 /* "queue.c:88", or "libz.so.1+0x1a2b" without debug data. The caller frees it. */
 char *rb_frame_place(const struct rb_frame *frame);
+
+/* A function's name without its result, parameters and template arguments. Interned; "??" for NULL.
+ */
+const char *rb_short_function(const char *function);
 
 json_t *rb_stack_to_json(const GPtrArray *stack);
 GPtrArray *rb_stack_from_json(struct rb_reader *reader, const json_t *json);

@@ -2,6 +2,8 @@
 
 #include "replay/base/file.h"
 
+#include <string.h>
+
 enum { MAX_SOURCE_MIB = 32 };
 
 static GPtrArray *read_lines(const char *path) {
@@ -30,4 +32,14 @@ const char *rb_source_line(const char *path, uint32_t line) {
 const char *rb_source_of(const struct rb_frame *frame) {
     const char *text = frame != NULL ? rb_source_line(frame->path, frame->line) : NULL;
     return text != NULL ? text + strspn(text, " \t") : "";
+}
+
+bool rb_is_system_source(const char *path) {
+    static const char *const folders[] = {"/usr/include/", "/usr/local/include/",
+                                          "/include/c++/", "/lib/gcc/",
+                                          "/lib/clang/",   "/include/racebench/"};
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++)
+        if (strstr(path, folders[i]) != NULL)
+            return true;
+    return false;
 }

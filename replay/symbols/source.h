@@ -11,4 +11,7 @@ const char *rb_source_line(const char *path, uint32_t line);
 /* The frame's line without its indentation; "" if it is not at hand. */
 const char *rb_source_of(const struct rb_frame *frame);
 
+/* Whether it is a header of the system's, the compiler's or racebench's. */
+bool rb_is_system_source(const char *path);
+
 #endif

@@ -31,7 +31,13 @@ struct rb_global {
     const char *module;
     uint64_t offset; /* of the address within it */
     uint64_t size;
+    struct rb_debug_file *file;
+    uint64_t start; /* as that file counts */
 };
+
+/* The smallest part of it that holds `size` bytes from the address, as "accounts[1].lock".
+ * Interned. */
+const char *rb_name_within(const struct rb_global *global, uint64_t size);
 
 /* Whether a global or static variable lies at `address`. */
 bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_global *global);

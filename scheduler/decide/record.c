@@ -2,7 +2,7 @@
 
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/core/now.h"
+#include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 
 static struct record {
@@ -75,4 +75,11 @@ void rb_send_plan(void) {
     rb_send(&record->plan, sizeof record->plan);
     rb_send(record->runs, runs_size);
     rb_send(choices, choices_size);
+}
+
+void rb_send_surprises(void) {
+    struct rb_surprises_reply reply = {.stall_ns = rb_config.max_stall_ns - rb_clock.stall_left};
+    for (uint32_t i = 0; i < record->plan.choice_count; i++)
+        reply.choices |= 1U << choices[i].kind;
+    rb_reply(RB_REPLY_SURPRISES, &reply, sizeof reply);
 }

@@ -17,5 +17,6 @@ void rb_record_choice(const struct rb_choice *choice);
 uint64_t rb_record_end(void);
 
 void rb_send_plan(void);
+void rb_send_surprises(void);
 
 #endif

@@ -167,6 +167,8 @@ static void report(uint64_t decisions, uint32_t thread_count) {
         rb_output_send();
         rb_work->flush_due = true;
     }
+    if (findings.count && rb_is_controlled() && !is_distrusted)
+        rb_send_surprises();
     bool exhausted = rb_is_controlled() && !is_distrusted && rb_search_learn(findings.failed);
 
     uint64_t outcome = 0;

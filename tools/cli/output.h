@@ -1,4 +1,4 @@
-/* --json and --junit, and the end of every command that has reports to give. */
+/* --json, --junit and --sarif, and the end of every command that has reports to give. */
 #ifndef RB_CLI_OUTPUT_H
 #define RB_CLI_OUTPUT_H
 
@@ -8,7 +8,9 @@
 
 struct rb_output_options {
     bool json;
-    const char *junit; /* a path, or NULL */
+    bool all;
+    const char *junit; /* each is a path, or NULL */
+    const char *sarif;
 };
 
 /* A child parser whose input is a zeroed rb_output_options. */

@@ -1,6 +1,7 @@
 #include "replay/base/text.h"
 #include "replay/study/carry_over.h"
 #include "replay/study/confirm.h"
+#include "replay/study/locks.h"
 #include "replay/study/reproduce.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/debug_options.h"
@@ -104,14 +105,11 @@ static struct rb_report *report_replay(const struct rb_trace *trace, const char 
     return report;
 }
 
-/* Also makes the trace's finding the one that has just shown, or NULL. `source_divergence` is
+/* Also makes the trace's finding `again`, which has just shown, or NULL. `source_divergence` is
  * that of rb_carry_over. */
 static void judge_replay(struct rb_trace *trace, bool other_build, const char *source_divergence,
-                         const struct rb_execution *execution, struct rb_report *report) {
-    const struct rb_finding *again = NULL;
-    if (trace->finding != NULL)
-        again =
-            (other_build ? rb_execution_find_like : rb_execution_find)(execution, trace->finding);
+                         const struct rb_execution *execution, const struct rb_finding *again,
+                         struct rb_report *report) {
     const char *divergence = rb_trace_diverged(trace, execution) ? execution->divergence
                              : again == NULL                     ? source_divergence
                                                                  : NULL;
@@ -157,8 +155,17 @@ static struct rb_report *replay(struct rb_trace *trace, const char *path,
     RB_OWNED(rb_execution) execution = rb_trace_execute(trace, session, error);
     if (execution == NULL)
         return NULL;
+    rb_add_locks(execution, session, NULL);
+    struct rb_finding *again =
+        trace->finding == NULL
+            ? NULL
+            : (other_build ? rb_execution_find_like : rb_execution_find)(execution, trace->finding);
+    if (again != NULL && !other_build)
+        again->needs = g_steal_pointer(&trace->finding->needs);
     struct rb_report *report = report_replay(trace, path, session, execution);
-    judge_replay(trace, other_build, divergence, execution, report);
+    if (again != NULL)
+        rb_report_entry_of_key(report, again->key)->is_wanted = true;
+    judge_replay(trace, other_build, divergence, execution, again, report);
     report->seconds = (double)(g_get_monotonic_time() - start_us) / G_USEC_PER_SEC;
     return report;
 }

@@ -135,12 +135,22 @@ static bool attach_own_trace(struct rb_evidence *evidence, struct rb_entry *entr
     return write_trace(evidence, trace, entry, error);
 }
 
+/* That takes a few more replays, for which the suite's last moments are too short. */
+static bool has_time_to_annotate(const struct rb_evidence *evidence) {
+    enum { SLOWEST_EVENT_NS = 1000 };
+    return (uint64_t)evidence->schedule.events * SLOWEST_EVENT_NS / 1000 <
+           rb_sessions_time_left_us();
+}
+
 /* One replay and one trace serve all the findings of the schedule. */
 static bool attach_common_trace(struct rb_evidence *evidence, struct rb_entry *entry,
                                 GError **error) {
     const struct rb_execution *replay = rb_evidence_inspect(evidence);
-    const struct rb_finding *again =
-        replay != NULL ? rb_execution_find(replay, entry->finding) : NULL;
+    struct rb_finding *again = replay != NULL ? rb_execution_find(replay, entry->finding) : NULL;
+    if (again != NULL && replay->divergence == NULL && has_time_to_annotate(evidence))
+        rb_annotate(evidence->inspection, again, evidence->inspector,
+                    (struct rb_budget){.executions = again->kind == RB_DATA_RACE ? 0 : 4,
+                                       .events = UINT64_MAX});
     if (replay == NULL)
         entry->caveat = g_strdup("its trace could not be tried in the time that was left");
     else if (replay->divergence != NULL)

@@ -5,6 +5,7 @@
 #include "tools/explore/checkpoint.h"
 #include "tools/explore/gather.h"
 #include "tools/explore/interrupt.h"
+#include "tools/explore/relate.h"
 #include "tools/explore/workers.h"
 #include "tools/report/progress.h"
 
@@ -252,6 +253,7 @@ struct rb_report *rb_run_visit(const struct rb_program *program, const struct rb
     if (run.workers != NULL)
         rb_workers_add_notes(run.workers, &run.report->notes);
     rb_report_drop_outdone_warnings(run.report);
+    rb_relate_findings(run.report, search);
     bring_up_to_date(&run);
     if (run.checkpoint != NULL)
         settle_checkpoint(&run);

@@ -4,6 +4,7 @@
 #include "tools/explore/gather.h"
 
 #include "replay/base/text.h"
+#include "replay/trace/finding_reply.h"
 #include "tools/explore/evidence.h"
 
 struct rb_gatherer {
@@ -12,6 +13,8 @@ struct rb_gatherer {
     unsigned findings[RB_KIND_COUNT];
     GHashTable *sightings; /* a key that is not yet filed -> its finding */
     struct rb_evidence evidence;
+    struct rb_surprises_reply surprises; /* of its schedule, */
+    bool knows_surprises;                /* unless the program is too old to tell */
 };
 
 struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_report *report,
@@ -164,6 +167,11 @@ static bool count_schedule(struct rb_gatherer *gatherer, const struct rb_schedul
             saved &= fill_entry(gatherer, entry, finding, saved ? error : NULL);
     }
     rb_report_count(gatherer->report, schedule, keys);
+    for (uint32_t i = 0; i < schedule->finding_count && gatherer->knows_surprises; i++) {
+        const struct rb_entry *entry = rb_report_entry_of_key(gatherer->report, keys[i]);
+        if (entry->finding != NULL)
+            rb_needs_narrow(entry->finding->needs, &gatherer->surprises);
+    }
     /* The first schedule sends its plan only for the sake of --save or of its output. */
     if (schedule->finding_count == 0 && !(schedule->flags & RB_WAS_CUT) &&
         gatherer->report->schedules > 1 && rb_evidence_can_replay(&gatherer->evidence))
@@ -211,6 +219,11 @@ bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
         if (((const struct rb_schedule_reply *)reply->body)->seed >= report->next_seed)
             well = count_schedule(gatherer, reply->body, error);
         rb_evidence_forget(&gatherer->evidence);
+        gatherer->knows_surprises = false;
+        break;
+    case RB_REPLY_SURPRISES:
+        gatherer->surprises = *(const struct rb_surprises_reply *)reply->body;
+        gatherer->knows_surprises = true;
         break;
     case RB_REPLY_DONE:
         report->complete = ((const struct rb_done_reply *)reply->body)->complete != 0;

@@ -164,6 +164,8 @@ static void absorb_entry(struct rb_report *whole, struct rb_entry *entry) {
         target->output = g_steal_pointer(&entry->output);
         target->trace = g_steal_pointer(&entry->trace);
         target->caveat = g_steal_pointer(&entry->caveat);
+    } else if (entry->finding != NULL) {
+        rb_needs_intersect(target->finding->needs, entry->finding->needs);
     }
     target->count += entry->count;
     for (guint i = 0; i < entry->keys->len; i++)

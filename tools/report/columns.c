@@ -22,54 +22,6 @@ struct table {
     size_t place_width;
 };
 
-/* ---- What a row does ---- */
-
-/* From "(3 times more)" or "(these 2, 3 times more)". */
-static struct rb_row_use use_of_loop(const char *what) {
-    if (!g_str_has_prefix(what, "(these "))
-        return (struct rb_row_use){.period = 1, .rounds = strtoul(what + 1, NULL, 10)};
-    char *end = NULL;
-    uint32_t period = strtoul(what + strlen("(these "), &end, 10);
-    return (struct rb_row_use){.period = period, .rounds = strtoul(end + 1, NULL, 10)};
-}
-
-struct rb_row_use rb_row_use(const char *what) {
-    /* The verbs of replay/study/narrator.c that take an object. The first that fits counts. */
-    static const struct {
-        const char *words;
-        bool writes;
-        bool may_name_call; /* as in "reads weights in convolution" */
-    } verbs[] = {
-        {"reads the file ", false, false}, {"writes the file ", true, false},
-        {"reads ", false, true},           {"writes ", true, true},
-        {"loads ", false, false},          {"stores ", true, false},
-        {"updates ", true, false},         {"fails to update ", false, false},
-        {"frees ", true, false},           {"sets up or destroys ", false, false},
-        {"looks up ", false, false},       {"changes ", true, false},
-        {"locks ", false, false},          {"fails to lock ", false, false},
-        {"read-locks ", false, false},     {"fails to read-lock ", false, false},
-        {"unlocks ", false, false},        {"blocks on ", false, false},
-        {"waits on ", false, false},       {"need not wait on ", false, false},
-        {"wakes from ", false, false},     {"gives up on ", false, false},
-        {"signals ", false, false},        {"closes ", false, false},
-    };
-    if (what[0] == '(' && g_str_has_suffix(what, " times more)"))
-        return use_of_loop(what);
-    if (strcmp(what, "reads the clock") == 0)
-        return (struct rb_row_use){0};
-    for (size_t i = 0; i < G_N_ELEMENTS(verbs); i++) {
-        if (!g_str_has_prefix(what, verbs[i].words))
-            continue;
-        const char *name = what + strlen(verbs[i].words);
-        const char *call = verbs[i].may_name_call ? g_strrstr(name, " in ") : NULL;
-        g_autofree char *object = call != NULL ? g_strndup(name, call - name) : g_strdup(name);
-        return (struct rb_row_use){.object = rb_intern(object), .writes = verbs[i].writes};
-    }
-    return (struct rb_row_use){0};
-}
-
-/* ---- The table ---- */
-
 static bool is_shown(const struct rb_row *row, bool all) {
     return all || (row->flags & RB_ROW_MATTERS) != 0;
 }
@@ -220,28 +172,24 @@ static void add_once(GPtrArray *names, const char *name) {
         g_ptr_array_add(names, (char *)name);
 }
 
-static void count_write(struct gap *gap, struct rb_row_use use, uint32_t times,
-                        const GPtrArray *cause_objects) {
-    if (!use.writes)
-        return;
-    gap->writes += times;
-    if (g_ptr_array_find((GPtrArray *)cause_objects, use.object, NULL))
-        add_once(gap->of_cause, use.object);
+static void count_write(struct gap *gap, const struct rb_timeline *timeline, uint32_t index,
+                        uint32_t times) {
+    const struct rb_row *row = rb_row_at(timeline, index);
+    gap->writes += row->writes ? times : 0;
+    for (size_t i = 0; i < timeline->cause->len && row->writes; i++) {
+        const struct rb_link *link = &g_array_index(timeline->cause, struct rb_link, i);
+        if (rb_rows_overlap(row, rb_row_at(timeline, link->first)))
+            add_once(gap->of_cause, rb_row_at(timeline, link->first)->object);
+    }
 }
 
 static void count_writes(struct gap *gap, const struct rb_timeline *timeline, uint32_t first,
                          uint32_t end) {
-    g_autoptr(GPtrArray) objects = g_ptr_array_new();
-    for (size_t i = 0; i < timeline->cause->len; i++) {
-        const struct rb_link *link = &g_array_index(timeline->cause, struct rb_link, i);
-        add_once(objects, rb_row_use(rb_row_at(timeline, link->first)->what).object);
-        add_once(objects, rb_row_use(rb_row_at(timeline, link->then)->what).object);
-    }
     for (uint32_t i = first; i < end; i++) {
-        struct rb_row_use use = rb_row_use(rb_row_at(timeline, i)->what);
-        count_write(gap, use, 1, objects);
-        for (uint32_t j = i - MIN(i, use.period); j < i; j++)
-            count_write(gap, rb_row_use(rb_row_at(timeline, j)->what), use.rounds, objects);
+        const struct rb_row *row = rb_row_at(timeline, i);
+        count_write(gap, timeline, i, 1);
+        for (uint32_t j = i - MIN(i, row->period); j < i; j++)
+            count_write(gap, timeline, j, row->rounds);
     }
 }
 
@@ -303,7 +251,7 @@ static void write_calls(struct table *table, uint32_t index) {
             continue;
         g_autofree char *place = place_text(frame);
         if (count++ == 0)
-            g_string_append(calls, frame->function != NULL ? frame->function : "??");
+            g_string_append(calls, rb_short_function(frame->function));
         g_string_append_printf(calls, count > 1 ? " < %s" : " %s", place);
     }
     if (count > 1)

@@ -51,19 +51,38 @@ static json_t *describe_text(struct document *document G_GNUC_UNUSED, const void
     return rb_json_text(text);
 }
 
-static json_t *describe_phrase(struct document *document, const void *what) {
-    struct rb_row_use use = rb_row_use(what);
-    json_t *phrase = json_pack("{so}", "text", rb_json_text(what));
-    if (use.object != NULL)
+/* JavaScript's numbers have 53 bits. Memory needs 47, and the rest tell the sorts of object apart.
+ */
+static json_t *address_to_json(uint64_t address) {
+    return json_integer((json_int_t)(address >> 60 << 47 | (address & ((UINT64_C(1) << 47) - 1))));
+}
+
+static json_t *describe_phrase(struct document *document, const void *item) {
+    const struct rb_row *row = item;
+    json_t *phrase = json_pack("{so}", "text", rb_json_text(row->what));
+    if (row->object != NULL) {
         json_object_set_new(phrase, "object",
-                            index_in(document, &document->texts, use.object, describe_text));
-    if (use.writes)
+                            index_in(document, &document->texts, row->object, describe_text));
+        json_object_set_new(phrase, "address", address_to_json(row->address));
+        json_object_set_new(phrase, "size", address_to_json(row->size));
+    }
+    if (row->writes)
         json_object_set_new(phrase, "writes", json_true());
-    if (use.period > 0) {
-        json_object_set_new(phrase, "period", json_integer(use.period));
-        json_object_set_new(phrase, "rounds", json_integer(use.rounds));
+    if (row->period > 0) {
+        json_object_set_new(phrase, "period", json_integer(row->period));
+        json_object_set_new(phrase, "rounds", json_integer(row->rounds));
     }
     return phrase;
+}
+
+static guint hash_phrase(const void *item) {
+    const struct rb_row *row = item;
+    return g_direct_hash(row->what) * 31 + (guint)row->address;
+}
+
+static gboolean same_phrase(const void *left, const void *right) {
+    const struct rb_row *a = left, *b = right;
+    return a->what == b->what && a->address == b->address && a->size == b->size;
 }
 
 static json_t *describe_source(struct document *document G_GNUC_UNUSED,
@@ -91,9 +110,9 @@ static json_t *describe_frame(struct document *document, const void *item) {
     const struct rb_frame *frame = item;
     g_autofree char *place = rb_frame_place(frame);
     return json_pack("{so so so sI sb}", "function",
-                     rb_json_text(frame->function != NULL ? frame->function : "?"), "place",
-                     rb_json_text(place), "source", add_source(document, frame), "line",
-                     (json_int_t)frame->line, "user", frame->user);
+                     rb_json_text(rb_short_function(frame->function)), "place", rb_json_text(place),
+                     "source", add_source(document, frame), "line", (json_int_t)frame->line, "user",
+                     frame->user);
 }
 
 static json_t *indices_in(struct document *document, struct list *list, const GPtrArray *items,
@@ -133,7 +152,7 @@ static json_t *rows_to_json(struct document *document) {
         const struct rb_row *row = rb_row_at(document->timeline, i);
         json_t *cells[] = {json_integer(row->event),
                            json_integer(row->thread),
-                           index_in(document, &document->phrases, row->what, describe_phrase),
+                           index_in(document, &document->phrases, row, describe_phrase),
                            index_in(document, &document->stacks, row->stack, describe_stack),
                            json_integer(row->frame),
                            index_in(document, &document->lock_sets, row->locks, describe_locks),
@@ -174,8 +193,9 @@ static json_t *document_data(const struct rb_timeline *timeline, const struct rb
                  {"stacks", &document.stacks},   {"lock_sets", &document.lock_sets}};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         struct list *list = lists[i].list;
-        list->indices = list == &document.frames ? g_hash_table_new(hash_frame, same_frame)
-                                                 : g_hash_table_new(NULL, NULL);
+        list->indices = list == &document.frames    ? g_hash_table_new(hash_frame, same_frame)
+                        : list == &document.phrases ? g_hash_table_new(hash_phrase, same_phrase)
+                                                    : g_hash_table_new(NULL, NULL);
         json_object_set_new(data, lists[i].name, list->items = json_array());
     }
     json_object_set_new(data, "rows", rows_to_json(&document));

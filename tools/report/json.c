@@ -1,5 +1,6 @@
 #include "tools/report/json.h"
 
+#include "tools/report/groups.h"
 #include "tools/report/suite.h"
 
 #include <string.h>
@@ -28,7 +29,7 @@ static void set_text(json_t *object, const char *key, const char *text) {
     json_object_set_new(object, key, rb_json_text(text));
 }
 
-static json_t *entry_to_json(const struct rb_entry *entry, bool mergeable) {
+static json_t *entry_to_json(const struct rb_entry *entry, guint group, bool mergeable) {
     json_t *json = json_object();
     g_autoptr(json_t) finding = entry->finding != NULL ? rb_finding_to_json(entry->finding) : NULL;
     if (finding != NULL) {
@@ -40,6 +41,7 @@ static json_t *entry_to_json(const struct rb_entry *entry, bool mergeable) {
     set_number(json, "count", entry->count);
     set_number(json, "first_seed", entry->first_seed);
     if (finding != NULL) {
+        set_number(json, "group", group);
         set_text(json, "trace", entry->trace);
         json_object_set_new(json, "replayable", json_boolean(entry->caveat == NULL));
         set_text(json, "caveat", entry->caveat);
@@ -55,6 +57,18 @@ static json_t *entry_to_json(const struct rb_entry *entry, bool mergeable) {
     return json;
 }
 
+/* An entry -> the number of its group, from 1. */
+static GHashTable *number_groups(const struct rb_report *report) {
+    GHashTable *numbers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GPtrArray) groups = rb_report_groups(report, false);
+    for (guint i = 0; i < groups->len; i++) {
+        const GPtrArray *group = groups->pdata[i];
+        for (guint j = 0; j < group->len; j++)
+            g_hash_table_insert(numbers, group->pdata[j], GUINT_TO_POINTER(i + 1));
+    }
+    return numbers;
+}
+
 static void add_entries(const struct rb_report *report, bool mergeable, json_t *json) {
     json_t *kinds = json_object();
     for (unsigned kind = 0; kind < RB_KIND_COUNT; kind++)
@@ -63,10 +77,12 @@ static void add_entries(const struct rb_report *report, bool mergeable, json_t *
     json_object_set_new(json, "kinds", kinds);
     for (size_t i = 0; i < G_N_ELEMENTS(verdicts); i++)
         json_object_set_new(json, verdicts[i].array, json_array());
+    g_autoptr(GHashTable) groups = number_groups(report);
     for (guint i = 0; i < report->entries->len; i++) {
         const struct rb_entry *entry = report->entries->pdata[i];
-        json_array_append_new(json_object_get(json, verdicts[entry->verdict].array),
-                              entry_to_json(entry, mergeable));
+        json_array_append_new(
+            json_object_get(json, verdicts[entry->verdict].array),
+            entry_to_json(entry, GPOINTER_TO_UINT(g_hash_table_lookup(groups, entry)), mergeable));
     }
 }
 

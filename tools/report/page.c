@@ -12,7 +12,7 @@ bool rb_is_terminal(int fd) {
 struct rb_page rb_page_for_stdout(void) {
     const char *no_colour = g_getenv("NO_COLOR");
     bool wanted = no_colour == NULL || *no_colour == '\0';
-    return (struct rb_page){g_string_new(NULL), wanted && rb_is_terminal(STDOUT_FILENO)};
+    return (struct rb_page){g_string_new(NULL), .colour = wanted && rb_is_terminal(STDOUT_FILENO)};
 }
 
 void rb_page_print(struct rb_page *page) {

@@ -10,6 +10,7 @@ enum rb_style { RB_PLAIN, RB_STRONG, RB_FAINT, RB_BAD, RB_GOOD, RB_NOTABLE };
 struct rb_page {
     GString *text;
     bool colour;
+    bool shows_all; /* every finding in full, and not one for each group */
 };
 
 /* Whether `fd` is a terminal that understands escape sequences. */

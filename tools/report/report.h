@@ -22,9 +22,14 @@ struct rb_entry {
     /* Only if it is reported: */
     struct rb_finding *finding;
     char *output;
-    char *trace;  /* its path, or NULL */
-    char *caveat; /* why it cannot be replayed; NULL if its trace has reproduced it */
+    char *trace;    /* its path, or NULL */
+    char *caveat;   /* why it cannot be replayed; NULL if its trace has reproduced it */
+    bool is_wanted; /* a replay was made for it, so it leads its group */
 };
+
+static inline bool rb_entry_has_needs(const struct rb_entry *entry) {
+    return entry->finding->needs != NULL && entry->finding->needs->len > 0;
+}
 
 enum rb_ending {
     RB_ENDING_FINISHED,

@@ -1,21 +1,24 @@
 #include "tools/report/suite.h"
 
 #include "replay/base/text.h"
+#include "tools/report/groups.h"
+#include "tools/report/text.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 enum { MOST_WARNINGS = 5, LONGEST_MESSAGE = 120 };
 
-/* Of those that can be replayed, a failure says more than a race. */
+/* Of the groups' leaders, one that can be replayed and needs nothing; a failure rather than a race.
+ */
 static const struct rb_entry *leading_entry(const struct rb_report *report) {
+    g_autoptr(GPtrArray) groups = rb_report_groups(report, false);
     const struct rb_entry *best = NULL;
     int best_rank = -1;
-    for (guint i = 0; i < report->entries->len; i++) {
-        const struct rb_entry *entry = report->entries->pdata[i];
-        if (entry->verdict != RB_REPORTED)
-            continue;
-        int rank = 2 * (entry->caveat == NULL) + (entry->finding->kind != RB_DATA_RACE);
+    for (guint i = 0; i < groups->len; i++) {
+        const struct rb_entry *entry = rb_group_entry(groups->pdata[i], 0);
+        int rank = 4 * (entry->caveat == NULL) + 2 * !rb_entry_has_needs(entry) +
+                   (entry->finding->kind != RB_DATA_RACE);
         if (rank > best_rank) {
             best = entry;
             best_rank = rank;
@@ -43,8 +46,14 @@ static void write_failure(struct rb_page *page, const struct rb_report *report) 
     rb_page_add(page, RB_BAD, "%s", rb_kind_name(entry->finding->kind));
     if (locations->len > 0)
         rb_page_add(page, RB_PLAIN, " at %s", places);
-    if (entry->finding->kind != RB_DATA_RACE)
-        rb_page_add(page, RB_PLAIN, " (%s)", message);
+    if (entry->finding->kind != RB_DATA_RACE || entry->finding->locking != NULL)
+        rb_page_add(page, RB_PLAIN, " (%s)",
+                    entry->finding->locking != NULL ? entry->finding->locking : message);
+    for (guint i = 0; rb_entry_has_needs(entry) && i < entry->finding->needs->len; i++) {
+        const char *need = rb_need_text(&g_array_index(entry->finding->needs, struct rb_need, i));
+        rb_page_add(page, RB_NOTABLE, "%s %.*s", i == 0 ? ", which needs" : " and",
+                    (int)strcspn(need, ":"), need);
+    }
     unsigned others = rb_report_finding_count(report) - 1;
     if (others > 0)
         rb_page_add(page, RB_PLAIN, ", and %u more finding%s", others, rb_plural(others));
@@ -65,6 +74,8 @@ static bool was_never_reached(const struct rb_report *report) {
 static void write_test(struct rb_page *page, const struct rb_report *report,
                        enum rb_test_status status) {
     if (status == RB_TEST_FAILED) {
+        if (page->shows_all)
+            rb_write_findings(page, report, RB_ALL_KINDS);
         rb_page_add(page, RB_BAD, "FAILED");
         rb_page_add(page, RB_STRONG, " %s: ", report->test);
         write_failure(page, report);

@@ -5,16 +5,6 @@
 #include "replay/study/timeline.h"
 #include "tools/report/page.h"
 
-/* What a row's words say that it does. Objects that have one name count as one. */
-struct rb_row_use {
-    const char *object; /* interned, and part of the words; NULL if it names none */
-    bool writes;        /* to memory or to a file */
-    uint32_t period;    /* a folded loop repeats this many rows before it; otherwise 0 */
-    uint32_t rounds;    /* and this often */
-};
-
-struct rb_row_use rb_row_use(const char *what);
-
 /* The cause, then the rows that matter, or `all`, with a column a thread. A line stands for each
  * stretch of rows that is left out. */
 void rb_write_timeline(struct rb_page *page, const struct rb_timeline *timeline, bool all);

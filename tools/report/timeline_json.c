@@ -40,9 +40,9 @@ json_t *rb_timeline_to_json(const struct rb_timeline *timeline, bool all) {
     json_t *order = timeline->order == RB_ORDER_UNKNOWN
                         ? json_null()
                         : json_boolean(timeline->order == RB_ORDER_MATTERS);
-    return json_pack("{si so so so so so}", "format", RB_FORMAT, "finding",
+    return json_pack("{si so so sb so so so}", "format", RB_FORMAT, "finding",
                      timeline->finding != NULL ? rb_finding_to_json(timeline->finding)
                                                : json_null(),
-                     "depends_on_order", order, "cause", cause, "notes",
+                     "depends_on_order", order, "sure", timeline->is_sure, "cause", cause, "notes",
                      rb_json_texts(timeline->notes), "events", events);
 }

@@ -35,7 +35,7 @@ function showDetails(row, depth = rows.frame[row]) {
   held.textContent = future ? "The failure came first. Would hold " : "Holds ";
   locks.forEach((lock, index) => {
     if (index > 0) held.append(", ");
-    addObject(held, lock, "button");
+    addObject(held, phraseOfLock(row, lock), "button");
   });
   if (locks.length === 0) held.append("no lock");
   if (has(row, PREEMPTED)) held.append("; is then preempted");

@@ -1,11 +1,19 @@
 // A click on the name of a piece of memory, or of another object, marks every row that uses it.
 
-const marks = { object: undefined, rows: [], uses: 0, writes: 0 };
+const marks = { phrase: undefined, rows: [], uses: 0, writes: 0 };
 
-function addObject(parent, object, tag, names = data.texts) {
-  const name = add(parent, tag, "object", names[object]);
-  name.title = `Mark every access to ${data.texts[object]}`;
-  name.onclick = () => mark(object);
+function addObject(parent, phrase, tag, names = data.texts) {
+  const name = add(parent, tag, "object", names[phrase.object]);
+  name.title = `Mark every access to ${data.texts[phrase.object]}`;
+  name.onclick = () => mark(phrase);
+}
+
+// The phrase with which the thread of `row` last named that lock.
+function phraseOfLock(row, object) {
+  for (let earlier = row; earlier >= 0; earlier--)
+    if (rows.thread[earlier] === rows.thread[row] && phraseOf(earlier).object === object)
+      return phraseOf(earlier);
+  return { object };
 }
 
 function addPhrase(parent, row, tag, names) {
@@ -15,19 +23,20 @@ function addPhrase(parent, row, tag, names) {
   // A name may also begin a word of the verb, as "to" in "fails to lock to", so prefer the end.
   const at = text.endsWith(` ${name}`) ? text.length - name.length : start;
   parent.append(text.slice(0, at));
-  addObject(parent, object, tag, names);
+  addObject(parent, phraseOf(row), tag, names);
   parent.append(text.slice(at + name.length));
 }
 
-// The object that is marked already, or undefined, takes the marks away.
-function mark(object) {
-  Object.assign(marks, { object: object === marks.object ? undefined : object, uses: 0, writes: 0 });
+// Marks go by address, whatever the names. The memory that is marked already, or none, unmarks.
+function mark(wanted) {
+  const isSame = wanted?.address === marks.phrase?.address && wanted?.size === marks.phrase?.size;
+  Object.assign(marks, { phrase: isSame || !wanted?.size ? undefined : wanted, uses: 0, writes: 0 });
   const count = (phrase, times) => {
-    if (phrase.object !== marks.object) return;
+    if (!overlap(phrase, marks.phrase)) return;
     marks.uses += times;
     if (phrase.writes) marks.writes += times;
   };
-  marks.rows = marks.object === undefined ? [] : rowsWhere((row) => {
+  marks.rows = marks.phrase === undefined ? [] : rowsWhere((row) => {
     const before = marks.uses;
     forEachUse(row, count);
     return marks.uses > before;
@@ -36,12 +45,12 @@ function mark(object) {
 }
 
 function showMarks() {
-  byId("marks").hidden = marks.object === undefined;
-  if (marks.object === undefined) return;
+  byId("marks").hidden = marks.phrase === undefined;
+  if (marks.phrase === undefined) return;
   const hidden = marks.rows.filter((row) => !isShown(row)).length;
   const future = marks.rows.filter((row) => has(row, FUTURE)).length;
   const threads = new Set(marks.rows.map((row) => rows.thread[row])).size;
-  byId("marked").textContent = data.texts[marks.object];
+  byId("marked").textContent = data.texts[marks.phrase.object];
   byId("uses").textContent =
     `${counted(marks.uses, "access", "accesses")} by ${counted(threads, "thread")}` +
     (marks.writes ? `, ${counted(marks.writes, "write")}` : "") +

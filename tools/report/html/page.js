@@ -83,7 +83,7 @@ const keys = {
   n: () => goTo(neighbour(runStarts(), view.chosen, 1)),
   p: () => goTo(neighbour(runStarts(), view.chosen, -1)),
   f: () => goTo(neighbour(failures, view.chosen, 1)),
-  m: () => rowCount && mark(phraseOf(view.chosen).object),
+  m: () => rowCount && mark(phraseOf(view.chosen)),
   Escape: () => mark(undefined),
   "/": () => (byId("find").focus(), byId("find").select()),
 };

@@ -7,7 +7,8 @@ const rowCount = rows.flags.length;
 const MATTERS = 1, FAILURE = 2, FUTURE = 4, PREEMPTED = 8; // as enum rb_row_flag
 
 const has = (row, flag) => Boolean(rows.flags[row] & flag);
-const phraseOf = (row) => data.phrases[rows.what[row]]; // as struct rb_row_use, with its `text`
+const phraseOf = (row) => data.phrases[rows.what[row]]; // the `text` and `object` of an rb_row
+const overlap = (a, b) => a.address < b.address + b.size && b.address < a.address + a.size;
 const threadName = (row) => data.threads[rows.thread[row]];
 const stackOf = (row) => data.stacks[rows.stack[row]].map((frame) => data.frames[frame]);
 const placeOf = (row) => data.frames[data.stacks[rows.stack[row]][rows.frame[row]]]?.place ?? "";

@@ -27,14 +27,14 @@ function listNames(lead, names) {
 
 // In the words of write_gap in tools/report/columns.c.
 function describeGap(first, end) {
-  const causeObjects = new Set(causeRows.map((row) => phraseOf(row).object));
+  const causePhrases = data.cause.map((pair) => phraseOf(pair.first));
   const from = rows.thread[first - 1], to = rows.thread[end];
   const ofCause = new Set(), bystanders = new Set();
   let writes = 0, switches = 0;
   const countWrite = (phrase, times) => {
     if (!phrase.writes) return;
     writes += times;
-    if (causeObjects.has(phrase.object)) ofCause.add(data.texts[phrase.object]);
+    for (const cause of causePhrases) if (overlap(cause, phrase)) ofCause.add(data.texts[cause.object]);
   };
   for (let row = first; row < end; row++) {
     forEachUse(row, countWrite);

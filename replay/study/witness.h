@@ -1,0 +1,11 @@
+/* Other schedules that fail in the same way, against which a cause can be tested. */
+#ifndef RB_REPLAY_STUDY_WITNESS_H
+#define RB_REPLAY_STUDY_WITNESS_H
+
+#include "replay/trace/trace.h"
+
+/* Searches with fixed seeds: first at large, and then near the trace. Returns at most `wanted`
+ * plans (struct rb_full_plan) with a finding of the trace's kind and place. */
+GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted);
+
+#endif

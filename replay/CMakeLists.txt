@@ -11,9 +11,10 @@ add_library(racebench_replay STATIC
   session/channel.c session/execution.c session/folder.c session/reply.c session/request.c
   session/session.c
   study/action_log.c study/blame.c study/carry_over.c study/cause.c study/confirm.c study/conflict.c
-  study/experiment.c study/explain.c study/locks.c study/narrator.c study/needs.c study/rank.c
-  study/regroup.c study/relevance.c study/reproduce.c study/scene.c study/shrink.c
-  study/steer.c study/suspects.c study/swap.c study/timeline.c study/witness.c
+  study/consequence.c study/experiment.c study/explain.c study/locks.c study/narrator.c
+  study/needs.c study/rank.c study/regroup.c study/relevance.c study/reproduce.c study/scene.c
+  study/shrink.c study/steer.c study/suspects.c study/swap.c study/timeline.c study/trial.c
+  study/witness.c
   debug/debugger.c debug/gdb_script.c debug/rr.c
 )
 

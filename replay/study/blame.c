@@ -69,7 +69,9 @@ uint32_t rb_blamed_frame(const struct rb_explanation *explanation, uint32_t acti
     const struct rb_action_log *log = explanation->log;
     const struct rb_action_pair *pairs = (const void *)explanation->cause->pairs->data;
     size_t count = explanation->cause->pairs->len;
-    for (size_t i = 0; i < count && count <= 2 && explanation->finding->kind != RB_DATA_RACE; i++) {
+    enum rb_ground ground = explanation->cause->ground;
+    for (size_t i = 0;
+         i < count && count <= 2 && ground != RB_GROUND_RACE && ground != RB_GROUND_QUEUE; i++) {
         if (action != pairs[i].first && action != pairs[i].then)
             continue;
         if (count == 1 && action == pairs[0].then)

@@ -1,16 +1,13 @@
-/* Swaps each suspect pair of actions and sees whether the failure goes away. Every schedule that
- * passes on the way is kept as evidence of which orders are harmless. */
 #include "replay/study/cause.h"
 
+#include "replay/study/consequence.h"
 #include "replay/study/rank.h"
-#include "replay/study/steer.h"
-#include "replay/study/swap.h"
+#include "replay/study/trial.h"
 
 #include <string.h>
 
 enum {
     INSTANCES = 4,          /* of one pair of sites that are tried */
-    STEERINGS = 3,          /* of one swap. Each mends at least the first slip */
     CANDIDATES = 8,         /* pairs of lines that are tested on other schedules, */
     WITNESS_INSTANCES = 12, /* where nothing tells which instance is the one */
     SHUFFLES = 60,          /* enough to tell a rare order from a common one */
@@ -20,114 +17,20 @@ enum {
 };
 
 struct search {
-    struct rb_study *study;
+    struct rb_trials trials;
     const struct rb_action_log *log;
     const GArray *witnesses;
     struct rb_cause *cause;
-    GHashTable *passing_orders; /* order_of -> in how many passing schedules */
-    uint32_t passing;
     uint32_t failing_thread;
     bool unpreempted; /* the log has no preemption */
 };
 
-static void *order_of(const struct rb_action_log *log, const struct rb_action_pair *pair) {
-    uint64_t first = rb_action_at(log, pair->first)->site;
-    return GSIZE_TO_POINTER(
-        (first << 32 | rb_action_at(log, pair->then)->site) * RB_CONFLICT_DEPTH + pair->between);
-}
-
-static uint32_t count_up(GHashTable *counts, void *key) {
-    uint32_t count = GPOINTER_TO_UINT(g_hash_table_lookup(counts, key)) + 1;
-    g_hash_table_insert(counts, key, GUINT_TO_POINTER(count));
-    return count;
-}
-
-static bool ends_well(const struct rb_execution *execution) {
-    for (size_t i = 0; i < execution->findings->len; i++)
-        if (((const struct rb_finding *)execution->findings->pdata[i])->kind != RB_DATA_RACE)
-            return false;
-    return true;
-}
-
-static bool averts(struct rb_study *study, const struct rb_full_plan *plan) {
-    RB_OWNED(rb_execution) execution = rb_experiment(study, plan, 0);
-    return execution != NULL && execution->schedule.events <= RB_MAX_LOGGED_EVENTS &&
-           rb_execution_find(execution, study->finding) == NULL;
-}
-
-/* Frees `conflicts`. */
-static void count_orders(struct search *search, const struct rb_action_log *passing,
-                         GArray *conflicts, GHashTable *seen) {
-    for (size_t i = 0; i < conflicts->len; i++) {
-        void *order = order_of(passing, &g_array_index(conflicts, struct rb_action_pair, i));
-        if (g_hash_table_add(seen, order))
-            count_up(search->passing_orders, order);
-    }
-    g_array_unref(conflicts);
-}
-
-/* The log of another order, if that averts the finding; otherwise NULL. */
-static struct rb_action_log *try_order(struct search *search, const struct rb_full_plan *plan,
-                                       bool *clean) {
-    search->cause->orders += rb_study_can_go_on(search->study);
-    if (!averts(search->study, plan))
-        return NULL;
-    search->cause->averted++;
-    RB_OWNED(rb_execution) execution = rb_experiment(search->study, plan, RB_LOG_EVENTS);
-    if (execution == NULL)
-        return NULL;
-    struct rb_action_log *other = rb_log_new(execution);
-    *clean = ends_well(execution);
-    if (*clean) {
-        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        count_orders(search, other, rb_orders_between_threads(other), seen);
-        if (search->unpreempted)
-            count_orders(search, other, rb_find_conflicts(other, 1, true), seen);
-        search->passing++;
-    }
-    return other;
-}
-
 /* ---- Suspects ---- */
-
-/* Whether the finding stays away once all else is back in the order that the swap was to keep. */
-static bool holds_when_steered(struct search *search, const struct rb_action_log *log,
-                               struct rb_action_pair pair, const GArray *order,
-                               const struct rb_action_log *attempt, uint64_t tried) {
-    RB_OWNED(rb_action_log) latest = NULL;
-    for (unsigned round = 0; round < STEERINGS; round++) {
-        RB_OWNED(rb_full_plan) plan = rb_steer(log, order, latest != NULL ? latest : attempt);
-        if (rb_plan_hash(plan) == tried)
-            return true;
-        tried = rb_plan_hash(plan);
-        RB_OWNED(rb_execution) execution = rb_logged_experiment(search->study, plan);
-        if (execution == NULL)
-            return true;
-        rb_log_free(latest);
-        latest = rb_log_new(execution);
-        if (rb_execution_find(execution, search->study->finding) != NULL &&
-            rb_is_swapped(log, pair, latest))
-            return false;
-    }
-    return true;
-}
 
 static bool swap_averts(struct search *search, const struct rb_action_log *log,
                         struct rb_suspect *suspect) {
-    enum rb_swap_way last = suspect->races ? RB_SWAP_EARLY : RB_SWAP_EVERYONE;
-    uint64_t tried = 0;
-    for (enum rb_swap_way way = RB_SWAP_ALONE; way <= last; way++) {
-        g_autoptr(GArray) order = rb_swap(log, suspect->pair, way);
-        RB_OWNED(rb_full_plan) plan = rb_steer(log, order, NULL);
-        if (rb_plan_hash(plan) == tried)
-            continue;
-        tried = rb_plan_hash(plan);
-        RB_OWNED(rb_action_log) other = try_order(search, plan, &suspect->clean);
-        if (other != NULL && rb_is_swapped(log, suspect->pair, other) &&
-            holds_when_steered(search, log, suspect->pair, order, other, tried))
-            return true;
-    }
-    return false;
+    RB_OWNED(rb_action_log) other = rb_try_swap(&search->trials, log, suspect);
+    return other != NULL;
 }
 
 /* The suspects whose swap averts the finding. */
@@ -137,11 +40,11 @@ static GArray *try_suspects(struct search *search, const GPtrArray *findings) {
     bool settled = false; /* by a race, which no other suspect can outrank */
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     GArray *averting = g_array_new(false, false, sizeof(struct rb_suspect));
-    for (size_t i = 0; i < suspects->len && rb_study_can_go_on(search->study); i++) {
+    for (size_t i = 0; i < suspects->len && rb_study_can_go_on(search->trials.study); i++) {
         struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
         if (settled && !suspect->races)
             break;
-        if (count_up(tried, order_of(search->log, &suspect->pair)) <= INSTANCES &&
+        if (rb_count_up(tried, rb_order_of(search->log, &suspect->pair)) <= INSTANCES &&
             swap_averts(search, search->log, suspect)) {
             g_array_append_vals(averting, suspect, 1);
             settled |= suspect->races;
@@ -219,12 +122,33 @@ static uint32_t witnesses_with(const struct search *search, struct rb_action_pai
         g_autoptr(GArray) conflicts = rb_find_conflicts(log, 1, true);
         guint at = 0;
         while (at < conflicts->len &&
-               order_of(log, &g_array_index(conflicts, struct rb_action_pair, at)) !=
-                   order_of(search->log, &pair))
+               !rb_have_same_lines(search->log, pair, log,
+                                   g_array_index(conflicts, struct rb_action_pair, at)))
             at++;
         count += at < conflicts->len;
     }
     return count;
+}
+
+/* `averting` is sorted. A deadlock has no data to blame: there the queue's order is the fault. */
+static void look_past_queue(struct search *search, GArray *averting) {
+    enum rb_kind kind = search->trials.study->finding->kind;
+    struct rb_suspect *suspects = (void *)averting->data;
+    if (kind == RB_DEADLOCK || kind == RB_LIVELOCK || !rb_is_synchronisation(search->log, suspects))
+        return;
+    for (guint i = 0; i < MIN(averting->len, CANDIDATES); i++) {
+        RB_OWNED(rb_action_log) other = rb_try_swap(&search->trials, search->log, &suspects[i]);
+        struct rb_action_pair pair;
+        if (other == NULL || !suspects[i].clean || !rb_find_consequence(search->log, other, &pair))
+            continue;
+        uint32_t agreeing = witnesses_with(search, pair);
+        if (2 * agreeing < search->witnesses->len)
+            continue;
+        g_array_append_val(g_array_set_size(search->cause->pairs, 0), pair);
+        search->cause->ground = RB_GROUND_QUEUE;
+        search->cause->agreeing = agreeing;
+        return;
+    }
 }
 
 /* ---- The other experiments ---- */
@@ -232,8 +156,8 @@ static uint32_t witnesses_with(const struct search *search, struct rb_action_pai
 /* Where passing is rare, a failure with no preemption needs more shuffles to have anything to
  * compare with. */
 static bool wants_shuffle(const struct search *search, uint32_t made) {
-    bool lacks_evidence =
-        search->unpreempted && search->passing > 0 && search->passing < 2 * FEWEST_PASSING;
+    bool lacks_evidence = search->unpreempted && search->trials.passing > 0 &&
+                          search->trials.passing < 2 * FEWEST_PASSING;
     return made < SHUFFLES || (lacks_evidence && made < MOST_SHUFFLES);
 }
 
@@ -241,7 +165,8 @@ static void shuffle(struct search *search) {
     const struct rb_action_log *log = search->log;
     uint32_t threads = rb_log_threads(log);
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
-    for (uint32_t n = 0; wants_shuffle(search, n) && rb_study_can_go_on(search->study); n++) {
+    for (uint32_t n = 0; wants_shuffle(search, n) && rb_study_can_go_on(search->trials.study);
+         n++) {
         int32_t longest = 2 << (n % 5 * 2);
         uint64_t runs = MIN(MAX_RUNS, 8 + 4ULL * threads * log->actions->len / longest);
         RB_OWNED(rb_full_plan) plan = rb_log_empty_plan(log);
@@ -250,7 +175,7 @@ static void shuffle(struct search *search) {
             rb_plan_add_run(plan, thread, g_rand_int_range(random, 1, longest + 1), false);
         }
         bool clean = false;
-        rb_log_free(try_order(search, plan, &clean));
+        rb_log_free(rb_try_order(&search->trials, plan, &clean));
     }
 }
 
@@ -275,7 +200,7 @@ void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
         if (kind == RB_CHOICE_HASTE) /* the schedule might never end */
             continue;
         RB_OWNED(rb_full_plan) plan = without(log, RB_NO_ACTION, kind);
-        if (plan->choices->len < log->choices->len && averts(study, plan))
+        if (plan->choices->len < log->choices->len && rb_averts(study, plan))
             cause->choices |= 1U << kind;
     }
     for (uint32_t i = log->actions->len, tried = 0; i-- > 0 && tried < MAX_STALLS;) {
@@ -283,7 +208,7 @@ void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
             continue;
         tried++;
         RB_OWNED(rb_full_plan) plan = without(log, i, RB_CHOICE_COUNT);
-        if (averts(study, plan))
+        if (rb_averts(study, plan))
             g_array_prepend_val(cause->stalls, i);
     }
 }
@@ -293,13 +218,13 @@ void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
 static void find_own_write(struct search *search) {
     const struct rb_action_log *log = search->log;
     g_autoptr(GArray) conflicts = rb_find_conflicts(log, 1, true);
-    for (size_t i = 0; i < conflicts->len && search->passing >= FEWEST_PASSING; i++) {
+    for (size_t i = 0; i < conflicts->len && search->trials.passing >= FEWEST_PASSING; i++) {
         const struct rb_action_pair *pair = &g_array_index(conflicts, struct rb_action_pair, i);
         const struct rb_action *first = rb_action_at(log, pair->first);
         const struct rb_action *then = rb_action_at(log, pair->then);
         if (first->thread == then->thread && first->thread != search->failing_thread &&
             then->event != 0 && !then->writes &&
-            !g_hash_table_contains(search->passing_orders, order_of(log, pair))) {
+            !g_hash_table_contains(search->trials.passing_orders, rb_order_of(log, pair))) {
             g_array_append_val(search->cause->pairs, *pair);
             search->cause->ground = RB_GROUND_OWN_WRITE;
             search->cause->agreeing = witnesses_with(search, *pair);
@@ -312,25 +237,28 @@ void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
                    const struct rb_execution *failure, uint32_t failing_thread,
                    const GArray *witnesses, struct rb_cause *cause) {
     g_autoptr(GHashTable) passing_orders = g_hash_table_new(NULL, NULL);
-    struct search search = {.study = study,
+    struct search search = {.trials = {study, .passing_orders = passing_orders},
                             .log = log,
                             .witnesses = witnesses,
                             .cause = cause,
-                            .passing_orders = passing_orders,
                             .unpreempted = rb_plan_preemptions(failure->plan) == 0,
                             .failing_thread = failing_thread};
+    search.trials.counts_own_pairs = search.unpreempted;
     struct rb_budget for_witnesses = study->budget;
     cause->ground = RB_GROUND_SWAP;
-    cause->witnesses = witnesses->len;
-    shuffle(&search);
-    cause->thorough = rb_study_can_go_on(study);
+    cause->witnesses = witnesses != NULL ? witnesses->len : 0;
+    if (witnesses != NULL)
+        shuffle(&search);
+    cause->thorough = witnesses != NULL && rb_study_can_go_on(study);
     g_autoptr(GArray) averting = try_suspects(&search, failure->findings);
 
+    cause->orders = search.trials.orders;
+    cause->averted = search.trials.averted;
     bool telling = false;
     for (size_t i = 0; i < averting->len; i++) {
         struct rb_suspect *suspect = &g_array_index(averting, struct rb_suspect, i);
-        void *count = g_hash_table_lookup(passing_orders, order_of(log, &suspect->pair));
-        suspect->rarity = search.passing - GPOINTER_TO_UINT(count);
+        void *count = g_hash_table_lookup(passing_orders, rb_order_of(log, &suspect->pair));
+        suspect->rarity = search.trials.passing - GPOINTER_TO_UINT(count);
         telling |= count == NULL;
     }
     if (search.unpreempted && !telling)
@@ -338,9 +266,13 @@ void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
     if (cause->pairs->len > 0)
         return;
     study->budget = for_witnesses;
-    keep_shared(&search, averting);
+    if (witnesses != NULL)
+        keep_shared(&search, averting);
     rb_choose_pairs(log, averting, cause->pairs);
     cause->agreeing = support_of(cause->pairs, averting);
+    if (witnesses != NULL && averting->len > 0)
+        look_past_queue(&search, averting);
+    rb_prefer_interrupted_wait(log, cause->pairs);
 }
 
 bool rb_cause_is_sure(const struct rb_cause *cause) {

@@ -35,7 +35,7 @@ struct rb_witness {
 
 /* `log` is of `failure`, which shows the study's finding. The first fills in `stalls` and
  * `choices`, and the second the rest; it spends the study's budget on the log, and as much on
- * `witnesses`. */
+ * `witnesses`. With none, not even an empty array, it tries only the swaps. */
 void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
                       struct rb_cause *cause);
 void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,

@@ -119,6 +119,8 @@ static void add_pair(GArray *conflicts, uint32_t first, uint32_t then) {
 static void add_neighbours(const struct rb_action_log *log, uint32_t sending, GArray *conflicts) {
     g_autoptr(GHashTable) before = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) after = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) waiters = g_hash_table_new(NULL, NULL); /* that look for any signal */
+    g_hash_table_add(waiters, GUINT_TO_POINTER(rb_thread_at(log, sending)));
     g_hash_table_add(before, GUINT_TO_POINTER(rb_thread_at(log, sending)));
     g_hash_table_add(after, GUINT_TO_POINTER(rb_thread_at(log, sending)));
     for (uint32_t i = sending; i-- > 0;) {
@@ -133,6 +135,9 @@ static void add_neighbours(const struct rb_action_log *log, uint32_t sending, GA
     for (uint32_t i = sending; i < log->actions->len; i++)
         if (g_hash_table_add(after, GUINT_TO_POINTER(rb_thread_at(log, i))))
             add_pair(conflicts, sending, past_handler(log, i));
+        else if (rb_action_at(log, i)->address == RB_SIGNAL_OBJECT(0) &&
+                 g_hash_table_add(waiters, GUINT_TO_POINTER(rb_thread_at(log, i))))
+            add_pair(conflicts, sending, i);
 }
 
 void rb_add_interruptions(const struct rb_action_log *log, GArray *conflicts) {
@@ -143,4 +148,19 @@ void rb_add_interruptions(const struct rb_action_log *log, GArray *conflicts) {
             found++;
         }
     }
+}
+
+void rb_prefer_interrupted_wait(const struct rb_action_log *log, GArray *pairs) {
+    struct rb_action_pair *pair = (void *)pairs->data;
+    if (pairs->len != 1 || !rb_action_interrupts(rb_action_at(log, pair->then)))
+        return;
+    const struct rb_action *first = rb_action_at(log, pair->first);
+    if (first->preempted || rb_latest_action(log, pair->then, first->thread) != first)
+        return;
+    uint32_t next = pair->then;
+    while (next < log->actions->len && rb_thread_at(log, next) != first->thread)
+        next++;
+    if (next < log->actions->len && (rb_action_at(log, next)->op == RB_OP_WAKE ||
+                                     rb_action_begins_handler(rb_action_at(log, next))))
+        *pair = (struct rb_action_pair){pair->then, next, 0};
 }

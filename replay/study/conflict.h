@@ -21,4 +21,8 @@ GArray *rb_find_conflicts(const struct rb_action_log *log, uint32_t depth, bool 
  * threads between which it came. They share no object, and yet their order matters. */
 void rb_add_interruptions(const struct rb_action_log *log, GArray *conflicts);
 
+/* A wait is an event only as it ends. So where the one pair is a thread's last action before it
+ * blocked, and then a signal, this makes it the signal and the wait that it cuts short. */
+void rb_prefer_interrupted_wait(const struct rb_action_log *log, GArray *pairs);
+
 #endif

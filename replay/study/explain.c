@@ -76,9 +76,9 @@ static bool blame_cycle(struct rb_explanation *explanation) {
 
 /* Shrunk, since a schedule that has the fault twice is not averted by one swap. */
 static GPtrArray *other_scenes(const struct rb_trace *trace, struct rb_session *session,
-                               unsigned count) {
+                               bool *any_passed) {
     GPtrArray *scenes = g_ptr_array_new_with_free_func((GDestroyNotify)rb_explanation_free);
-    g_autoptr(GPtrArray) plans = count > 0 ? rb_find_witnesses(trace, count) : g_ptr_array_new();
+    g_autoptr(GPtrArray) plans = rb_find_witnesses(trace, WITNESSES, any_passed);
     for (guint i = 0; i < plans->len; i++) {
         struct rb_study study = {.session = session,
                                  .finding = trace->finding,
@@ -95,40 +95,52 @@ static GPtrArray *other_scenes(const struct rb_trace *trace, struct rb_session *
 }
 
 static void experiment(struct rb_explanation *explanation, struct rb_study *study,
-                       const GPtrArray *others) {
-    g_autoptr(GArray) witnesses = g_array_new(false, false, sizeof(struct rb_witness));
-    for (guint i = 0; i < others->len; i++) {
-        const struct rb_explanation *other = others->pdata[i];
-        g_array_append_vals(witnesses, &(struct rb_witness){other->log, other->failure->findings},
-                            1);
-    }
+                       const GArray *witnesses) {
     uint32_t before = explanation->before_failure;
     rb_find_cause(study, explanation->log, explanation->failure,
                   before > 0 ? rb_thread_at(explanation->log, before - 1) : 0, witnesses,
                   explanation->cause);
 }
 
+static void experiment_fully(struct rb_explanation *explanation, const struct rb_trace *trace,
+                             struct rb_study *study) {
+    bool any_passed = false;
+    g_autoptr(GPtrArray) others = other_scenes(trace, study->session, &any_passed);
+    g_autoptr(GArray) witnesses = g_array_new(false, false, sizeof(struct rb_witness));
+    for (guint i = 0; i < others->len; i++) {
+        const struct rb_explanation *other = others->pdata[i];
+        g_array_append_vals(witnesses, &(struct rb_witness){other->log, other->failure->findings},
+                            1);
+    }
+    experiment(explanation, study, witnesses);
+    /* The search makes other choices too, so its passes count only where those do not matter. */
+    explanation->cause->averted += any_passed && explanation->cause->choices == 0;
+}
+
 static void investigate(struct rb_explanation *explanation, const struct rb_trace *trace,
-                        struct rb_study *study, unsigned witnesses) {
+                        struct rb_study *study, bool is_quick) {
     if (explanation->finding->kind == RB_DATA_RACE) {
         rb_add_locks(explanation->failure, study->session, &study->error);
         blame_accesses(explanation);
         return;
     }
-    rb_try_surprises(study, explanation->log, explanation->cause);
+    if (!is_quick)
+        rb_try_surprises(study, explanation->log, explanation->cause);
     if (blame_free(explanation) || blame_cycle(explanation))
         return;
-    g_autoptr(GPtrArray) others = other_scenes(trace, study->session, witnesses);
-    experiment(explanation, study, others);
+    if (is_quick)
+        experiment(explanation, study, NULL);
+    else
+        experiment_fully(explanation, trace, study);
 }
 
 static struct rb_explanation *explain(const struct rb_trace *trace, struct rb_study *study,
-                                      unsigned witnesses, GError **error) {
+                                      bool is_quick, GError **error) {
     RB_OWNED(rb_explanation) explanation = rb_set_scene(study, trace->plan, error);
     if (explanation != NULL) {
         explanation->directory = rb_intern(trace->program->directory);
         if (explanation->finding != NULL)
-            investigate(explanation, trace, study, witnesses);
+            investigate(explanation, trace, study, is_quick);
     }
     return rb_study_end(study, explanation != NULL ? error : NULL) ? g_steal_pointer(&explanation)
                                                                    : NULL;
@@ -139,11 +151,11 @@ struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_sessio
                                   GError **error) {
     struct rb_study study = {session, trace->finding,
                              .budget = {.executions = 2000, .events = 40000000}};
-    return explain(trace, &study, WITNESSES, error);
+    return explain(trace, &study, false, error);
 }
 
 struct rb_explanation *rb_explain_quickly(const struct rb_trace *trace, struct rb_session *session,
                                           int64_t deadline_us) {
-    struct rb_study study = {session, trace->finding, .budget = {300, 4000000, deadline_us}};
-    return explain(trace, &study, 0, NULL);
+    struct rb_study study = {session, trace->finding, .budget = {150, 2000000, deadline_us}};
+    return explain(trace, &study, true, NULL);
 }

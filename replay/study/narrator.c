@@ -13,11 +13,12 @@ struct rb_narrator {
     GArray *names;
     struct rb_symbols *symbols;
     const char *directory;
-    GHashTable *threads;    /* number -> name */
-    GHashTable *paths;      /* a path's or a file's address -> name */
-    GHashTable *by_stack;   /* a stack and a use -> what the source calls the object */
-    GHashTable *by_address; /* the first such name of each address */
-    GTree *buffers;         /* address -> the rb_name_reply in force */
+    GHashTable *threads;  /* number -> name */
+    GHashTable *paths;    /* a path's or a file's address -> name */
+    GHashTable *by_stack; /* a stack and a use -> what the source calls the object */
+    GHashTable *lent;     /* lending_key -> the first such name */
+    GHashTable *unnamed;  /* an address -> its number */
+    GTree *buffers;       /* address -> the rb_name_reply in force */
     size_t next_name;
     const char *call; /* the name of the latest opaque call */
     uint32_t created;
@@ -74,7 +75,8 @@ struct rb_narrator *rb_narrator_new(GArray *names, struct rb_symbols *symbols,
                                      .threads = g_hash_table_new(NULL, NULL),
                                      .paths = g_hash_table_new(NULL, NULL),
                                      .by_stack = g_hash_table_new(NULL, NULL),
-                                     .by_address = g_hash_table_new(NULL, NULL),
+                                     .lent = g_hash_table_new(NULL, NULL),
+                                     .unnamed = g_hash_table_new(NULL, NULL),
                                      .buffers = g_tree_new(compare_pointers),
                                      .call = "a call"};
     for (size_t i = 0; i < names->len; i++) {
@@ -94,7 +96,8 @@ void rb_narrator_free(struct rb_narrator *narrator) {
     g_hash_table_unref(narrator->threads);
     g_hash_table_unref(narrator->paths);
     g_hash_table_unref(narrator->by_stack);
-    g_hash_table_unref(narrator->by_address);
+    g_hash_table_unref(narrator->lent);
+    g_hash_table_unref(narrator->unnamed);
     g_tree_unref(narrator->buffers);
     g_free(narrator);
 }
@@ -155,6 +158,15 @@ static const char *name_in_source(struct rb_narrator *narrator, const struct rb_
     return name;
 }
 
+/* A stack's bytes hold one variable after another, so a name is lent only within its function. A
+ * lock's is lent anywhere. */
+static void *lending_key(const struct rb_action *action) {
+    const struct rb_frame *frame = action->stack != NULL ? rb_stack_location(action->stack) : NULL;
+    uintptr_t function =
+        frame != NULL && action->op <= RB_OP_OPAQUE ? (uintptr_t)frame->function : 0;
+    return GSIZE_TO_POINTER(action->address ^ function << 24);
+}
+
 void rb_narrator_preview(struct rb_narrator *narrator, const struct rb_action_log *log) {
     for (guint i = log->actions->len; i-- > 0;) {
         const struct rb_action *action = rb_action_at(log, i);
@@ -162,17 +174,14 @@ void rb_narrator_preview(struct rb_narrator *narrator, const struct rb_action_lo
                                ? name_in_source(narrator, action)
                                : NULL;
         if (name != NULL)
-            g_hash_table_insert(narrator->by_address, GSIZE_TO_POINTER(action->address),
-                                (void *)name);
+            g_hash_table_insert(narrator->lent, lending_key(action), (void *)name);
     }
 }
 
 static const char *name_in_any_source(struct rb_narrator *narrator,
                                       const struct rb_action *action) {
     const char *name = action->op < RB_OP_COUNT ? name_in_source(narrator, action) : NULL;
-    return name != NULL
-               ? name
-               : g_hash_table_lookup(narrator->by_address, GSIZE_TO_POINTER(action->address));
+    return name != NULL ? name : g_hash_table_lookup(narrator->lent, lending_key(action));
 }
 
 static const char *name_of_buffer(const struct rb_narrator *narrator, uint64_t address) {
@@ -190,11 +199,18 @@ static const char *name_of_memory(struct rb_narrator *narrator, const struct rb_
     struct rb_global global;
     if (buffer == NULL && rb_symbols_global(narrator->symbols, action->address, &global))
         return rb_name_within(&global, use_of(action) <= RB_USE_WRITE ? action->size : 0);
-    const char *name =
-        buffer != NULL && action->op == RB_OP_OPAQUE ? NULL : name_in_any_source(narrator, action);
-    return name != NULL     ? name
-           : buffer != NULL ? buffer
-                            : rb_intern_printf("%#" PRIx64, action->address);
+    const char *name = action->op == RB_OP_OPAQUE ? buffer : NULL;
+    name = name != NULL ? name : name_in_any_source(narrator, action);
+    if (name != NULL || buffer != NULL)
+        return name != NULL ? name : buffer;
+    if (rb_symbols_is_constant(narrator->symbols, action->address))
+        return rb_intern("a constant");
+    void *key = GSIZE_TO_POINTER(action->address);
+    if (!g_hash_table_contains(narrator->unnamed, key))
+        g_hash_table_insert(narrator->unnamed, key,
+                            GUINT_TO_POINTER(g_hash_table_size(narrator->unnamed) + 1));
+    return rb_intern_printf("unnamed memory %u",
+                            GPOINTER_TO_UINT(g_hash_table_lookup(narrator->unnamed, key)));
 }
 
 const char *rb_name_object(struct rb_narrator *narrator, const struct rb_action *action) {

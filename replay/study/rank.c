@@ -6,13 +6,14 @@ enum { MAX_PAIRS = 4 };
 
 /* Each outweighs all that follow it. */
 enum merit {
-    RACES = 128,     /* nothing orders the two */
+    RACES = 256,     /* nothing orders the two */
+    IS_USERS = 128,  /* neither lies in a prebuilt library, or in racebench */
     CLEAN = 64,      /* see rb_suspect */
     PAYLOAD = 32,    /* it is data that threads hand over, not the queue that hands it over */
     READS = 16,      /* two writes may only be two uses of one scratch buffer */
     KERNELS = 8,     /* two opaque calls, whose buffers have names */
     NOT_LOCKING = 4, /* what a critical section does says more than entering it */
-    HAS_LINES = 2,   /* an optimiser leaves some accesses without one */
+    HAS_LINES = 2,   /* an optimiser leaves some accesses without a place of their own */
     DIRECT = 1       /* no other write lies between the two */
 };
 
@@ -46,14 +47,20 @@ static bool overwrites(const struct rb_action *action) {
 
 static bool has_line(const struct rb_action *action) {
     const struct rb_frame *frame = rb_stack_location(action->stack);
-    return frame != NULL && frame->line != 0;
+    return frame != NULL && frame->column != 0;
+}
+
+static bool is_users(const struct rb_action *action) {
+    const struct rb_frame *frame = rb_stack_location(action->stack);
+    return frame != NULL && frame->user;
 }
 
 static uint32_t merits(const struct ranking *ranking, const struct rb_suspect *suspect) {
     const struct rb_action *a = rb_action_at(ranking->log, suspect->pair.first);
     const struct rb_action *b = rb_action_at(ranking->log, suspect->pair.then);
     return ranking->wanted &
-           (RACES * suspect->races | CLEAN * suspect->clean |
+           (RACES * suspect->races | IS_USERS * (is_users(a) && is_users(b)) |
+            CLEAN * suspect->clean |
             PAYLOAD * (is_plain(a) && is_plain(b) && a->held == 0 && b->held == 0) |
             READS * !(overwrites(a) && overwrites(b)) |
             KERNELS * (a->op == RB_OP_OPAQUE && b->op == RB_OP_OPAQUE) |
@@ -159,6 +166,10 @@ static void account_for(const struct rb_action_log *log, uint32_t preempted, con
 static int earlier_first(const void *left, const void *right) {
     const struct rb_action_pair *a = left, *b = right;
     return (a->first > b->first) - (a->first < b->first);
+}
+
+bool rb_is_synchronisation(const struct rb_action_log *log, const struct rb_suspect *suspect) {
+    return merits(&(struct ranking){log, RACES | PAYLOAD}, suspect) == 0;
 }
 
 void rb_sort_averting(const struct rb_action_log *log, GArray *averting) {

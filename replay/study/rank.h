@@ -7,6 +7,9 @@
 /* Sets `races` from the log's `findings`, and puts the likeliest suspects first. */
 void rb_sort_suspects(const struct rb_action_log *log, const GPtrArray *findings, GArray *suspects);
 
+/* Whether its actions only pass data on, as locks, atomics and what locks guard do. */
+bool rb_is_synchronisation(const struct rb_action_log *log, const struct rb_suspect *suspect);
+
 /* Puts first those of the `averting` suspects that tell most. */
 void rb_sort_averting(const struct rb_action_log *log, GArray *averting);
 

@@ -55,22 +55,36 @@ static uint32_t resuming_point(const struct rb_action_log *log, struct rb_action
     return last;
 }
 
+/* The last action of the preemption during which `pair.then` runs, if its site runs again
+ * meanwhile; or RB_NO_ACTION. */
+static uint32_t end_of_preemption(const struct rb_action_log *log, struct rb_action_pair pair) {
+    uint32_t held = rb_thread_at(log, pair.first), end = pair.then, repeats = 0;
+    if (!rb_action_at(log, pair.first)->preempted ||
+        rb_latest_action(log, pair.then, held) != rb_action_at(log, pair.first))
+        return RB_NO_ACTION;
+    while (end + 1 < log->actions->len && rb_thread_at(log, end + 1) != held)
+        repeats += rb_action_at(log, ++end)->site == rb_action_at(log, pair.then)->site;
+    return repeats > 0 ? end : RB_NO_ACTION;
+}
+
 GArray *rb_swap(const struct rb_action_log *log, struct rb_action_pair pair, enum rb_swap_way way) {
     uint32_t held = rb_thread_at(log, pair.first);
     uint32_t runner = rb_thread_at(log, pair.then);
     uint32_t from = holding_point(log, pair);
     while (way == RB_SWAP_EARLY && from > 0 && rb_thread_at(log, from - 1) == held)
         from--;
-    uint32_t to = resuming_point(log, pair, from);
+    uint32_t to =
+        way == RB_SWAP_LATE ? end_of_preemption(log, pair) : resuming_point(log, pair, from);
+    if (to == RB_NO_ACTION)
+        return NULL;
+    uint32_t others_until = way == RB_SWAP_LATE ? to + 1 : way == RB_SWAP_EVERYONE ? pair.then : 0;
 
     GArray *order = g_array_sized_new(false, false, sizeof(uint32_t), log->actions->len);
     for (int late = 0; late <= 1; late++)
         for (uint32_t i = 0; i < log->actions->len; i++) {
             const struct rb_action *action = rb_action_at(log, i);
             bool goes_ahead =
-                action->thread == runner
-                    ? i <= to
-                    : way == RB_SWAP_EVERYONE && action->thread != held && i < pair.then;
+                action->thread == runner ? i <= to : action->thread != held && i < others_until;
             if (late != (i < from || goes_ahead))
                 g_array_append_val(order, i);
         }

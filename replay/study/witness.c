@@ -12,7 +12,7 @@ struct search {
     const struct rb_trace *trace;
     GPtrArray *plans;
     guint wanted;
-    uint64_t events;
+    bool any_passed;
 };
 
 static bool is_alike(const struct rb_finding *wanted, const struct rb_finding_reply *reply,
@@ -37,11 +37,10 @@ static void search_blocks(struct search *search, bool is_near) {
         rb_encode_block(rb_session_requests(session),
                         &(struct rb_block_request){.first_seed = (i + 1) << 32, .count = SEEDS});
     bool has_shown = false;
-    search->events = 0;
+    uint64_t events = 0;
     struct rb_reply reply;
     for (unsigned done = 0; done < BLOCKS && search->plans->len < search->wanted &&
-                            search->events < MOST_EVENTS &&
-                            rb_session_receive(session, &reply, NULL);) {
+                            events < MOST_EVENTS && rb_session_receive(session, &reply, NULL);) {
         const struct rb_finding_reply *finding = reply.body;
         if (reply.type == RB_REPLY_FINDING && finding->kind == RB_TIMEOUT)
             return;
@@ -50,18 +49,21 @@ static void search_blocks(struct search *search, bool is_near) {
         if (reply.type == RB_REPLY_PLAN && has_shown)
             g_ptr_array_add(search->plans, rb_plan_decode(reply.body));
         if (reply.type == RB_REPLY_SCHEDULE) {
-            search->events += ((const struct rb_schedule_reply *)reply.body)->events;
+            events += ((const struct rb_schedule_reply *)reply.body)->events;
+            search->any_passed |=
+                ((const struct rb_schedule_reply *)reply.body)->finding_count == 0;
             has_shown = false;
         }
         done += reply.type == RB_REPLY_DONE;
     }
 }
 
-GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted) {
+GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted, bool *any_passed) {
     struct search search = {trace, g_ptr_array_new_with_free_func((GDestroyNotify)rb_plan_free),
                             .wanted = wanted};
     search_blocks(&search, false);
     if (search.plans->len < wanted)
         search_blocks(&search, true);
+    *any_passed = search.any_passed;
     return search.plans;
 }

@@ -5,7 +5,8 @@
 #include "replay/trace/trace.h"
 
 /* Searches with fixed seeds: first at large, and then near the trace. Returns at most `wanted`
- * plans (struct rb_full_plan) with a finding of the trace's kind and place. */
-GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted);
+ * plans (struct rb_full_plan) with a finding of the trace's kind and place. `any_passed` is set if
+ * some schedule had no finding. */
+GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted, bool *any_passed);
 
 #endif

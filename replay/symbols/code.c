@@ -9,6 +9,7 @@ struct rb_code {
     Elf *elf;
     GArray *segments; /* GElf_Phdr: those that are loaded */
     GArray *functions;
+    uint64_t own_start, own_end;
     GHashTable *addresses; /* a symbol -> its address */
     GHashTable *callees;   /* the address of a function, or of an import's slot -> its symbol */
 };
@@ -58,6 +59,8 @@ static void drop_own_functions(struct rb_code *code) {
     bool has_tsan = rb_code_defines(code, "__interceptor_malloc");
     uint64_t start = address_of(code, has_tsan ? "_start" : "rb_code_start");
     uint64_t end = address_of(code, "rb_code_end");
+    code->own_start = start;
+    code->own_end = end;
     /* An executable's local symbols may have been discarded. */
     if (end == 0 && rb_code_defines(code, "__tsan_read4"))
         end = UINT64_MAX;
@@ -96,10 +99,11 @@ const struct rb_code *rb_code_get(const char *path) {
     code = g_new(struct rb_code, 1);
     int fd = open(path, O_RDONLY | O_CLOEXEC);
     elf_version(EV_CURRENT);
-    *code = (struct rb_code){
-        elf_begin(fd, ELF_C_READ_MMAP, NULL), g_array_new(FALSE, FALSE, sizeof(GElf_Phdr)),
-        g_array_new(FALSE, FALSE, sizeof(struct rb_function)),
-        g_hash_table_new(g_str_hash, g_str_equal), g_hash_table_new(NULL, NULL)};
+    *code = (struct rb_code){.elf = elf_begin(fd, ELF_C_READ_MMAP, NULL),
+                             .segments = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr)),
+                             .functions = g_array_new(FALSE, FALSE, sizeof(struct rb_function)),
+                             .addresses = g_hash_table_new(g_str_hash, g_str_equal),
+                             .callees = g_hash_table_new(NULL, NULL)};
     read_file(code);
     close(fd);
     g_hash_table_insert(opened, g_strdup(path), code);
@@ -112,6 +116,10 @@ const GArray *rb_code_functions(const struct rb_code *code) {
 
 bool rb_code_defines(const struct rb_code *code, const char *symbol) {
     return g_hash_table_contains(code->addresses, symbol);
+}
+
+bool rb_code_is_own(const struct rb_code *code, uint64_t address) {
+    return address >= code->own_start && address < code->own_end;
 }
 
 static const GElf_Phdr *segment_at(const struct rb_code *code, uint64_t address) {

@@ -22,6 +22,9 @@ const GArray *rb_code_functions(const struct rb_code *code);
 /* For symbols that begin with "_" or "rb_". */
 bool rb_code_defines(const struct rb_code *code, const char *symbol);
 
+/* Whether the address lies in racebench's own code, or ThreadSanitizer's. */
+bool rb_code_is_own(const struct rb_code *code, uint64_t address);
+
 /* NULL unless the file holds all these bytes. */
 const uint8_t *rb_code_bytes(const struct rb_code *code, uint64_t address, uint64_t size);
 bool rb_code_is_writable(const struct rb_code *code, uint64_t address);

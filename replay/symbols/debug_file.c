@@ -1,6 +1,7 @@
 #include "replay/symbols/debug_file.h"
 
 #include "replay/base/text.h"
+#include "replay/symbols/code.h"
 #include "replay/symbols/members.h"
 #include "replay/symbols/source.h"
 
@@ -27,6 +28,7 @@ struct symbol {
 };
 
 struct rb_debug_file {
+    const char *path;
     const char *name;
     bool instrumented;
     Dwfl *session;
@@ -58,6 +60,7 @@ struct rb_debug_file *rb_debug_file_get(const char *path, bool instrumented) {
 
     file = g_new0(struct rb_debug_file, 1);
     g_autofree char *name = g_path_get_basename(path);
+    file->path = rb_intern(path);
     file->name = intern_text(name);
     file->instrumented = instrumented;
     file->functions = g_hash_table_new(NULL, NULL);
@@ -291,6 +294,9 @@ const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t addre
     if (unit != NULL)
         add_source_frames(file, unit, symbol, &frame, stack);
     rb_stack_add(stack, &frame);
+    for (guint i = 0; i < stack->len && file->instrumented; i++)
+        ((struct rb_frame *)stack->pdata[i])->user &=
+            !rb_code_is_own(rb_code_get(file->path), address);
     g_hash_table_insert(file->frames, GUINT_TO_POINTER(address), stack);
     return stack;
 }

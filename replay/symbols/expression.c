@@ -223,7 +223,24 @@ static struct span member_at(const struct line *line, int name, struct rb_use us
     return span;
 }
 
+/* clang gives the copy of a structure the column of its source. Returns that of its '=', or -1. */
+static int assignment_of_copy(const struct line *line, int at) {
+    bool is_literal = is_one_of(line, at, " ( { ");
+    int first = is_name(line, at) ? operand_ending_at(line, at).first : at;
+    int last = is_literal ? at : operand_beginning_at(line, at).last;
+    first -= is_one_of(line, first - 1, " * ");
+    if (is_one_of(line, at, " { ") && is_one_of(line, at - 1, " ) "))
+        first = partner(line, at - 1);
+    bool is_call = is_one_of(line, last, " ) ");
+    return is_one_of(line, first - 1, " = ") &&
+                   (is_literal || (!is_call && is_one_of(line, last + 1, " ; ")))
+               ? first - 1
+               : -1;
+}
+
 static const char *name_at(const struct line *line, int at, struct rb_use use) {
+    if (use.kind == RB_USE_WRITE && assignment_of_copy(line, at) >= 0)
+        at = assignment_of_copy(line, at);
     if (is_one_of(line, at, " -> . ") && is_name(line, at + 1))
         at++;
     if (is_one_of(line, at, " ( ") && is_name(line, at - 1))

@@ -106,7 +106,7 @@ const struct rb_frame *rb_symbols_location(struct rb_symbols *symbols, rb_site s
     return rb_stack_location(frames_at(symbols, site));
 }
 
-bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_global *global) {
+static const struct module *module_below(const struct rb_symbols *symbols, uint64_t address) {
     const struct module *nearest = NULL;
     for (guint i = 0; i < symbols->modules->len; i++) {
         const struct module *module = module_at(symbols, i);
@@ -114,6 +114,18 @@ bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_g
             (nearest == NULL || module->about.load_bias > nearest->about.load_bias))
             nearest = module;
     }
+    return nearest;
+}
+
+bool rb_symbols_is_constant(struct rb_symbols *symbols, uint64_t address) {
+    const struct module *nearest = module_below(symbols, address);
+    const struct rb_code *code = nearest != NULL ? rb_code_get(nearest->path) : NULL;
+    return code != NULL && rb_code_bytes(code, address - nearest->about.load_bias, 1) != NULL &&
+           !rb_code_is_writable(code, address - nearest->about.load_bias);
+}
+
+bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_global *global) {
+    const struct module *nearest = module_below(symbols, address);
     return address != 0 && nearest != NULL &&
            rb_debug_file_global(file_of(nearest), address - nearest->about.load_bias, global);
 }

@@ -42,6 +42,9 @@ const char *rb_name_within(const struct rb_global *global, uint64_t size);
 /* Whether a global or static variable lies at `address`. */
 bool rb_symbols_global(struct rb_symbols *symbols, uint64_t address, struct rb_global *global);
 
+/* Whether it is read-only data of a file, such as a string literal. */
+bool rb_symbols_is_constant(struct rb_symbols *symbols, uint64_t address);
+
 /* The build ids of the executable and of the instrumented libraries, joined by '+'. The caller
  * frees it. */
 char *rb_symbols_build_id(struct rb_symbols *symbols);

@@ -17,16 +17,19 @@ static void add_place(GPtrArray *places, const struct rb_action_log *log, uint32
         rb_texts_insert(places, place);
 }
 
-/* Empty if it cannot be found quickly. */
-static GPtrArray *cause_of(const char *path, gint64 deadline_us) {
+/* Empty if it cannot be found quickly. `session` is opened when it is first needed. */
+static GPtrArray *cause_of(const char *path, struct rb_session **session, gint64 deadline_us) {
     GPtrArray *places = rb_texts_new();
     RB_OWNED(rb_trace) trace = rb_trace_load(path, NULL);
-    if (trace == NULL || rb_plan_events(trace->plan) > LONGEST_SCHEDULE)
+    if (trace == NULL || trace->is_cut || rb_plan_events(trace->plan) > LONGEST_SCHEDULE)
         return places;
     struct rb_config config = rb_trace_config(trace);
-    RB_OWNED(rb_session) session = rb_session_open(trace->program, &config, NULL);
+    if (*session == NULL)
+        *session = rb_session_open(trace->program, &config, NULL);
     RB_OWNED(rb_explanation)
-    explanation = session != NULL ? rb_explain_quickly(trace, session, deadline_us) : NULL;
+    explanation = *session != NULL ? rb_explain_quickly(trace, *session, deadline_us) : NULL;
+    if (explanation == NULL)
+        g_clear_pointer(session, rb_session_free);
     for (guint i = 0; explanation != NULL && i < explanation->cause->pairs->len; i++) {
         struct rb_action_pair pair =
             g_array_index(explanation->cause->pairs, struct rb_action_pair, i);
@@ -40,6 +43,7 @@ void rb_relate_findings(struct rb_report *report, const struct rb_search *search
     if (rb_report_finding_count(report) < 2 && report->shards < 2)
         return;
     gint64 deadline_us = search->deadline_us != 0 ? g_get_monotonic_time() + TIME_US : 0;
+    RB_OWNED(rb_session) session = NULL;
     for (guint i = 0, count = 0; i < report->entries->len && count < MOST_FINDINGS; i++) {
         struct rb_entry *entry = report->entries->pdata[i];
         if (entry->verdict != RB_REPORTED || entry->caveat != NULL ||
@@ -49,6 +53,6 @@ void rb_relate_findings(struct rb_report *report, const struct rb_search *search
         if (rb_interrupted() || (deadline_us != 0 && g_get_monotonic_time() >= deadline_us))
             return;
         if (entry->finding->cause == NULL)
-            entry->finding->cause = cause_of(entry->trace, deadline_us);
+            entry->finding->cause = cause_of(entry->trace, &session, deadline_us);
     }
 }

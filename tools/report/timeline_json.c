@@ -6,10 +6,13 @@ static json_t *place_to_json(const struct rb_frame *frame) {
 }
 
 static json_t *row_to_json(const struct rb_timeline *timeline, const struct rb_row *row) {
-    return json_pack("{so so so so so sb}", "event",
+    return json_pack("{so so so so so so sb}", "event",
                      row->event != 0 ? json_integer(row->event) : json_null(), "thread",
                      rb_json_text(timeline->threads->pdata[row->thread]), "what",
-                     rb_json_text(row->what), "location", place_to_json(rb_row_frame(row)), "locks",
+                     rb_json_text(row->what), "address",
+                     row->size > 0 && row->address < RB_THREAD_OBJECT(0) ? rb_json_hex(row->address)
+                                                                         : json_null(),
+                     "location", place_to_json(rb_row_frame(row)), "locks",
                      rb_json_texts(row->locks), "preempted", (row->flags & RB_ROW_PREEMPTED) != 0);
 }
 

@@ -19,6 +19,7 @@ enum {
 struct search {
     struct rb_trials trials;
     const struct rb_action_log *log;
+    const GPtrArray *findings; /* of the log */
     const GArray *witnesses;
     struct rb_cause *cause;
     uint32_t failing_thread;
@@ -34,9 +35,9 @@ static bool swap_averts(struct search *search, const struct rb_action_log *log,
 }
 
 /* The suspects whose swap averts the finding. */
-static GArray *try_suspects(struct search *search, const GPtrArray *findings) {
+static GArray *try_suspects(struct search *search) {
     g_autoptr(GArray) suspects = rb_find_suspects(search->log);
-    rb_sort_suspects(search->log, findings, suspects);
+    rb_sort_suspects(search->log, search->findings, suspects);
     bool settled = false; /* by a race, which no other suspect can outrank */
     g_autoptr(GHashTable) tried = g_hash_table_new(NULL, NULL);
     GArray *averting = g_array_new(false, false, sizeof(struct rb_suspect));
@@ -139,7 +140,9 @@ static void look_past_queue(struct search *search, GArray *averting) {
     for (guint i = 0; i < MIN(averting->len, CANDIDATES); i++) {
         RB_OWNED(rb_action_log) other = rb_try_swap(&search->trials, search->log, &suspects[i]);
         struct rb_action_pair pair;
-        if (other == NULL || !suspects[i].clean || !rb_find_consequence(search->log, other, &pair))
+        if (other == NULL || !suspects[i].clean ||
+            !rb_find_consequence(search->log, other, suspects[i].pair.then, &pair) ||
+            rb_pair_races(search->log, search->findings, pair))
             continue;
         uint32_t agreeing = witnesses_with(search, pair);
         if (2 * agreeing < search->witnesses->len)
@@ -239,6 +242,7 @@ void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
     g_autoptr(GHashTable) passing_orders = g_hash_table_new(NULL, NULL);
     struct search search = {.trials = {study, .passing_orders = passing_orders},
                             .log = log,
+                            .findings = failure->findings,
                             .witnesses = witnesses,
                             .cause = cause,
                             .unpreempted = rb_plan_preemptions(failure->plan) == 0,
@@ -250,7 +254,7 @@ void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
     if (witnesses != NULL)
         shuffle(&search);
     cause->thorough = witnesses != NULL && rb_study_can_go_on(study);
-    g_autoptr(GArray) averting = try_suspects(&search, failure->findings);
+    g_autoptr(GArray) averting = try_suspects(&search);
 
     cause->orders = search.trials.orders;
     cause->averted = search.trials.averted;

@@ -61,7 +61,7 @@ static GHashTable *count_sites(const struct rb_action_log *log) {
 
 /* A read in code that seldom runs is of one job, and not of the machinery that all jobs share. */
 bool rb_find_consequence(const struct rb_action_log *log, const struct rb_action_log *passing,
-                         struct rb_action_pair *found) {
+                         uint32_t swapped, struct rb_action_pair *found) {
     g_autoptr(GArray) conflicts = rb_find_conflicts(log, 1, true);
     g_autoptr(GHashTable) own = index_accesses(log);
     g_autoptr(GHashTable) others = index_accesses(passing);
@@ -71,7 +71,7 @@ bool rb_find_consequence(const struct rb_action_log *log, const struct rb_action
         struct rb_action_pair pair = g_array_index(conflicts, struct rb_action_pair, i);
         const struct rb_action *read = rb_action_at(log, pair.then);
         size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(counts, GUINT_TO_POINTER(read->site)));
-        if (read->writes || count >= fewest)
+        if (pair.first <= swapped || read->writes || count >= fewest)
             continue;
         uint32_t first = counterpart(log, pair.first, own, others);
         if (first != RB_NO_ACTION && counterpart(log, pair.then, own, others) < first) {

@@ -5,9 +5,9 @@
 
 #include "replay/study/conflict.h"
 
-/* Finds a write and a read of it, outside any lock, that come in the other order in `passing`. The
- * jobs may be on other threads there, or both on one. */
+/* Finds a write and a read of it, after the action `swapped` and outside any lock, that come in the
+ * other order in `passing`. The jobs may be on other threads there, or both on one. */
 bool rb_find_consequence(const struct rb_action_log *log, const struct rb_action_log *passing,
-                         struct rb_action_pair *found);
+                         uint32_t swapped, struct rb_action_pair *found);
 
 #endif

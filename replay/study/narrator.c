@@ -184,25 +184,26 @@ static const char *name_in_any_source(struct rb_narrator *narrator,
     return name != NULL ? name : g_hash_table_lookup(narrator->lent, lending_key(action));
 }
 
-static const char *name_of_buffer(const struct rb_narrator *narrator, uint64_t address) {
+static const struct rb_name_reply *buffer_at(const struct rb_narrator *narrator, uint64_t address) {
     GTreeNode *after = g_tree_upper_bound(narrator->buffers, GSIZE_TO_POINTER(address));
     GTreeNode *node = after ? g_tree_node_previous(after) : g_tree_node_last(narrator->buffers);
     const struct rb_name_reply *buffer = node != NULL ? g_tree_node_value(node) : NULL;
-    return buffer != NULL && address - buffer->address < buffer->size
-               ? with_offset(buffer->name, address - buffer->address)
-               : NULL;
+    return buffer != NULL && address - buffer->address < buffer->size ? buffer : NULL;
 }
 
-/* A global's name says which instance it is, and so comes before the source's. */
+/* A global's name says which instance it is, and so comes before the source's. The program's own
+ * name for a buffer does too, unless the source can name the part of it. */
 static const char *name_of_memory(struct rb_narrator *narrator, const struct rb_action *action) {
-    const char *buffer = name_of_buffer(narrator, action->address);
+    const struct rb_name_reply *buffer = buffer_at(narrator, action->address);
     struct rb_global global;
     if (buffer == NULL && rb_symbols_global(narrator->symbols, action->address, &global))
         return rb_name_within(&global, use_of(action) <= RB_USE_WRITE ? action->size : 0);
-    const char *name = action->op == RB_OP_OPAQUE ? buffer : NULL;
-    name = name != NULL ? name : name_in_any_source(narrator, action);
-    if (name != NULL || buffer != NULL)
-        return name != NULL ? name : buffer;
+    const char *name = name_in_any_source(narrator, action);
+    if (buffer != NULL &&
+        (name == NULL || action->op == RB_OP_OPAQUE || action->size == buffer->size))
+        return with_offset(buffer->name, action->address - buffer->address);
+    if (name != NULL)
+        return name;
     if (rb_symbols_is_constant(narrator->symbols, action->address))
         return rb_intern("a constant");
     void *key = GSIZE_TO_POINTER(action->address);

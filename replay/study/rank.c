@@ -37,6 +37,16 @@ static GHashTable *racing_sites(const GPtrArray *findings) {
     return races;
 }
 
+static void *sites_of(const struct rb_action_log *log, struct rb_action_pair pair) {
+    return both_sites(rb_action_at(log, pair.first)->site, rb_action_at(log, pair.then)->site);
+}
+
+bool rb_pair_races(const struct rb_action_log *log, const GPtrArray *findings,
+                   struct rb_action_pair pair) {
+    g_autoptr(GHashTable) races = racing_sites(findings);
+    return g_hash_table_contains(races, sites_of(log, pair));
+}
+
 static bool is_plain(const struct rb_action *action) {
     return action->op <= RB_OP_FREE || action->op == RB_OP_OPAQUE;
 }
@@ -79,9 +89,7 @@ void rb_sort_suspects(const struct rb_action_log *log, const GPtrArray *findings
     g_autoptr(GHashTable) races = racing_sites(findings);
     for (size_t i = 0; i < suspects->len; i++) {
         struct rb_suspect *suspect = &g_array_index(suspects, struct rb_suspect, i);
-        suspect->races =
-            g_hash_table_contains(races, both_sites(rb_action_at(log, suspect->pair.first)->site,
-                                                    rb_action_at(log, suspect->pair.then)->site));
+        suspect->races = g_hash_table_contains(races, sites_of(log, suspect->pair));
     }
     g_array_sort_with_data(suspects, likeliest_first, &(struct ranking){log, RACES | KERNELS});
 }

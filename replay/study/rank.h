@@ -4,6 +4,10 @@
 
 #include "replay/study/suspects.h"
 
+/* Whether the log's `findings` have a race at its two sites. */
+bool rb_pair_races(const struct rb_action_log *log, const GPtrArray *findings,
+                   struct rb_action_pair pair);
+
 /* Sets `races` from the log's `findings`, and puts the likeliest suspects first. */
 void rb_sort_suspects(const struct rb_action_log *log, const GPtrArray *findings, GArray *suspects);
 

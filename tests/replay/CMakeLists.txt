@@ -6,7 +6,7 @@ if(RACEBENCH_SCENARIOS)
 endif()
 
 rb_test(replay_base SOURCES base/remove_tree.c base/text.c LIBRARIES test_support)
-rb_test(replay_symbols SOURCES symbols/frames.c LIBRARIES test_support)
+rb_test(replay_symbols SOURCES symbols/expression.c symbols/frames.c LIBRARIES test_support)
 rb_test(replay_trace SOURCES trace/released.c trace/suppressions.c trace/trace.c
         LIBRARIES test_failure)
 rb_test(replay_session SOURCES session/reply.c LIBRARIES racebench_replay)

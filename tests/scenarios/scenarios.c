@@ -74,7 +74,12 @@ Test(scenarios, both_inferences_and_the_forward_pass_find_the_subgraph_gone) {
     find(report, "data-race", "fused_op_infer/bug.c");
     find(report, "assertion", "graph->shapes");
     find(report, "assertion", "graph->dtypes");
-    find(report, "assertion", "graph/fused.c");
+    const json_t *empty = find(report, "assertion", "graph/fused.c");
+    const json_t *race = find(report, "data-race", "graph/fused.c:3");
+    rb_test_contains(rb_test_text(race, "locking"), "generate holds fused->lock");
+    cr_expect_eq(rb_test_number(empty, "group"), rb_test_number(race, "group"));
+    for (size_t i = 0; i < rb_test_length(report, "findings"); i++)
+        cr_expect_leq(rb_test_number(report, rb_test_format("findings.%zu.group", i)), 3);
 }
 
 Test(scenarios, a_padded_concat_overflows_in_every_schedule) {

@@ -7,8 +7,8 @@ add_custom_command(OUTPUT ${subject}
 add_custom_target(command_subject DEPENDS ${subject})
 
 rb_test(command
-        SOURCES browser.c distinct_count.c faults.c formats.c gaps.c html.c run.c scenario.c shards.c
-                suppressions.c usage.c world.c
+        SOURCES browser.c distinct_count.c faults.c findings.c formats.c gaps.c html.c run.c
+                scenario.c shards.c suppressions.c usage.c world.c
         LIBRARIES test_support racebench_report)
 target_compile_definitions(test_command PRIVATE SUBJECT="${subject}")
 add_dependencies(test_command command_subject)

@@ -1,6 +1,7 @@
 #include "tools/explore/merge.h"
 
 #include "replay/base/text.h"
+#include "tools/explore/relate.h"
 #include "tools/report/json.h"
 
 #include <string.h>
@@ -204,6 +205,7 @@ static GPtrArray *join_reports(const struct shard *shards, guint count) {
         whole->shard = whole->shards = 0;
         for (guint j = 1; j < count; j++)
             absorb(whole, shards[j].reports->pdata[i]);
+        rb_drop_needless_cause(whole);
     }
     return reports;
 }

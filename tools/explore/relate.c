@@ -39,6 +39,14 @@ static GPtrArray *cause_of(const char *path, struct rb_session **session, gint64
     return places;
 }
 
+void rb_drop_needless_cause(struct rb_report *report) {
+    for (guint i = 0; i < report->entries->len && rb_report_finding_count(report) < 2; i++) {
+        struct rb_entry *entry = report->entries->pdata[i];
+        if (entry->finding != NULL)
+            g_clear_pointer(&entry->finding->cause, g_ptr_array_unref);
+    }
+}
+
 void rb_relate_findings(struct rb_report *report, const struct rb_search *search) {
     if (rb_report_finding_count(report) < 2 && report->shards < 2)
         return;

@@ -8,4 +8,7 @@
  * lone finding needs none, unless it is a shard's. */
 void rb_relate_findings(struct rb_report *report, const struct rb_search *search);
 
+/* Makes merged shards say what one run would. */
+void rb_drop_needless_cause(struct rb_report *report);
+
 #endif

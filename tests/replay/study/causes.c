@@ -40,7 +40,9 @@ static const json_t *explain_case(const char *name, const char *kind) {
 CASE(a_lost_update_is_a_read_before_a_write, "pthread/lost_update.c", "assertion", 11, 16)
 CASE(a_deadlock_is_a_lock_before_a_wait_for_it, "pthread/lock_order.c", "deadlock", 18, 19)
 CASE(a_lost_wakeup_is_a_signal_before_its_wait, "pthread/lost_wakeup.c", "deadlock", 28, 13)
-CASE(an_eviction_comes_before_the_reference, "pthread/evicted_entry.c", "use-after-free", 50, 32)
+CASE(a_use_after_free_is_the_free_and_the_use, "pthread/evicted_entry.c", "use-after-free", 19, 32)
+CASE(a_race_that_only_lies_in_the_window_is_not_blamed, "reports/two_bugs.c", "assertion", 13, 15)
+CASE(a_signal_cuts_a_wait_short, "signals/eintr_as_timeout.c", "assertion", 27, 18)
 CASE(a_race_is_its_two_accesses, "pthread/fence_publish.c", "data-race", 23, 15)
 CASE(shared_scratch_is_overwritten, "pthread/shared_scratch.c", "assertion", 17, 22)
 CASE(an_increment_is_split, "pthread/unlocked_counter.c", "assertion", 13, 13)
@@ -112,12 +114,35 @@ Test(causes, a_write_that_never_ran_can_be_blamed) {
     expect_line(explanation, WORDS("events.1.stack"), "c11_lazy_table.c:22");
 }
 
-/* The missing check is no event, so the cause is the push that gets in before the conversion. */
-Test(causes, the_next_layer_is_pushed_before_the_conversion) {
+Test(causes, the_late_conversion_is_named_and_not_the_queue) {
     const json_t *explanation =
         explain(trace_of_scenario("ndarray_layout", "upstream-fix", "wrong-result"));
-    expect_line(explanation, ON_A_STACK,
-                place_of("scenarios/ndarray_layout/scenario.c", "rb_apply_into(next_layer"));
+    expect_line(explanation, WORDS("then"),
+                place_of("scenarios/ndarray_layout/upstream-fix.c", "if (chunk->stored.layout"));
+    rb_test_contains(rb_test_text(explanation, "cause.0.text"), "reads chunk->stored.layout");
+    cr_assert_eq(rb_test_length(explanation, "cause"), 1);
+}
+
+/* Unsteered, a swap of the waits at start-up averts nearly every trace. */
+Test(causes, a_swap_that_only_disturbs_the_schedule_is_not_the_cause) {
+    const char *program = build_case("reports/two_queues.cpp", NULL);
+    for (const char *const *seed = WORDS("1", "1001", "2001"); *seed != NULL; seed++) {
+        const json_t *report = REPORT(1, "run", "--fail-fast", "--first-seed", *seed, program);
+        const json_t *explanation = REPORT(0, "explain", rb_test_text(report, "findings.0.trace"));
+        for (const char *const *end = WORDS("first", "then"); *end != NULL; end++)
+            expect_line(explanation, WORDS(*end),
+                        place_of("tests/programs/reports/two_queues.cpp", ".next++"));
+        cr_assert(rb_test_flag(explanation, "sure"));
+    }
+}
+
+/* Its two paths are one file, which no log shows. */
+Test(causes, weak_evidence_is_called_unsure) {
+    const char *program = build_case("files/removed_behind_link.c", NULL);
+    const char *trace =
+        rb_test_text(REPORT(1, "run", "--private", "--fail-fast", program), "findings.0.trace");
+    cr_assert_not(rb_test_flag(REPORT(0, "explain", trace), "sure"));
+    rb_test_contains(RACEBENCH(0, "explain", trace)->out, "unsure");
 }
 
 Test(causes, two_workers_run_one_primitive) {

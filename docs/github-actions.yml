@@ -9,6 +9,7 @@ on:
 
 permissions:
   contents: read
+  security-events: write
 
 jobs:
   explore:
@@ -34,7 +35,13 @@ jobs:
       - name: Explore them, with new seeds in each run
         run: >
           racebench test build-race --time 10m --first-seed $((GITHUB_RUN_NUMBER * 1000000 + 1))
-          --junit racebench.xml
+          --junit racebench.xml --sarif racebench.sarif
+
+      - name: Show the findings on their lines
+        if: always() && hashFiles('racebench.sarif') != ''
+        uses: github/codeql-action/upload-sarif@v3
+        with:
+          sarif_file: racebench.sarif
 
       - name: Keep the traces, and the programs that replay them
         if: failure()

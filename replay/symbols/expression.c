@@ -243,7 +243,10 @@ static const char *name_at(const struct line *line, int at, struct rb_use use) {
         at = assignment_of_copy(line, at);
     if (is_one_of(line, at, " -> . ") && is_name(line, at + 1))
         at++;
-    if (is_one_of(line, at, " ( ") && is_name(line, at - 1))
+    if (is_one_of(line, at, " ) } ] ") &&
+        use.is_within) /* gcc's, for a constructor or an operator */
+        at = partner(line, at);
+    if (is_one_of(line, at, " ( { ") && is_name(line, at - 1))
         at--;
     if (is_name(line, at))
         return is_one_of(line, at + 1, " ( { ") ? name_in_call(line, at, use)

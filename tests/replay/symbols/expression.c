@@ -49,6 +49,8 @@ Test(expression, the_operand_at_the_column_is_the_name) {
         {"@assert(op->rows == 3);", READ(4), "op->rows"},
         {"@pthread_mutex_lock(&accounts[i].lock);", WITHIN(LOCK), "accounts[i].lock"},
         {"std::lock_guard<std::mutex> @held(queues[q].m);", WITHIN(LOCK), "queues[q].m"},
+        {"std::scoped_lock held{conn->lock@};", WITHIN(LOCK), "conn->lock"},
+        {"by_key[k@] = v;", WITHIN(WRITE), "by_key[k]"},
         {"@pthread_cond_wait(&q->filled, &q->lock);", WITHIN(LOCK), "q->lock"},
         {"@pthread_cond_wait(&q->filled, &q->lock);", WITHIN(OTHER), "q->filled"},
         {"@close(ends[0]);", WITHIN(OTHER), "ends[0]"},

@@ -139,15 +139,16 @@ static bool observe(struct rb_explanation *explanation, const struct rb_full_pla
 
 struct rb_explanation *rb_set_scene(struct rb_study *study, const struct rb_full_plan *plan,
                                     GError **error) {
-    RB_OWNED(rb_explanation) explanation = g_new(struct rb_explanation, 1);
+    struct rb_explanation *explanation = g_new(struct rb_explanation, 1);
     *explanation =
         (struct rb_explanation){.party_actions = g_array_new(false, false, sizeof(uint32_t)),
                                 .cause = rb_cause_new(),
                                 .symbols = rb_symbols_ref(rb_session_symbols(study->session))};
-    return observe(explanation, plan, study, error) &&
-                   (explanation->finding == NULL || add_failure(explanation, study, error))
-               ? g_steal_pointer(&explanation)
-               : NULL;
+    if (observe(explanation, plan, study, error) &&
+        (explanation->finding == NULL || add_failure(explanation, study, error)))
+        return explanation;
+    rb_explanation_free(explanation);
+    return NULL;
 }
 
 void rb_explanation_free(struct rb_explanation *explanation) {

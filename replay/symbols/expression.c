@@ -271,11 +271,11 @@ static const char *name_at(const struct line *line, int at, struct rb_use use) {
 const char *rb_expression_at(const char *text, uint32_t column, struct rb_use use) {
     if (text == NULL || column == 0 || column > strlen(text))
         return NULL;
-    g_autofree struct line *line = g_new(struct line, 1);
-    split(text, line);
-    for (int at = 0; at < line->count; at++)
-        if (line->tokens[at].text == text + column - 1)
-            return name_at(line, at, use);
+    struct line line = {.count = 0};
+    split(text, &line);
+    for (int at = 0; at < line.count; at++)
+        if (line.tokens[at].text == text + column - 1)
+            return name_at(&line, at, use);
     return NULL;
 }
 

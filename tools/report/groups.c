@@ -173,7 +173,7 @@ static int plainest_first(const void *left, const void *right) {
 }
 
 GPtrArray *rb_report_groups(const struct rb_report *report, bool singly) {
-    g_autofree struct member *members = g_new(struct member, report->entries->len);
+    struct member *members = g_new(struct member, report->entries->len);
     guint count = 0;
     for (guint i = 0; i < report->entries->len; i++) {
         const struct rb_entry *entry = report->entries->pdata[i];
@@ -188,13 +188,15 @@ GPtrArray *rb_report_groups(const struct rb_report *report, bool singly) {
         count++;
     }
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    g_autofree GPtrArray **by_root = g_new0(GPtrArray *, count);
+    GPtrArray **by_root = g_new0(GPtrArray *, count);
     for (guint i = 0; i < count; i++) {
         guint root = root_of(members, i);
         if (by_root[root] == NULL)
             g_ptr_array_add(groups, by_root[root] = g_ptr_array_new());
         g_ptr_array_add(by_root[root], (void *)members[i].entry);
     }
+    g_free(by_root);
+    g_free(members);
     for (guint i = 0; i < groups->len; i++)
         g_ptr_array_sort(groups->pdata[i], most_telling_first);
     g_ptr_array_sort(groups, plainest_first);

@@ -139,7 +139,7 @@ bool rb_lanes_are_busy(const struct rb_lanes *lanes) {
 
 bool rb_lanes_wait(struct rb_lanes *lanes, struct rb_grant *grant, struct rb_report **report) {
     unsigned count = lanes->search->jobs;
-    g_autofree struct pollfd *fds = g_new(struct pollfd, count);
+    struct pollfd *fds = g_newa(struct pollfd, count);
     for (unsigned i = 0; i < count; i++)
         fds[i] = (struct pollfd){lanes->each[i].is_busy ? lanes->each[i].socket : -1, POLLIN, 0};
     poll(fds, count, WAIT_MILLISECONDS);

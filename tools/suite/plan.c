@@ -198,8 +198,8 @@ static bool find_commands(const char *const *command, struct planner *planner, G
 
 struct rb_suite_plan *rb_plan_suite(const char *const *command,
                                     const struct rb_selection *selection, GError **error) {
-    RB_OWNED(rb_suite_plan) plan = g_new(struct rb_suite_plan, 1);
-    *plan = (struct rb_suite_plan){rb_tests_new(), rb_fixtures_new()};
+    RB_OWNED(rb_suite_plan)
+    plan = g_memdup2(&(struct rb_suite_plan){rb_tests_new(), rb_fixtures_new()}, sizeof *plan);
     g_autoptr(GHashTable) executables =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_executable);
     g_autoptr(GHashTable) name_counts =

@@ -41,9 +41,9 @@ static void wait_by_sleeping(void) {
 }
 
 int main(int argc, char **argv) {
-    const char *job = argv[1];
+    const char *job = argv[1], *seen = getenv("SEEN");
     if (strcmp(job, "alone") == 0)
-        return argc > 2 ? atoi(argv[2]) : 0;
+        return argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0;
     if (strcmp(job, "long") == 0)
         work_in_two_threads(argv[2]);
     if (strcmp(job, "sleeps") == 0)
@@ -55,6 +55,6 @@ int main(int argc, char **argv) {
     if (strcmp(job, "creates") == 0)
         assert(fopen(argv[2], "wx"));
     if (strcmp(job, "sees") == 0)
-        assert(getenv("SEEN") && strcmp(getenv("SEEN"), argv[2]) == 0 && !getenv("UNSEEN"));
+        assert(seen && strcmp(seen, argv[2]) == 0 && !getenv("UNSEEN"));
     assert(count_twice(strcmp(job, "loses") == 0 ? load_then_store : fetch_add) == 2);
 }

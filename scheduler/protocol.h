@@ -317,6 +317,19 @@ struct rb_done_reply {
  * A cancellation is number 32, and a wait for a child is RB_OP_WAKE on SIGCHLD's. */
 #define RB_SIGNAL_OBJECT(number) (UINT64_C(7) << 60 | (number))
 
+/* What an OpenMP team's members share. A team goes by the thread that is its member 1. */
+enum rb_team_part {
+    RB_TEAM_START, /* RB_OP_SIGNAL begins a region or ends the workers, and RB_OP_WAKE hears that */
+    RB_TEAM_BARRIER, /* RB_OP_WAIT arrives, at a byte that is the member's own */
+    RB_TEAM_TASKS,   /* RB_OP_SIGNAL makes one, RB_OP_UPDATE takes one and RB_OP_OTHER ends one;
+                        RB_OP_WAKE ends a wait for them, or at the barrier */
+    RB_TEAM_WORK,    /* RB_OP_UPDATE asks for a chunk, a section or a `single` */
+    RB_TEAM_ORDER /* RB_OP_WAKE follows an earlier iteration, and RB_OP_SIGNAL lets a later go on */
+};
+enum { RB_TEAM_PART_SHIFT = 48 };
+#define RB_TEAM_OBJECT(part, thread)                                                               \
+    (UINT64_C(8) << 60 | (uint64_t)(part) << RB_TEAM_PART_SHIFT | (uint64_t)(thread) << 16)
+
 enum rb_event_flag {
     RB_EVENT_WRITES = 1,
     RB_EVENT_FAILED = 2 /* a try, timed wait or compare-and-swap that did not succeed */

@@ -49,3 +49,55 @@ __asm__(".text\n"
         "    jmp *%r11\n"
         "    .cfi_endproc\n"
         ".size rb_detour, . - rb_detour\n");
+
+__asm__(".text\n"
+        ".globl rb_call_with\n"
+        ".hidden rb_call_with\n"
+        ".type rb_call_with, @function\n"
+        "rb_call_with:\n"
+        "    .cfi_startproc\n"
+        "    push %rbp\n"
+        "    .cfi_def_cfa_offset 16\n"
+        "    .cfi_offset %rbp, -16\n"
+        "    mov %rsp, %rbp\n"
+        "    .cfi_def_cfa_register %rbp\n"
+        "    mov %rdi, %r11\n"
+        "    mov %rdx, %rax\n"
+        "    cmp $6, %rsi\n"
+        "    jbe 2f\n"
+        "    test $1, %sil\n" /* The stack must stay aligned to 16 bytes. */
+        "    jz 1f\n"
+        "    push %rax\n"
+        "1:  dec %rsi\n"
+        "    push (%rax, %rsi, 8)\n"
+        "    cmp $6, %rsi\n"
+        "    ja 1b\n"
+        "2:  mov (%rax), %rdi\n"
+        "    mov 8(%rax), %rsi\n"
+        "    mov 16(%rax), %rdx\n"
+        "    mov 24(%rax), %rcx\n"
+        "    mov 32(%rax), %r8\n"
+        "    mov 40(%rax), %r9\n"
+        "    call *%r11\n"
+        "    leave\n"
+        "    .cfi_def_cfa %rsp, 8\n"
+        "    ret\n"
+        "    .cfi_endproc\n"
+        ".size rb_call_with, . - rb_call_with\n");
+
+static void write_branch(void *function, uintptr_t target, uint8_t through_r11) {
+    struct __attribute__((packed)) {
+        uint8_t move_to_r11[2];
+        uint32_t target;
+        uint8_t branch[3];
+    } code = {{0x41, 0xbb}, (uint32_t)target, {0x41, 0xff, through_r11}};
+    __builtin_memcpy(function, &code, sizeof code);
+}
+
+void rb_write_jump(void *function, uintptr_t target) {
+    write_branch(function, target, 0xe3);
+}
+
+void rb_write_call(void *function, uintptr_t target) {
+    write_branch(function, target, 0xd3);
+}

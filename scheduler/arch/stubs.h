@@ -21,16 +21,14 @@ void rb_detour(void);
 void rb_signal_return(void);
 extern const char rb_own_calls_end[];
 
-/* Overwrites the start of a function with a jump to `target`, which lies in the low 4 GiB. No
- * function that makes a system call is shorter than that jump. */
-static inline void rb_write_jump(void *function, uintptr_t target) {
-    struct __attribute__((packed)) {
-        uint8_t move_to_r11[2];
-        uint32_t target;
-        uint8_t jump_to_r11[3];
-    } code = {{0x41, 0xbb}, (uint32_t)target, {0x41, 0xff, 0xe3}};
-    __builtin_memcpy(function, &code, sizeof code);
-}
+/* Overwrites the start of a function with a jump to `target`, or a call of it, which lies in the
+ * low 4 GiB. That takes 9 bytes: no function that makes a system call is shorter, and any other is
+ * padded to 16. */
+void rb_write_jump(void *function, uintptr_t target);
+void rb_write_call(void *function, uintptr_t target);
+
+/* Calls a function that takes `count` pointers. It reads 6 from `arguments` at least. */
+void rb_call_with(void *function, size_t count, void *const *arguments);
 
 /* Whether a relocation of this type fills a word through which a file calls a function. */
 #define RB_IS_CALL_SLOT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)

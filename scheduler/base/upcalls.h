@@ -39,6 +39,9 @@ void rb_catch_up(void);
  * thread go on. Returns whether one did. */
 bool rb_await_outside(uint64_t nanoseconds);
 
+/* Ends and joins the threads that have been the other members of this one's teams. */
+void rb_end_openmp_workers(struct rb_thread *self);
+
 /* ---- Of worker/ ---- */
 
 void rb_module_loaded(struct rb_module *module);

@@ -50,12 +50,14 @@ enum rb_side_record {
     RB_SIDE_FIBER,           /* of the program's own, by its handle */
     RB_SIDE_ASSEMBLY,        /* of 8 bytes, some of which inline assembly may use as an atomic */
     RB_SIDE_OTHER_PROCESSES, /* through which one thread may hear of another */
-    RB_SIDE_EXIT_HANDLERS
+    RB_SIDE_EXIT_HANDLERS,
+    RB_SIDE_ITERATION, /* of an OpenMP doacross loop, by a hash */
+    RB_SIDE_DEPENDENCE /* of an OpenMP task's children on an address, likewise */
 };
 
 /* Their addresses lie above those of protocol.h. */
 static inline struct rb_object *rb_side_object(enum rb_side_record record, uint64_t key) {
-    return rb_object_at(key ^ (UINT64_C(0x80) + record) << 56);
+    return rb_object_at(key ^ (UINT64_C(0x90) + record) << 56);
 }
 
 void rb_objects_forget(void);

@@ -152,6 +152,7 @@ struct rb_life {
     uint32_t id;      /* its number among the threads of all the schedule's processes */
     bool left_behind; /* it lives on in the parent of this process */
     bool detached;
+    bool is_idle;      /* openmp/pool.c sets it: between regions a worker is no part of any hang */
     bool has_contexts; /* it has switched stacks; jump.c and the annotations of fibers set it */
     bool retired;      /* it has finished, and has been joined or detached */
     rb_site create_site;

@@ -91,6 +91,9 @@ void rb_check_opaque_call(unsigned depth);
 void rb_release(struct rb_thread *self, struct rb_object *object);
 void rb_acquire(struct rb_thread *self, struct rb_object *object);
 
+/* `order` is one of the __ATOMIC_ constants. ThreadSanitizer follows no fences. */
+void rb_order_fence(struct rb_thread *self, int order);
+
 /* The object is made anew, and orders nothing of its past. */
 void rb_order_reset(struct rb_object *object);
 

@@ -76,6 +76,38 @@ void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(const char *
     seal(elf, PROT_READ);
 }
 
+/* The table has no size but in its hash table, whose chains list the exports and mark their ends.
+ */
+void rb_visit_exports(const struct rb_elf *elf, void (*visit)(const char *, void *)) {
+    const ElfW(Sym) *symbols = dynamic_pointer(elf, DT_SYMTAB);
+    const char *names = dynamic_pointer(elf, DT_STRTAB);
+    const struct {
+        uint32_t bucket_count, first_symbol, filter_words, shift;
+        uint64_t filter[];
+    } *table = dynamic_pointer(elf, DT_GNU_HASH);
+    if (!table)
+        return;
+    const uint32_t *buckets = (const uint32_t *)(table->filter + table->filter_words);
+    const uint32_t *chains = buckets + table->bucket_count - table->first_symbol;
+    for (uint32_t bucket = 0; bucket < table->bucket_count; bucket++)
+        for (uint32_t i = buckets[bucket]; i; i = chains[i] & 1 ? 0 : i + 1)
+            if (ELF64_ST_TYPE(symbols[i].st_info) == STT_FUNC && symbols[i].st_shndx != SHN_UNDEF)
+                visit(names + symbols[i].st_name, (void *)(elf->bias + symbols[i].st_value));
+}
+
+static long protect_code(const struct rb_elf *elf, int protection) {
+    uintptr_t start = rb_round_down(elf->code.start, RB_PAGE);
+    return rb_syscall(SYS_mprotect, start, elf->code.end - start, protection);
+}
+
+bool rb_unseal_code(const struct rb_elf *elf) {
+    return protect_code(elf, PROT_READ | PROT_WRITE | PROT_EXEC) == 0;
+}
+
+void rb_seal_code(const struct rb_elf *elf) {
+    protect_code(elf, PROT_READ | PROT_EXEC);
+}
+
 struct rb_elf rb_read_elf(const struct dl_phdr_info *file) {
     struct rb_elf elf = {.bias = file->dlpi_addr};
     for (size_t i = 0; i < file->dlpi_phnum; i++) {

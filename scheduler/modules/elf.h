@@ -25,6 +25,13 @@ bool rb_imports(const struct rb_elf *elf, const char *name);
  * calls to the result. */
 void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(const char *, void *));
 
+/* Calls `visit(name, function)` for each function that it exports. */
+void rb_visit_exports(const struct rb_elf *elf, void (*visit)(const char *, void *));
+
+/* Makes its code writable, unless the system forbids that; and then not again. */
+bool rb_unseal_code(const struct rb_elf *elf);
+void rb_seal_code(const struct rb_elf *elf);
+
 /* Calls its destructor functions. */
 void rb_elf_finish(const struct rb_elf *elf);
 

@@ -20,7 +20,8 @@ static bool is_in_cycle(const struct rb_thread *thread) {
 }
 
 static bool is_live(const struct rb_thread *thread) {
-    return thread->next.state != RB_THREAD_FINISHED && thread != rb_threads.kernel;
+    bool is_idle = thread == rb_threads.kernel || thread->life.is_idle;
+    return thread->next.state != RB_THREAD_FINISHED && !is_idle;
 }
 
 /* A join only passes on somebody else's wait. */

@@ -5,6 +5,7 @@
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/family.h"
 #include "scheduler/intercept/hooks/redirect.h"
+#include "scheduler/intercept/openmp/entry.h"
 
 #include <fcntl.h>
 
@@ -14,7 +15,7 @@ static bool makes_futex_calls(const struct rb_elf *elf) {
                   RB_FUTEX_ARGUMENT_CODE, sizeof RB_FUTEX_ARGUMENT_CODE - 1);
 }
 
-static void announce(const struct rb_module *module) {
+static void announce(const struct rb_module *module, bool has_own_threads) {
     const struct rb_elf *elf = &module->elf;
     const char *path = module->path;
     char executable[RB_PATH_SIZE] = "";
@@ -34,8 +35,8 @@ static void announce(const struct rb_module *module) {
         .instrumented = !rb_is_prebuilt(module->first_site),
         /* One that has locks of its own, such as Abseil, calls the futex through syscall(). */
         .uses_threads =
-            !module->is_cxx_library && (rb_imports(elf, "pthread_create") ||
-                                        rb_imports(elf, "thrd_create") || makes_futex_calls(elf)),
+            has_own_threads && (rb_imports(elf, "pthread_create") ||
+                                rb_imports(elf, "thrd_create") || makes_futex_calls(elf)),
     };
     rb_reply_with(RB_REPLY_MODULE, &reply, sizeof reply, path, strlen(path) + 1);
 }
@@ -57,19 +58,14 @@ void rb_module_loaded(struct rb_module *module) {
     /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
     module->is_cxx_library = is_prebuilt && strstr(module->name, "c++");
     module->is_c_library = strncmp(module->name, "libc.so", strlen("libc.so")) == 0;
-    module->may_be_pool = is_prebuilt && !module->is_cxx_library &&
-                          rb_imports(elf, "pthread_create") && makes_futex_calls(elf);
-    announce(module);
+    bool is_openmp = rb_is_controlled() && rb_take_over_openmp(module);
+    bool has_own_threads = !module->is_cxx_library && !is_openmp;
+    module->may_be_pool = is_prebuilt && has_own_threads && rb_imports(elf, "pthread_create") &&
+                          makes_futex_calls(elf);
+    announce(module, has_own_threads);
     rb_redirect_calls(module);
     check_storage(module);
     rb_detector_check_module(module);
-    if (!is_prebuilt && rb_is_controlled() &&
-        (rb_imports(elf, "GOMP_parallel") || rb_imports(elf, "__kmpc_fork")))
-        rb_warn_of(
-            "openmp",
-            "%s has OpenMP parallel regions; each runs on one thread, so no race inside one is "
-            "found",
-            module->name);
 }
 
 void rb_module_unloaded(const struct rb_module *module) {

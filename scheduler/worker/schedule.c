@@ -127,6 +127,8 @@ void rb_take_snapshot(void) {
         return;
     if (rb_process.after_snapshot)
         rb_refuse("rb_snapshot was called twice; call it once");
+    if (rb_self)
+        rb_end_openmp_workers(rb_self);
     struct rb_thread *self = rb_hide();
     if (self)
         forget_prologue(self);

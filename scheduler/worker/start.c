@@ -61,11 +61,8 @@ static const struct rb_carrier *choose_carrier(void) {
     return fibers ? &rb_fiber_carrier : &rb_baton_carrier;
 }
 
-static void take_control(char **environment) {
+static void take_control(void) {
     rb_check_sync_layouts();
-    /* libgomp makes its futex calls in line, where they cannot be scheduled. */
-    swap_variable(environment, "OMP_THREAD_LIMIT", "OMP_THREAD_LIMIT=1");
-    swap_variable(environment, "RACEBENCH", "OMP_THREAD_LIMIT=1");
     rb_threads_init(rb_detector_carrier() ?: choose_carrier());
     rb_runnable_init();
     rb_clock_init();
@@ -80,9 +77,10 @@ static void take_control(char **environment) {
 
 /* Returns false if neither the command nor one of its schedules has started this program. */
 static bool connect_to_command(char **environment) {
-    const char *joins = swap_variable(environment, RB_JOIN_VARIABLE, "RACEBENCH=1");
-    const char *requests = swap_variable(environment, RB_REQUESTS_VARIABLE, "RACEBENCH=1");
-    const char *replies = swap_variable(environment, RB_REPLIES_VARIABLE, "RACEBENCH_RUNNING=1");
+    static const char running[] = "RACEBENCH_RUNNING=1";
+    const char *joins = swap_variable(environment, RB_JOIN_VARIABLE, running);
+    const char *requests = swap_variable(environment, RB_REQUESTS_VARIABLE, running);
+    const char *replies = swap_variable(environment, RB_REPLIES_VARIABLE, running);
     if (joins) {
         char *address;
         rb_own_member = (uint32_t)strtoul(joins, &address, 10);
@@ -107,7 +105,7 @@ static void set_up(int argc RB_UNUSED, char **argv RB_UNUSED, char **environment
     rb_coverage_init();
     rb_findings_init();
     if (strcmp(rb_config.strategy, "threads") != 0)
-        take_control(environment);
+        take_control();
     if (rb_own_member) {
         rb_announce_start();
         rb_arrive();

@@ -119,6 +119,7 @@ void rb_order_reset(struct rb_object *object) {
 
 /* The carrier's pthread_create orders the two. */
 RB_NO_EFFECT(rb_order_start)
+RB_NO_EFFECT(rb_order_fence)
 
 void rb_order_end(struct rb_thread *self) {
     rb_release(self, self->object);

@@ -9,7 +9,6 @@
 #include <fcntl.h>
 #include <linux/futex.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/time.h>
 
@@ -117,11 +116,6 @@ static void await_lock(atomic_int *word) {
 }
 REPLACE(__lll_lock_wait_private, await_lock)
 
-static long protect(struct rb_extent code, int protection) {
-    uintptr_t start = rb_round_down(code.start, RB_PAGE);
-    return rb_syscall(SYS_mprotect, start, code.end - start, protection);
-}
-
 void rb_patch_c_library(void) {
     /* Or putc and its kin would take no lock until a real thread has started. */
     void (*enable_locks)(void) = (void (*)(void))dlsym(RTLD_DEFAULT, "_IO_enable_locks");
@@ -130,7 +124,7 @@ void rb_patch_c_library(void) {
     const struct rb_module *library =
         rb_module_holding((uintptr_t)dlsym(RTLD_DEFAULT, "gnu_get_libc_version"));
     struct rb_extent code = library->elf.code;
-    if (protect(code, PROT_READ | PROT_WRITE | PROT_EXEC) < 0)
+    if (!rb_unseal_code(&library->elf))
         rb_refuse("this system forbids changes to the C library's code in memory, so racebench "
                   "cannot see its calls on files");
     for (const struct patch *patch = patches; patch < patches_end; patch++) {
@@ -138,6 +132,6 @@ void rb_patch_c_library(void) {
         if ((uintptr_t)function >= code.start && (uintptr_t)function < code.end)
             rb_write_jump(function, (uintptr_t)patch->ours);
     }
-    protect(code, PROT_READ | PROT_EXEC);
+    rb_seal_code(&library->elf);
     dlerror();
 }

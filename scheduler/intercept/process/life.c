@@ -73,6 +73,7 @@ static void finish(void *thread) {
         exit(0); /* It is the only thread of a child process. */
     self->cancellation.disabled = true;
     rb_run_thread_destructors();
+    rb_end_openmp_workers(self);
     if (rb_live_program_threads() == 1)
         rb_exit_program(0, self->next.entry);
 

@@ -105,7 +105,7 @@ RB_INTERCEPTOR int pthread_getcpuclockid(pthread_t handle, clockid_t *clock) {
 }
 
 /* Hidden code, such as a library's constructor, sees the same clock but makes no event. */
-static struct timespec now(clockid_t clock, uintptr_t caller) {
+struct timespec rb_read_clock(clockid_t clock, uintptr_t caller) {
     static uint64_t hidden_reads;
     if (rb_self)
         read_clock(rb_self, rb_site_at(caller));
@@ -125,7 +125,7 @@ static void note_result(const struct rb_system_call *call, long result, size_t s
 long rb_clock_gettime(const struct rb_system_call *call) {
     if (!is_clock((clockid_t)call->a[0]))
         return -EINVAL;
-    struct timespec time = now((clockid_t)call->a[0], call->caller);
+    struct timespec time = rb_read_clock((clockid_t)call->a[0], call->caller);
     note_result(call, call->a[1], sizeof time);
     *(struct timespec *)call->a[1] = time;
     return 0;
@@ -143,12 +143,12 @@ long rb_clock_getres(const struct rb_system_call *call) {
 RB_INTERCEPTOR int timespec_get(struct timespec *result, int base) {
     if (!rb_is_controlled() || base != TIME_UTC)
         return RB_REAL(timespec_get)(result, base);
-    *result = now(CLOCK_REALTIME, RB_CALLER_ADDRESS);
+    *result = rb_read_clock(CLOCK_REALTIME, RB_CALLER_ADDRESS);
     return base;
 }
 
 long rb_gettimeofday(const struct rb_system_call *call) {
-    struct timespec time = now(CLOCK_REALTIME, call->caller);
+    struct timespec time = rb_read_clock(CLOCK_REALTIME, call->caller);
     note_result(call, call->a[0], sizeof(struct timeval));
     if (call->a[0])
         TIMESPEC_TO_TIMEVAL((struct timeval *)call->a[0], &time);
@@ -158,7 +158,7 @@ long rb_gettimeofday(const struct rb_system_call *call) {
 }
 
 long rb_time_in_seconds(const struct rb_system_call *call) {
-    time_t seconds = now(CLOCK_REALTIME, call->caller).tv_sec;
+    time_t seconds = rb_read_clock(CLOCK_REALTIME, call->caller).tv_sec;
     note_result(call, call->a[0], sizeof seconds);
     if (call->a[0])
         *(time_t *)call->a[0] = seconds;
@@ -168,14 +168,14 @@ long rb_time_in_seconds(const struct rb_system_call *call) {
 RB_INTERCEPTOR clock_t clock(void) {
     if (!rb_is_controlled())
         return RB_REAL(clock)();
-    struct timespec time = now(CLOCK_PROCESS_CPUTIME_ID, RB_CALLER_ADDRESS);
+    struct timespec time = rb_read_clock(CLOCK_PROCESS_CPUTIME_ID, RB_CALLER_ADDRESS);
     return (clock_t)(rb_nanoseconds(&time) / (SECOND / CLOCKS_PER_SEC));
 }
 
 /* Only the process's own time is kept, and all of it is the user's. */
 long rb_times(const struct rb_system_call *call) {
     enum { TICK = SECOND / 100 };
-    struct timespec time = now(CLOCK_MONOTONIC, call->caller);
+    struct timespec time = rb_read_clock(CLOCK_MONOTONIC, call->caller);
     note_result(call, call->a[0], sizeof(struct tms));
     if (call->a[0])
         *(struct tms *)call->a[0] =

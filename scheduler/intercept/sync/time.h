@@ -9,6 +9,9 @@
 /* Returns 0, or EINTR with the rest of the sleep in `left`, which may be NULL. */
 int rb_sleep_until(struct rb_thread *self, uint64_t deadline, struct timespec *left, rb_site site);
 
+/* The event of reading a clock, for the code at `caller`. */
+struct timespec rb_read_clock(clockid_t clock, uintptr_t caller);
+
 /* What `clock` reads at a virtual time, and the virtual time at which it reads `moment`. */
 struct timespec rb_clock_reading(clockid_t clock, uint64_t time);
 uint64_t rb_deadline_at(clockid_t clock, const struct timespec *moment);

@@ -5,6 +5,7 @@ add_library(racebench_replay STATIC
   base/error.c base/file.c base/json.c base/json_reader.c base/notes.c base/remove_tree.c
   base/scratch.c base/spawn.c base/text.c
   symbols/code.c symbols/debug_file.c symbols/expression.c symbols/frame.c symbols/members.c
+  symbols/openmp.c
   symbols/source.c symbols/symbols.c symbols/unseen.c
   trace/finding.c trace/finding_reply.c trace/kind.c trace/need.c trace/plan.c trace/plan_json.c
   trace/program.c trace/source_anchor.c trace/suppressions.c trace/trace.c trace/world.c

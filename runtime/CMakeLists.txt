@@ -16,6 +16,17 @@ add_library(rt_dnnl SHARED IMPORTED GLOBAL)
 set_target_properties(rt_dnnl PROPERTIES IMPORTED_LOCATION ${DNNL_LIBRARY}
                                          INTERFACE_INCLUDE_DIRECTORIES ${DNNL_INCLUDE_DIR})
 
+# The runtime has pragmas and no omp.h, so any clang's libomp will do. Only a program that uses an
+# operator with a team loads it; linked after oneDNN, it would stand in for that one's library too.
+if(CMAKE_C_COMPILER_ID STREQUAL "GNU")
+  find_library(RT_OPENMP_LIBRARY libgomp.so.1 REQUIRED)
+else()
+  find_library(RT_OPENMP_LIBRARY NAMES libomp.so.5 omp REQUIRED)
+endif()
+add_library(rt_openmp INTERFACE)
+target_compile_options(rt_openmp INTERFACE -fopenmp)
+target_link_libraries(rt_openmp INTERFACE -Wl,--push-state,--as-needed,${RT_OPENMP_LIBRARY},--pop-state)
+
 # A static library, so that a faulty variant can stand in for one of its files: the linker takes a
 # file from an archive only for symbols that the program does not define itself.
 function(rt_library target)
@@ -29,10 +40,11 @@ function(rt_library target)
     ndarray/access.c ndarray/array.c ndarray/chunk.c ndarray/open_plain.c ndarray/plain_later.c
     ndarray/pool.c ndarray/transfer.c
     ops/activation.c ops/apply.c ops/arithmetic.c ops/concat.c ops/concat_layout.c ops/convert.c
-    ops/convolution.c ops/infer.c ops/launch.c ops/linear.c ops/normalize.c ops/pooling.c
-    ops/weights_key.c)
+    ops/convolution.c ops/infer.c ops/launch.c ops/linear.c ops/median.c ops/normalize.c
+    ops/parallel.c ops/pooling.c ops/weights_key.c)
   target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR})
-  target_link_libraries(${target} PUBLIC Threads::Threads PRIVATE rt_dnnl ${CMAKE_DL_LIBS})
+  target_link_libraries(${target} PUBLIC Threads::Threads rt_openmp
+                                  PRIVATE rt_dnnl ${CMAKE_DL_LIBS})
 endfunction()
 
 rt_library(rt_runtime)

@@ -81,7 +81,8 @@ static bool debug_live(const struct rb_debugger *debugger, const struct rb_trace
     add_words(words, debugger->arguments);
     g_ptr_array_add(words, (char *)"--args");
     add_words(words, (const char *const *)trace->program->argv);
-    g_auto(GStrv) environment = rb_program_environment(trace->program, requests, "/dev/null");
+    g_auto(GStrv) environment =
+        rb_program_environment(trace->program, trace->rules, requests, "/dev/null");
     /* gdb quotes the program's arguments for this shell, which reads no start-up file. */
     environment = g_environ_setenv(environment, "SHELL", "/bin/sh", true);
     return interact(words, environment, error);

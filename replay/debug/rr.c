@@ -146,7 +146,8 @@ static char *run_recorder(const struct rb_rr *rr, const struct rb_recording *rec
         g_ptr_array_add(words, *word);
     g_ptr_array_add(words, NULL);
 
-    g_auto(GStrv) environment = rb_program_environment(recording->program, requests, replies);
+    g_auto(GStrv) environment =
+        rb_program_environment(recording->program, recording->config.rules, requests, replies);
     struct rb_spawn spawn = {.argv = (void *)words->pdata,
                              .directory = recording->program->directory,
                              .environment = environment,

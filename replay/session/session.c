@@ -99,7 +99,8 @@ static bool spawn_program(struct rb_session *session, const struct rb_program *p
     rb_channel_connect(&session->channel, requests[1], replies[0]);
     g_autofree char *requests_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd());
     g_autofree char *replies_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd() + 1);
-    g_auto(GStrv) environment = rb_program_environment(program, requests_path, replies_path);
+    g_auto(GStrv) environment =
+        rb_program_environment(program, session->rules, requests_path, replies_path);
     struct rb_spawn spawn = {.argv = (const char *const *)program->argv,
                              .directory = program->directory,
                              .environment = environment,

@@ -61,6 +61,10 @@ static bool is_thread(uint64_t address) {
     return address >> 32 == RB_THREAD_OBJECT(0) >> 32;
 }
 
+static bool is_team(uint64_t address) {
+    return rb_object_is_like(address, RB_TEAM_OBJECT(0, 0));
+}
+
 static bool has_path(uint64_t address) {
     return rb_object_is_like(address, RB_PATH_OBJECT(0)) ||
            rb_object_is_like(address, RB_FILE_OBJECT(0));
@@ -221,6 +225,8 @@ const char *rb_name_object(struct rb_narrator *narrator, const struct rb_action 
         return NULL;
     if (is_thread(address))
         return rb_name_of_thread(narrator, (uint32_t)address);
+    if (is_team(address))
+        return rb_intern("the team");
     if (has_path(address))
         return name_of_path(narrator, address);
     if (rb_object_is_like(address, RB_SIGNAL_OBJECT(0)))
@@ -278,6 +284,27 @@ static const char *narrate_signal(const struct rb_action *action) {
                             number == SIGCHLD ? "a child" : name_of_signal(number));
 }
 
+static const char *narrate_team(const struct rb_action *action) {
+    bool wakes = action->op == RB_OP_WAKE;
+    switch ((uint8_t)(action->address >> RB_TEAM_PART_SHIFT)) {
+    case RB_TEAM_START:
+        return wakes ? "is called by its leader" : "calls its team";
+    case RB_TEAM_BARRIER:
+        return "arrives at the barrier";
+    case RB_TEAM_WORK:
+        return "asks for a share of the work";
+    case RB_TEAM_ORDER:
+        return wakes ? "follows an earlier iteration" : "lets a later iteration follow";
+    default:
+        break;
+    }
+    if (action->op == RB_OP_UPDATE)
+        return action->failed ? "finds no task" : "takes a task";
+    return wakes                        ? "ends a wait for its team"
+           : action->op == RB_OP_SIGNAL ? "makes a task"
+                                        : "ends a task";
+}
+
 /* The log has one operation for all that wakes a descriptor's waiters, so the call must tell. */
 static bool closes_descriptor(const struct rb_narrator *narrator, const struct rb_action *action) {
     if (action->op != RB_OP_SIGNAL || !rb_object_is_like(action->address, RB_DESCRIPTOR_OBJECT(0)))
@@ -296,6 +323,8 @@ const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *act
     if (action->op == RB_OP_OPAQUE)
         return rb_intern_printf("%s %s in %s", action->writes ? "writes" : "reads",
                                 rb_name_object(narrator, action), narrator->call);
+    if (is_team(action->address))
+        return rb_intern(narrate_team(action));
     if (action->op == RB_OP_OTHER && has_path(action->address))
         return rb_intern_printf("%s %s", verb_for_path(action),
                                 name_of_path(narrator, action->address));

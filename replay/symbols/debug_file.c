@@ -3,6 +3,7 @@
 #include "replay/base/text.h"
 #include "replay/symbols/code.h"
 #include "replay/symbols/members.h"
+#include "replay/symbols/openmp.h"
 #include "replay/symbols/source.h"
 
 #include <dwarf.h>
@@ -279,6 +280,48 @@ static const struct symbol *find_symbol(struct rb_debug_file *file, uint64_t add
     return nearest != NULL && address - nearest->address < nearest->entry.st_size ? nearest : NULL;
 }
 
+/* Of several rows for one address, libdw finds the last. */
+static Dwarf_Line *first_row_at(Dwarf_Die *unit, Dwarf_Addr address) {
+    Dwarf_Lines *rows = NULL;
+    size_t count = 0;
+    dwarf_getsrclines(unit, &rows, &count);
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        Dwarf_Addr at = 0;
+        bool ends = false;
+        dwarf_lineaddr(row, &at);
+        dwarf_lineendsequence(row, &ends);
+        if (at == address && !ends)
+            return row;
+    }
+    return NULL;
+}
+
+/* A region's first instruction has the line of its pragma. */
+static void name_regions(struct rb_debug_file *file, const struct symbol *holder,
+                         GPtrArray *stack) {
+    struct rb_frame entry = {.module = file->name, .offset = (uint32_t)holder->address};
+    Dwarf_Die *unit = find_unit(file, holder->address);
+    Dwarf_Line *row = unit != NULL ? first_row_at(unit, holder->address - file->bias) : NULL;
+    int line = 0;
+    if (dwarf_lineno(row, &line) == 0)
+        set_source(&entry, file, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
+    for (guint i = 0; i < stack->len; i++) {
+        struct rb_frame *frame = stack->pdata[i];
+        if (i + 1 == stack->len && rb_is_outlined(holder->name))
+            frame->function = rb_name_region(&entry);
+        else if (rb_is_outlined(frame->function))
+            frame->function = rb_name_region(i + 1 < stack->len ? stack->pdata[i + 1] : &entry);
+    }
+}
+
+static bool has_outlined_frame(const GPtrArray *stack, const char *symbol) {
+    for (guint i = 0; i < stack->len; i++)
+        if (rb_is_outlined(((const struct rb_frame *)stack->pdata[i])->function))
+            return true;
+    return rb_is_outlined(symbol);
+}
+
 const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t address) {
     GPtrArray *stack = g_hash_table_lookup(file->frames, GUINT_TO_POINTER(address));
     if (stack != NULL)
@@ -294,6 +337,8 @@ const GPtrArray *rb_debug_file_frames(struct rb_debug_file *file, uint32_t addre
     if (unit != NULL)
         add_source_frames(file, unit, symbol, &frame, stack);
     rb_stack_add(stack, &frame);
+    if (has_outlined_frame(stack, symbol) && holder != NULL)
+        name_regions(file, holder, stack);
     for (guint i = 0; i < stack->len && file->instrumented; i++)
         ((struct rb_frame *)stack->pdata[i])->user &=
             !rb_code_is_own(rb_code_get(file->path), address);
@@ -305,8 +350,12 @@ bool rb_debug_file_global(struct rb_debug_file *file, uint64_t address, struct r
     const struct symbol *symbol = find_symbol(file, address);
     if (symbol == NULL || GELF_ST_TYPE(symbol->entry.st_info) != STT_OBJECT)
         return false;
-    *global = (struct rb_global){rb_demangle(symbol->name), file->name, address - symbol->address,
-                                 symbol->entry.st_size,     file,       symbol->address};
+    *global = (struct rb_global){rb_name_critical(rb_demangle(symbol->name)),
+                                 file->name,
+                                 address - symbol->address,
+                                 symbol->entry.st_size,
+                                 file,
+                                 symbol->address};
     return true;
 }
 

@@ -1,6 +1,7 @@
 #include "replay/symbols/frame.h"
 
 #include "replay/base/text.h"
+#include "replay/symbols/openmp.h"
 
 #include <string.h>
 
@@ -40,6 +41,8 @@ static size_t size_of_operator(const char *text) {
 const char *rb_short_function(const char *function) {
     static const char *const noise[] = {"(anonymous namespace)::", "__cxx11::", "[abi:cxx11]",
                                         " const"};
+    if (rb_is_region(function))
+        return rb_intern(function);
     g_autoptr(GString) whole = g_string_new(function != NULL ? function : "??");
     for (size_t i = 0; i < G_N_ELEMENTS(noise); i++)
         g_string_replace(whole, noise[i], "", 0);

@@ -3,6 +3,7 @@
 #include "replay/base/text.h"
 #include "replay/symbols/code.h"
 #include "replay/symbols/debug_file.h"
+#include "replay/symbols/openmp.h"
 #include "replay/symbols/unseen.h"
 
 #include <string.h>
@@ -92,12 +93,34 @@ const char *rb_symbols_call(struct rb_symbols *symbols, rb_site site) {
     return g_str_has_prefix(name, "rb_") ? NULL : rb_demangle(name);
 }
 
+static bool is_own(const struct rb_symbols *symbols, rb_site site) {
+    const struct module *module = module_of(symbols, site);
+    return module != NULL && module->about.instrumented &&
+           rb_code_is_own(rb_code_get(module->path), site - module->about.first_site);
+}
+
+/* An OpenMP region is one frame, though clang makes two functions of it, and we call it through
+ * several more. */
 GPtrArray *rb_symbols_stack(struct rb_symbols *symbols, const rb_site *sites, size_t count) {
     GPtrArray *stack = rb_stack_new();
+    struct rb_frame *region = NULL; /* the last frame, if it is one */
     for (size_t i = 0; i < count; i++) {
+        if (region != NULL && is_own(symbols, sites[i])) {
+            while (i + 1 < count && is_own(symbols, sites[i + 1]))
+                i++;
+            region = NULL;
+            continue;
+        }
         const GPtrArray *frames = frames_at(symbols, sites[i]);
-        for (guint j = 0; j < frames->len; j++)
-            rb_stack_add(stack, frames->pdata[j]);
+        for (guint j = 0; j < frames->len; j++) {
+            const struct rb_frame *frame = frames->pdata[j];
+            if (region != NULL && rb_is_region(frame->function)) {
+                region->function = frame->function;
+                continue;
+            }
+            rb_stack_add(stack, frame);
+            region = rb_is_region(frame->function) ? stack->pdata[stack->len - 1] : NULL;
+        }
     }
     return stack;
 }

@@ -11,19 +11,22 @@
 #include <string.h>
 #include <unistd.h>
 
-static bool has_marker(Elf *elf) {
+/* The marker is the hello that the program would say, or NULL. */
+static const struct rb_hello *marker_of(Elf *elf) {
     size_t names = 0;
     elf_getshdrstrndx(elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section)) != NULL;) {
         GElf_Shdr header;
-        if (gelf_getshdr(section, &header) != NULL &&
-            g_strcmp0(elf_strptr(elf, names, header.sh_name), RB_MARKER_SECTION) == 0)
-            return true;
+        if (gelf_getshdr(section, &header) == NULL ||
+            g_strcmp0(elf_strptr(elf, names, header.sh_name), RB_MARKER_SECTION) != 0)
+            continue;
+        const Elf_Data *data = elf_getdata(section, NULL);
+        return data != NULL && data->d_size >= sizeof(struct rb_hello) ? data->d_buf : NULL;
     }
-    return false;
+    return NULL;
 }
 
-enum format { NO_ELF, FOREIGN_ELF, OUR_ELF };
+enum format { NO_ELF, FOREIGN_ELF, FIRST_RELEASE_ELF, OUR_ELF };
 
 static enum format format_of(const char *path) {
     int fd = g_file_test(path, G_FILE_TEST_IS_REGULAR) ? open(path, O_RDONLY | O_CLOEXEC) : -1;
@@ -31,35 +34,44 @@ static enum format format_of(const char *path) {
         return NO_ELF;
     elf_version(EV_CURRENT);
     Elf *elf = elf_begin(fd, ELF_C_READ_MMAP, NULL);
+    const struct rb_hello *marker = elf_kind(elf) == ELF_K_ELF ? marker_of(elf) : NULL;
     enum format format = elf_kind(elf) != ELF_K_ELF ? NO_ELF
-                         : has_marker(elf)          ? OUR_ELF
-                                                    : FOREIGN_ELF;
+                         : marker == NULL           ? FOREIGN_ELF
+                         : marker->version == 1     ? FIRST_RELEASE_ELF
+                                                    : OUR_ELF;
     elf_end(elf);
     close(fd);
     return format;
 }
 
+static enum format format_in(const char *directory, const char *word) {
+    g_autofree char *path = g_canonicalize_filename(word, directory);
+    return format_of(path);
+}
+
 const char *rb_command_subject(const char *const *argv, const char *directory) {
-    for (; *argv != NULL; argv++) {
-        g_autofree char *path = g_canonicalize_filename(*argv, directory);
-        if (format_of(path) == OUR_ELF)
+    for (; *argv != NULL; argv++)
+        if (format_in(directory, *argv) >= FIRST_RELEASE_ELF)
             return *argv;
-    }
     return NULL;
 }
 
-/* A link to the program itself is not followed: some programs look at the name they were run by. */
-/* Whether an argument names a program built for racebench, or is a shell's command that does. */
-static bool is_launcher_of_ours(const char *const *argv, const char *directory) {
-    for (const char *const *word = argv + 1; *word != NULL; word++) {
-        g_auto(GStrv) words = NULL;
-        if (g_shell_parse_argv(*word, NULL, &words, NULL) &&
-            rb_command_subject((const char *const *)words, directory) != NULL)
-            return true;
+/* That of the first program built for racebench that a word names, or that a shell's command does.
+ */
+static enum format format_named(const char *const *words, const char *directory) {
+    for (; *words != NULL; words++) {
+        g_auto(GStrv) inner = NULL;
+        g_shell_parse_argv(*words, NULL, &inner, NULL);
+        const char *subject = rb_command_subject((const char *[]){*words, NULL}, directory);
+        if (subject == NULL && inner != NULL)
+            subject = rb_command_subject((const char *const *)inner, directory);
+        if (subject != NULL)
+            return format_in(directory, subject);
     }
-    return rb_command_subject(argv + 1, directory) != NULL;
+    return NO_ELF;
 }
 
+/* A link to the program itself is not followed: some programs look at the name they were run by. */
 static char *absolute_path(const char *path) {
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *name = g_path_get_basename(path);
@@ -104,7 +116,7 @@ static struct rb_program *new_program(char *path, const char *const *argv) {
 }
 
 struct rb_program *rb_program_find(const char *const *argv, GError **error) {
-    bool is_launcher = is_launcher_of_ours(argv, NULL);
+    bool is_launcher = format_named(argv + 1, NULL) != NO_ELF;
     return new_program(
         find_executable(argv[0], is_launcher, "give the path of an executable", error), argv);
 }
@@ -136,7 +148,7 @@ struct rb_program *rb_program_of_scenario(const char *scenario, const char *vari
 static struct rb_program *locate_executable(const struct rb_program *recorded,
                                             const char *replacement, GError **error) {
     bool is_launcher =
-        is_launcher_of_ours((const char *const *)recorded->argv, recorded->directory);
+        format_named((const char *const *)recorded->argv + 1, recorded->directory) != NO_ELF;
     char *path = find_executable(replacement != NULL ? replacement : recorded->argv[0], is_launcher,
                                  "say where it is with --program", error);
     struct rb_program *program = new_program(path, (const char *const *)recorded->argv);
@@ -226,18 +238,20 @@ char **rb_program_own_environment(const struct rb_program *program) {
     return environment;
 }
 
-char **rb_program_environment(const struct rb_program *program, const char *requests,
-                              const char *replies) {
-    const char *const settings[][2] = {
-        {RB_REQUESTS_VARIABLE, requests},
-        {RB_REPLIES_VARIABLE, replies},
-        {"OMP_NUM_THREADS", "1"},     /* OpenMP's threads wait where no hook sees them */
-        {"LD_BIND_NOW", "1"},         /* or each schedule would bind the same symbols again */
-        {"KMP_AFFINITY", "disabled"}, /* libomp aborts if --cpus is not what cpuid says */
-    };
+char **rb_program_environment(const struct rb_program *program, enum rb_rules rules,
+                              const char *requests, const char *replies) {
     char **environment = rb_program_own_environment(program);
-    for (size_t i = 0; i < G_N_ELEMENTS(settings); i++)
-        environment = g_environ_setenv(environment, settings[i][0], settings[i][1], TRUE);
+    environment = g_environ_setenv(environment, RB_REQUESTS_VARIABLE, requests, TRUE);
+    environment = g_environ_setenv(environment, RB_REPLIES_VARIABLE, replies, TRUE);
+    /* Or each schedule would bind the same symbols again. */
+    environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
+    /* A program of the first release runs on its own OpenMP library, whose threads wait where no
+     * hook sees them, and which aborts if --cpus is not what cpuid says. */
+    if (rules == RB_RULES_THREADS ||
+        format_named((const char *const *)program->argv, program->directory) == FIRST_RELEASE_ELF) {
+        environment = g_environ_setenv(environment, "OMP_NUM_THREADS", "1", TRUE);
+        environment = g_environ_setenv(environment, "KMP_AFFINITY", "disabled", TRUE);
+    }
     return environment;
 }
 

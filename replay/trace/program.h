@@ -4,6 +4,7 @@
 
 #include "replay/base/json.h"
 #include "replay/base/owned.h"
+#include "scheduler/protocol.h"
 
 #define RB_SCENARIOS_FOLDER "lib/racebench/scenarios" /* in the installation */
 
@@ -55,8 +56,8 @@ void rb_program_add_setting(struct rb_program *program, const char *setting);
 /* The environment in which it runs on its own, and that in which it reads requests and writes
  * replies at those two paths. The caller frees each with g_strfreev. */
 char **rb_program_own_environment(const struct rb_program *program);
-char **rb_program_environment(const struct rb_program *program, const char *requests,
-                              const char *replies);
+char **rb_program_environment(const struct rb_program *program, enum rb_rules rules,
+                              const char *requests, const char *replies);
 
 /* Its fields, but for the input, lie directly in the object of a trace or a report. */
 void rb_program_add_json(const struct rb_program *program, json_t *object);

@@ -23,7 +23,7 @@ dnnl_engine_t rt_dnnl_engine(void) {
     static _Thread_local bool thread_is_ready;
     if (!thread_is_ready) {
         pthread_once(&once, create_engine);
-        /* The workers are the parallelism, and threads inside a kernel could not be scheduled. */
+        /* The workers are the parallelism, so a kernel gets no threads of its own. */
         rb_opaque_begin("omp_set_num_threads", NULL, 0);
         if (set_openmp_threads)
             set_openmp_threads(1);

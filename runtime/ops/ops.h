@@ -42,6 +42,9 @@ struct rt_op rt_activation(enum rt_algorithm algorithm, float alpha, float beta)
 struct rt_op rt_relu(void);
 struct rt_op rt_softmax(int axis);
 
+/* The median along the last axis, which becomes 1 long; of an even count, the lower one. */
+struct rt_op rt_median(void);
+
 /* Two inputs, which are broadcast against each other as in NumPy. */
 struct rt_op rt_arithmetic(enum rt_algorithm algorithm);
 

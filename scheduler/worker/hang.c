@@ -25,6 +25,7 @@ void rb_hang_init(void) {
     standstill = rb_reserve_kept(sizeof *standstill);
     rb_probe_init();
     rb_pauses_init();
+    rb_unseen_waits_init();
 }
 
 /* "libfoo.so.1, in a call of foo_wait". Only the function that the program called is sure to have a
@@ -108,17 +109,20 @@ static bool is_suspect(unsigned phase) {
     return (checks & (checks - 1)) == 0;
 }
 
-void rb_check_for_hang(ucontext_t *context, unsigned phase) {
+void rb_check_for_hang(siginfo_t *info, ucontext_t *context, unsigned phase, bool is_glance) {
     uintptr_t address = rb_interrupted_address(context);
+    bool is_due =
+        is_glance ? rb_is_at_unseen_wait(address) : is_suspect(phase) || rb_is_near_pause(address);
     /* A wait of the library's own is the carrier's, in the middle of a switch. */
-    if (!(is_suspect(phase) || rb_is_near_pause(address)) ||
-        address + RB_SYSTEM_CALL_SIZE == (uintptr_t)rb_syscall_return)
+    if (!is_due || address + RB_SYSTEM_CALL_SIZE == (uintptr_t)rb_syscall_return)
         return;
     if (waits_for_ever(context))
         report(context, &endless_wait);
     enum rb_probe_result result = rb_probe(context);
-    if (result == RB_PROBE_ENDLESS)
+    if (result == RB_PROBE_ENDLESS) {
+        rb_offer_unseen_wait(info, context);
         report(context, &endless_loop);
+    }
     if (result == RB_PROBE_UNPROVED)
         rb_remove_pauses();
 }

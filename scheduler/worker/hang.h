@@ -4,6 +4,7 @@
 
 #include "scheduler/base/base.h"
 
+#include <signal.h>
 #include <ucontext.h>
 
 void rb_hang_init(void);
@@ -12,8 +13,9 @@ void rb_hang_init(void);
  * `has_worked` and is cut. */
 __attribute__((noreturn)) void rb_report_timeout(const ucontext_t *context, bool has_worked);
 
-/* Does so only if the running thread is sure never to reach another event. Call it at intervals. */
-void rb_check_for_hang(ucontext_t *context, unsigned phase);
+/* Does so only if the running thread is sure never to reach another event. Call it at intervals.
+ * A `glance` looks only for the waits of unseen_wait.c, and may come much more often. */
+void rb_check_for_hang(siginfo_t *info, ucontext_t *context, unsigned phase, bool is_glance);
 
 /* ---- probe.c ----
  * Tells an endless loop from a long computation, by proof: a copy of the process single-steps the
@@ -32,6 +34,17 @@ enum rb_probe_result rb_probe(ucontext_t *context);
 
 /* In the copy, deals with a trap or a fault. Elsewhere it returns false. */
 bool rb_probe_takes(int signal, uintptr_t address, ucontext_t *context);
+
+/* ---- unseen_wait.c ---- */
+
+void rb_unseen_waits_init(void);
+
+/* Whether any schedule of this worker has met one, and whether that was about here. */
+bool rb_has_unseen_waits(void);
+bool rb_is_at_unseen_wait(uintptr_t address);
+
+/* The interrupted thread is in an endless loop. Returns unless that is a wait for its team. */
+void rb_offer_unseen_wait(siginfo_t *info, ucontext_t *context);
 
 /* ---- pause.c ----
  * A prebuilt library's bounded spin always runs to its end, since no other thread gets a turn in

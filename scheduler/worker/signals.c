@@ -94,7 +94,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
 
 /* Whether a child could be interrupted unnoticed is not known, so it is not asked if it hangs. */
 static void forward(siginfo_t *info, uint64_t question) {
-    if (question >> 32 != RB_DOES_IT_HANG)
+    if (question >> 32 < RB_DOES_IT_HANG)
         rb_syscall(SYS_rt_sigqueueinfo, rb_real_id_with_turn(), RB_QUESTION_SIGNAL, info);
 }
 
@@ -107,8 +107,8 @@ static void on_question(int signal, siginfo_t *info, void *context) {
         forward(info, question);
     else if (running && running != rb_syscall(SYS_gettid))
         rb_syscall(SYS_rt_tgsigqueueinfo, rb_syscall(SYS_getpid), running, signal, info);
-    else if (question >> 32 == RB_DOES_IT_HANG)
-        rb_check_for_hang(context, (unsigned)question);
+    else if (question >> 32 >= RB_DOES_IT_HANG)
+        rb_check_for_hang(info, context, (unsigned)question, question >> 32 == RB_DOES_IT_SPIN);
     else
         rb_report_timeout(context, question >> 32 == RB_WORK_IS_UP);
 }

@@ -9,9 +9,10 @@
 void rb_signals_init(void);
 
 enum rb_question {
-    RB_TIME_IS_UP,  /* end with a timeout */
-    RB_WORK_IS_UP,  /* the same, but most of that time was spent running, so it may be cut */
-    RB_DOES_IT_HANG /* do so only if it is certain that the schedule cannot go on */
+    RB_TIME_IS_UP,   /* end with a timeout */
+    RB_WORK_IS_UP,   /* the same, but most of that time was spent running, so it may be cut */
+    RB_DOES_IT_HANG, /* do so only if it is certain that the schedule cannot go on */
+    RB_DOES_IT_SPIN  /* the same, and only where a team's member has spun before */
 };
 
 /* Interrupts the schedule in `process`, if that is still the one of this phase. */

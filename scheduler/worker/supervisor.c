@@ -23,6 +23,8 @@
 #define TICK_NS UINT64_C(50000000)
 /* How often the running schedule is asked whether it hangs. */
 #define QUESTION_NS (4 * TICK_NS)
+/* And whether it spins, once a team has been seen to. */
+#define GLANCE_NS UINT64_C(2000000)
 /* How long a schedule has to report its own timeout before it is killed. */
 #define GRACE_NS UINT64_C(2000000000)
 
@@ -70,7 +72,7 @@ static struct fate watch(pid_t child) {
     unsigned phase = 0;
     struct rb_stopwatch stopwatch = {0};
     for (uint64_t last_tick = wall_clock();;) {
-        struct timespec tick = {0, (long)TICK_NS};
+        struct timespec tick = {0, (long)(rb_has_unseen_waits() ? GLANCE_NS : TICK_NS)};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
         /* The others are what schedules have orphaned. */
         for (long ended; (ended = rb_syscall(SYS_wait4, rb_has_strays ? child : -1, &fate.status,
@@ -96,6 +98,8 @@ static struct fate watch(pid_t child) {
         else if (rb_is_controlled() && phase % 2 && is_time_to_ask(now) &&
                  rb_can_be_interrupted(child))
             rb_ask_schedule(child, phase, RB_DOES_IT_HANG);
+        else if (phase % 2 && rb_has_unseen_waits() && rb_can_be_interrupted(child))
+            rb_ask_schedule(child, phase, RB_DOES_IT_SPIN);
         if (fate.timed_out && stopwatch.counted >= rb_config.timeout_ns + GRACE_NS)
             rb_syscall(SYS_kill, child, SIGKILL);
     }

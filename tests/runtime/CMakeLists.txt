@@ -7,6 +7,13 @@ rb_test(runtime
 set(unreported_failures "Sanitizer;runtime error:;setup or teardown")
 set_tests_properties(runtime PROPERTIES FAIL_REGULAR_EXPRESSION "${unreported_failures}")
 
+# Archer tells ThreadSanitizer of the order within a team.
+if(RACEBENCH_SANITIZE MATCHES thread)
+  file(REAL_PATH ${RT_OPENMP_LIBRARY} library)
+  cmake_path(REPLACE_FILENAME library libarcher.so)
+  set_tests_properties(runtime PROPERTIES ENVIRONMENT OMP_TOOL_LIBRARIES=${library})
+endif()
+
 add_subdirectory(guarded)
 
 # The listing in the docs, exactly as a reader would copy it.

@@ -35,6 +35,23 @@ Test(pointwise, softmax_matches_the_reference) {
     }
 }
 
+Test(pointwise, a_median_has_half_of_its_row_on_either_side) {
+    for (int round = 0; round < ROUNDS; round++) {
+        struct values data = draw_fractions(draw_shape(1));
+        struct values medians = download(apply(rt_median(), RT_INPUTS(upload(data))));
+        size_t length = (size_t)data.shape.dims[data.shape.rank - 1];
+        cr_assert_eq(rt_shape_elements(&medians.shape) * length, rt_shape_elements(&data.shape));
+        for (size_t row = 0; row < rt_shape_elements(&medians.shape); row++) {
+            size_t below = 0, above = 0;
+            for (size_t i = row * length; i < (row + 1) * length; i++) {
+                below += data.at[i] < medians.at[row];
+                above += data.at[i] > medians.at[row];
+            }
+            cr_assert(below <= (length - 1) / 2 && above <= length / 2, "round %d", round);
+        }
+    }
+}
+
 Test(pointwise, batch_norm_matches_the_reference) {
     for (int round = 0; round < ROUNDS; round++) {
         struct values data = draw_fractions(draw_shape(2));

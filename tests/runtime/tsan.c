@@ -12,10 +12,11 @@ const char *__tsan_default_options(void) {
     return "halt_on_error=1:abort_on_error=1";
 }
 
-/* oneDNN is not instrumented, so ThreadSanitizer would see its calls of memcpy and free but not the
- * atomics that order them. ignore_noninstrumented_modules would hide our own such calls too. */
+/* oneDNN and libomp are not instrumented, so ThreadSanitizer would see their calls of memcpy and
+ * free but not the atomics that order them. ignore_noninstrumented_modules would hide our own such
+ * calls too. */
 const char *__tsan_default_suppressions(void) {
-    return "called_from_lib:libdnnl.so";
+    return "called_from_lib:libdnnl.so\ncalled_from_lib:libomp.so";
 }
 
 /* Criterion's sandbox maps its shared memory at 0x2000'0000'0000 + (rand_r() << 24), which is

@@ -50,7 +50,7 @@ static void expect_wrong_result_without_a_race(const char *scenario, const char 
 
 Test(scenarios, every_variant_meets_its_expectation) {
     const json_t *report = REPORT(0, "scenario", "all", "--seeds", "250");
-    cr_expect_eq(rb_test_length(report, "variants"), 16);
+    cr_expect_eq(rb_test_length(report, "variants"), 18);
     for (size_t i = 0; i < rb_test_length(report, "variants"); i++)
         cr_expect_null(
             rb_test_assumption(rb_test_at(report, rb_test_format("variants.%zu", i)), "outside"),
@@ -102,6 +102,12 @@ Test(scenarios, a_shared_primitive_races_and_writes_the_wrong_output) {
     const json_t *report = explore("primitive_sharing", "bug");
     find(report, "data-race", "dnnl/primitive.c");
     expect_replay(find(report, "wrong-result", "convolved image"));
+}
+
+Test(scenarios, a_team_that_shares_its_numbers_races_and_leaves_rows_out) {
+    const json_t *report = explore("openmp_workspace", "bug");
+    find(report, "data-race", "openmp_workspace/bug.c");
+    expect_replay(find(report, "wrong-result", "medians"));
 }
 
 Test(scenarios, crossing_pushes_deadlock_without_a_race) {

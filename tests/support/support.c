@@ -142,6 +142,9 @@ bool rb_test_has(const char *need) {
         return __builtin_cpu_supports("avx512f");
     if (strcmp(need, "onednn") == 0)
         return g_file_test("/usr/include/dnnl.h", G_FILE_TEST_EXISTS);
+    if (strcmp(need, "openmp") == 0)
+        return rb_test_finish(START("cc", "-E", "-include", "omp.h", "-x", "c", "/dev/null"))
+                   ->status == 0;
     /* The driver adds its flags also to a command that the compiler is only to show. */
     const char *shown = RACEBENCH(0, "cc", "-###", "-c", "-x", "c", "/dev/null")->err;
     return strstr(shown, "-fpass-plugin=") ||

@@ -62,8 +62,8 @@ struct rb_test_process *rb_test_expect(int status, struct rb_test_process *proce
 const char *rb_test_build(const char *const *source_and_flags);
 
 /* Skips the test, and says that `what` is not tested, unless there is this: "avx2"; "avx512f";
- * "onednn" in the usual place; "assembly", which is the clang plug-in; or "vectors", which is that
- * or gcc. */
+ * "onednn" in the usual place; "openmp", which is the compiler's own omp.h; "assembly", which is
+ * the clang plug-in; or "vectors", which is that or gcc. */
 void rb_test_needs(const char *need, const char *what);
 bool rb_test_has(const char *need);
 

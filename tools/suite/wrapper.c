@@ -29,7 +29,8 @@ char *rb_try_wrapper(const struct rb_program *program) {
         return g_strdup(g_strerror(errno));
     /* Zeros are no configuration, so each program says hello and refuses. */
     g_autofree char *replies_path = g_strdup_printf("/dev/fd/%d", rb_first_private_fd());
-    g_auto(GStrv) environment = rb_program_environment(program, "/dev/zero", replies_path);
+    g_auto(GStrv) environment =
+        rb_program_environment(program, RB_RULES_WORLD, "/dev/zero", replies_path);
     struct rb_spawn spawn = {.argv = (const char *const *)program->argv,
                              .directory = program->directory,
                              .environment = environment,

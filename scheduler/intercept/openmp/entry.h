@@ -9,8 +9,8 @@
 /* Does that if the module is libgomp, libomp or Intel's. Returns whether it is. */
 bool rb_take_over_openmp(const struct rb_module *module);
 
-/* Whether the running thread is in a team of several. */
-bool rb_has_team_mates(void);
+/* The site of the innermost region that the calling thread shares with others, or 0. */
+rb_site rb_shared_region(void);
 
 struct rb_omp_entry {
     const char *names; /* with a space between any two */

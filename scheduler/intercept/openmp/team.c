@@ -95,11 +95,11 @@ void rb_omp_set_task(struct rb_omp_task *task) {
     current = task;
 }
 
-bool rb_has_team_mates(void) {
+rb_site rb_shared_region(void) {
     for (const struct rb_omp_task *task = current; task; task = task->member->team->outer)
         if (task->member->team->size > 1)
-            return true;
-    return false;
+            return task->member->team->region.site;
+    return 0;
 }
 
 uint32_t rb_omp_size_for(const struct rb_omp_region *region) {

@@ -103,11 +103,3 @@ Test(world, a_plugin_is_found_explored_and_unloaded) {
     rb_test_contains(rb_test_text(report, "findings.0.locations.0"), "plugin.c:");
     RACEBENCH(1, "replay", rb_test_text(report, "findings.0.trace"));
 }
-
-Test(world, a_parallel_region_runs_on_one_thread_with_a_warning) {
-    for (const char *const *compiler = WORDS("clang", "gcc"); *compiler; compiler++) {
-        g_setenv("RACEBENCH_CC", *compiler, TRUE);
-        const char *program = BUILD(SUBJECT("openmp.c"), "-fopenmp");
-        rb_test_contains(rb_test_warnings(REPORT(0, "run", "--seeds", "3", program)), "OpenMP");
-    }
-}

@@ -18,6 +18,7 @@ engine_push_order bug deadlock scenarios/engine_push_order/bug.c rt_var_request
 fused_op_infer bug assertion scenarios/fused_op_infer/bug.c rt_graph_(move|erase)|subgraph.=
 ndarray_layout bug wrong-result scenarios/ndarray_layout/bug.c stored
 ndarray_layout upstream-fix wrong-result scenarios/ndarray_layout/upstream-fix.c stored|make_plain.c|push_update
+openmp_workspace bug wrong-result scenarios/openmp_workspace/bug.c part.number
 primitive_cache bug wrong-result scenarios/primitive_cache/bug.c key.=
 primitive_cache upstream-fix wrong-result scenarios/primitive_cache/upstream-fix.c key.=
 primitive_sharing bug wrong-result runtime/dnnl/primitive.c rb_opaque_begin'

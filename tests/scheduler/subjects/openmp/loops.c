@@ -39,16 +39,15 @@ static void expect_each_once(int count) {
             assert(trail[i] > trail[i - 1]);                                                       \
     } while (0)
 
-/* libomp gets `lastprivate` wrong where it steals chunks, so those schedules are monotonic. */
 static void try_schedules(int count, int chunk) {
     TRY(static);
     TRY(static, chunk);
-    TRY(monotonic : dynamic, chunk);
+    TRY(dynamic, chunk);
     TRY(monotonic : dynamic);
     TRY(guided, chunk);
     TRY(auto);
     omp_set_schedule((omp_sched_t)(1 + count % 4), chunk);
-    TRY(monotonic : runtime);
+    TRY(runtime);
 }
 
 /* A member may be several loops ahead of another. */

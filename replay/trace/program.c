@@ -245,8 +245,10 @@ char **rb_program_environment(const struct rb_program *program, enum rb_rules ru
     environment = g_environ_setenv(environment, RB_REPLIES_VARIABLE, replies, TRUE);
     /* Or each schedule would bind the same symbols again. */
     environment = g_environ_setenv(environment, "LD_BIND_NOW", "1", TRUE);
-    /* A program of the first release runs on its own OpenMP library, whose threads wait where no
-     * hook sees them, and which aborts if --cpus is not what cpuid says. */
+    /* By the first release's rules a program runs on its own OpenMP library, whose threads wait
+     * where no hook sees them, and which aborts if --cpus is not what cpuid says. */
+    if (rules == RB_RULES_THREADS)
+        environment = g_environ_setenv(environment, "OMP_THREAD_LIMIT", "1", TRUE);
     if (rules == RB_RULES_THREADS ||
         format_named((const char *const *)program->argv, program->directory) == FIRST_RELEASE_ELF) {
         environment = g_environ_setenv(environment, "OMP_NUM_THREADS", "1", TRUE);

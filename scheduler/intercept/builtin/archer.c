@@ -14,5 +14,5 @@ RB_DEFINE_AS("ompt_start_tool", void *, start_tool, void) {
         int (*initialise)(void), (*finalise)(void);
         uint64_t data;
     } tool = {decline, decline, 0};
-    return getenv("OMP_TOOL_LIBRARIES") ? NULL : &tool;
+    return rb_is_controlled() || getenv("OMP_TOOL_LIBRARIES") ? NULL : &tool;
 }

@@ -269,11 +269,10 @@ long rb_path_call(const struct rb_system_call *given) {
     return result;
 }
 
-/* Under '--scheduler threads' libomp makes a file for each process id, and removes it in a
- * destructor that no schedule runs. */
+/* Where libomp itself runs, it makes a file for each process id, and removes it in a destructor
+ * that not every schedule reaches. */
 RB_INTERCEPTOR int shm_open(const char *name, int flags, mode_t mode) {
-    if (rb_process.mode != RB_MODE_NATIVE || !(flags & O_CREAT) ||
-        !strstr(name, "__KMP_REGISTERED_LIB_"))
+    if (!rb_is_connected() || !(flags & O_CREAT) || !strstr(name, "__KMP_REGISTERED_LIB_"))
         return RB_REAL(shm_open)(name, flags, mode);
     return (int)rb_kernel_result(RB_KERNEL(SYS_memfd_create, "libomp", MFD_CLOEXEC));
 }

@@ -38,11 +38,10 @@ struct rb_thread *rb_omp_self(rb_site site) {
     return rb_self;
 }
 
-/* The first release ran each region on one thread, and so must its traces. */
 static struct rb_omp_controls first_controls(void) {
     return (struct rb_omp_controls){
-        .threads = rb_controls_world() ? rb_config.cpus : 1,
-        .thread_limit = rb_controls_world() ? INT_MAX : 1,
+        .threads = rb_config.cpus,
+        .thread_limit = INT_MAX,
         .max_active_levels = 1,
         .schedule = {RB_OMP_DYNAMIC, 1},
     };
@@ -104,7 +103,7 @@ rb_site rb_shared_region(void) {
 
 uint32_t rb_omp_size_for(const struct rb_omp_region *region) {
     const struct rb_omp_controls *controls = &rb_omp_task()->controls;
-    if (!rb_self || !rb_controls_world() || region->kind == RB_OMP_INITIAL)
+    if (!rb_self || region->kind == RB_OMP_INITIAL)
         return 1;
     if (region->kind == RB_OMP_LEAGUE)
         return region->size ?: rb_omp_leagues.size ?: rb_config.cpus;

@@ -11,6 +11,8 @@
 
 RB_EXPORT __attribute__((weak)) void *ompt_start_tool(unsigned version, const char *library);
 void *ompt_start_tool(unsigned version, const char *library) {
+    if (rb_is_controlled())
+        return NULL;
     Dl_info caller;
     char real[PATH_MAX], path[PATH_MAX + sizeof "/libarcher.so"];
     void *archer = NULL;

@@ -32,7 +32,8 @@ static uint32_t hash_text(const char *text, uint32_t seed) {
     return XXH32(text, strlen(text), seed);
 }
 
-/* By the innermost function, which inlining does not change. */
+/* By the innermost function, which inlining does not change. A region's name has its line, which
+ * an edit does. */
 static struct site_hashes hashes_of(struct hasher *hasher, const struct rb_event_reply *event) {
     struct site_hashes *hashes =
         g_hash_table_lookup(hasher->by_site, GUINT_TO_POINTER(event->site));
@@ -40,7 +41,8 @@ static struct site_hashes hashes_of(struct hasher *hasher, const struct rb_event
         g_autoptr(GPtrArray) stack = rb_symbols_stack(hasher->symbols, &event->site, 1);
         const struct rb_frame *frame = stack->len > 0 ? stack->pdata[0] : NULL;
         hashes = g_new(struct site_hashes, 1);
-        hashes->function = hash_text(frame && frame->function ? frame->function : "", 0);
+        const char *function = frame != NULL ? frame->outlined ?: frame->function : NULL;
+        hashes->function = hash_text(function != NULL ? function : "", 0);
         hashes->line = hash_text(rb_source_of(frame), hashes->function);
         g_hash_table_insert(hasher->by_site, GUINT_TO_POINTER(event->site), hashes);
     }

@@ -308,10 +308,11 @@ static void name_regions(struct rb_debug_file *file, const struct symbol *holder
         set_source(&entry, file, unit, dwarf_linesrc(row, NULL, NULL), (uint32_t)line);
     for (guint i = 0; i < stack->len; i++) {
         struct rb_frame *frame = stack->pdata[i];
-        if (i + 1 == stack->len && rb_is_outlined(holder->name))
-            frame->function = rb_name_region(&entry);
-        else if (rb_is_outlined(frame->function))
-            frame->function = rb_name_region(i + 1 < stack->len ? stack->pdata[i + 1] : &entry);
+        bool is_outermost = i + 1 == stack->len;
+        if (rb_is_outlined(frame->function) || (is_outermost && rb_is_outlined(holder->name))) {
+            frame->outlined = frame->function;
+            frame->function = rb_name_region(is_outermost ? &entry : stack->pdata[i + 1]);
+        }
     }
 }
 

@@ -7,6 +7,7 @@
 /* The strings are interned: never freed, and equal exactly when their pointers are. */
 struct rb_frame {
     const char *function; /* demangled; NULL if unknown */
+    const char *outlined; /* of an OpenMP region: what the compiler calls it. JSON leaves it out */
     const char *path;     /* of the source, as it was when compiled; NULL without debug data */
     const char *file;     /* the end of `path` that says where it lies in its project */
     const char *module;   /* the name of the executable or library, without its folder */

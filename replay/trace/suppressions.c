@@ -77,6 +77,7 @@ static bool matches_stack(const char *pattern, const GPtrArray *stack, guint dep
     for (guint i = 0; i < MIN(stack->len, depth); i++) {
         const struct rb_frame *frame = stack->pdata[i];
         if (rb_pattern_matches(pattern, frame->function) ||
+            rb_pattern_matches(pattern, frame->outlined) ||
             rb_pattern_matches(pattern, frame->path) || rb_pattern_matches(pattern, frame->module))
             return true;
     }

@@ -66,31 +66,24 @@ static bool start(struct rb_omp_loop loop, bool is_ordered, struct start how, rb
     return !how.first || next(how.first, how.end, site);
 }
 
-/* The parameters that follow a loop's bounds, in the three forms that they have. */
+/* The parameters that follow a loop's bounds, in the three forms that they have, and the fields of
+ * a `struct start` that they give. */
 #define CHUNKED_PARAMETERS uint64_t chunk, uint64_t *first, uint64_t *after
-#define CHUNKED(kind)                                                                              \
-    (struct start) {                                                                               \
-        kind, chunk, first, after, NULL, NULL                                                      \
-    }
+#define CHUNKED(kind) kind, chunk, first, after, NULL, NULL
 #define RUNTIME_PARAMETERS uint64_t *first, uint64_t *after
-#define RUNTIME(kind)                                                                              \
-    (struct start) {                                                                               \
-        kind, 0, first, after, NULL, NULL                                                          \
-    }
+#define RUNTIME(kind) kind, 0, first, after, NULL, NULL
 #define GENERAL_PARAMETERS long kind, CHUNKED_PARAMETERS, const void *reductions, void **scratch
-#define GENERAL(unused)                                                                            \
-    (struct start) {                                                                               \
-        kind, chunk, first, after, reductions, scratch                                             \
-    }
+#define GENERAL(unused) kind, chunk, first, after, reductions, scratch
 
 #define STARTS(name, is_ordered, form, kind)                                                       \
     RB_OPENMP(bool, GOMP_loop_##name, long from, long to, long step, form##_PARAMETERS) {          \
-        return start(rb_gomp_signed_loop(from, to, step), is_ordered, form(kind), RB_CALLER);      \
+        return start(rb_gomp_signed_loop(from, to, step), is_ordered, (struct start){form(kind)},  \
+                     RB_CALLER);                                                                   \
     }                                                                                              \
     RB_OPENMP(bool, GOMP_loop_ull_##name, bool goes_up, uint64_t from, uint64_t to, uint64_t step, \
               form##_PARAMETERS) {                                                                 \
-        return start(rb_gomp_unsigned_loop(goes_up, from, to, step), is_ordered, form(kind),       \
-                     RB_CALLER);                                                                   \
+        return start(rb_gomp_unsigned_loop(goes_up, from, to, step), is_ordered,                   \
+                     (struct start){form(kind)}, RB_CALLER);                                       \
     }
 
 /* The outermost of a doacross loop's nest is the one that is shared out. */
@@ -98,14 +91,15 @@ static bool start(struct rb_omp_loop loop, bool is_ordered, struct start how, rb
     RB_OPENMP(bool, GOMP_loop_doacross_##name, unsigned depth, const uint64_t *counts,             \
               form##_PARAMETERS) {                                                                 \
         rb_omp_begin_doacross(depth, RB_CALLER);                                                   \
-        return start((struct rb_omp_loop){0, 1, .count = counts[0]}, false, form(kind),            \
-                     RB_CALLER);                                                                   \
+        return start((struct rb_omp_loop){0, 1, .count = counts[0]}, false,                        \
+                     (struct start){form(kind)}, RB_CALLER);                                       \
     }                                                                                              \
     RB_OPENMP_ALIASES(GOMP_loop_doacross_##name, "GOMP_loop_ull_doacross_" #name);
 
 #define SCHEDULE(name, form, kind)                                                                 \
     STARTS(name, false, form, kind)                                                                \
-    STARTS(ordered_##name, true, form, kind) DOACROSS(name, form, kind)
+    STARTS(ordered_##name, true, form, kind)                                                       \
+    DOACROSS(name, form, kind)
 
 SCHEDULE(start, GENERAL, )
 SCHEDULE(static_start, CHUNKED, RB_OMP_STATIC)

@@ -81,6 +81,18 @@ WITH_EACH_COMPILER(a_missing_dependence_is_shrunk_and_explained) {
     rb_test_contains(text, "takes a task");
 }
 
+Test(openmp, a_trace_follows_its_region_to_another_line) {
+    g_setenv("RACEBENCH_CC", "gcc", TRUE);
+    const char *source = rb_test_read(rb_test_source(PROGRAM("task_dependence.c")));
+    const char *program = BUILD(rb_test_write("graph.c", source), "-fopenmp");
+    const json_t *finding =
+        rb_test_finding(REPORT(1, "run", "--seeds", "200", program), "assertion");
+    program = BUILD(rb_test_write("graph.c", rb_test_format("int added;\n%s", source)), "-fopenmp");
+    const json_t *replay =
+        REPORT(1, "replay", "--program", program, rb_test_text(finding, "trace"));
+    cr_assert_not_null(rb_test_finding(replay, "assertion"));
+}
+
 WITH_EACH_COMPILER(an_exhaustive_search_tries_each_taker_of_a_task) {
     const json_t *report = REPORT(1, "run", "--scheduler", "exhaustive", "--cpus", "2", "--seeds",
                                   "100000", BUILD(PROGRAM("missing_taskwait.c"), "-fopenmp"));

@@ -117,9 +117,8 @@ enum rb_output_mode {
 
 /* What counts as an event. A trace is replayed by the rules that it was recorded under. */
 enum rb_rules {
-    RB_RULES_THREADS =
-        1,         /* files, sockets, timers' signals, children and teams lie outside it */
-    RB_RULES_WORLD /* they are part of it */
+    RB_RULES_THREADS = 1, /* files, sockets, timers' signals, children and teams lie outside it */
+    RB_RULES_WORLD        /* they are part of it */
 };
 
 enum rb_fault { RB_FAULT_THREAD = 1, RB_FAULT_ALLOCATION = 2 };

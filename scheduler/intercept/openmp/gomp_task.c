@@ -38,7 +38,7 @@ void rb_gomp_depend(struct rb_omp_task *task, void *const *list, rb_site site) {
     void *const *addresses = list + (is_short ? 2 : 5);
     for (size_t i = 0; i < all; i++) {
         const struct dependence_object *object = addresses[i];
-        if (!addresses[i] && i < outs && !is_short)
+        if (!object && !is_short && (i < outs || i >= ins))
             rb_omp_refuse("omp_all_memory", site);
         if (i >= ins)
             rb_omp_depend(task, object->address, kind_of(object));

@@ -130,12 +130,12 @@ Test(openmp, a_trace_of_the_first_release_keeps_its_teams_of_one) {
 }
 
 Test(openmp, the_members_of_a_prebuilt_team_may_spin_for_each_other) {
-    rb_test_expect(
-        0, rb_test_start(WORDS("gcc", "-O1", "-fopenmp", "-shared", "-fPIC", "-o", "libspin.so",
-                               rb_test_source(SUBJECT("spinning_library.c")))));
+    const char *source = rb_test_source(SUBJECT("spinning_library.c"));
+    rb_test_expect(0, rb_test_start(WORDS("gcc", "-O1", "-fopenmp", "-shared", "-fPIC", "-o",
+                                          "libspin.so", source)));
     g_setenv("RACEBENCH_CC", "gcc", TRUE);
-    const char *program =
-        BUILD(SUBJECT("edges.c"), "-fopenmp", "-L.", "-Wl,-rpath,$ORIGIN,--no-as-needed", "-lspin");
+    const char *program = BUILD(rb_test_source(SUBJECT("edges.c")), "-fopenmp", "-L.",
+                                "-Wl,-rpath,$ORIGIN,--no-as-needed", "-lspin");
     const json_t *fibers = REPORT(0, "run", "--seeds", "6", "--jobs", "1", program, "spin");
     const json_t *threads = REPORT(0, "run", "--seeds", "6", "--carrier", "baton", program, "spin");
     cr_assert_str_eq(rb_test_text(fibers, "digest"), rb_test_text(threads, "digest"));

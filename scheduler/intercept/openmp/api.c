@@ -6,6 +6,7 @@
 #include "scheduler/intercept/sync/time.h"
 
 #include <limits.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 enum { MOST_LEVELS = 255 };
@@ -94,6 +95,7 @@ RB_OPENMP(void, omp_set_default_device, int device) {
 
 /* The highest bit of the kind asks for a monotonic schedule, which all are. */
 RB_OPENMP(void, omp_set_schedule, unsigned kind, int chunk) {
+    controls()->is_monotonic = kind > INT_MAX;
     kind &= INT_MAX;
     bool needs_chunk = kind == RB_OMP_DYNAMIC || kind == RB_OMP_GUIDED;
     controls()->schedule =
@@ -101,7 +103,7 @@ RB_OPENMP(void, omp_set_schedule, unsigned kind, int chunk) {
 }
 
 RB_OPENMP(void, omp_get_schedule, unsigned *kind, int *chunk) {
-    *kind = controls()->schedule.kind;
+    *kind = controls()->schedule.kind | (controls()->is_monotonic ? INT_MAX + 1U : 0);
     *chunk = (int)controls()->schedule.chunk;
 }
 
@@ -173,6 +175,15 @@ RB_OPENMP(void *, omp_aligned_calloc, size_t alignment, size_t count, size_t siz
 
 RB_OPENMP(void *, omp_calloc, size_t count, size_t size, uintptr_t allocator) {
     return ours_omp_aligned_calloc(1, count, size, allocator);
+}
+
+RB_OPENMP(void *, omp_realloc, void *old, size_t size, uintptr_t allocator, uintptr_t its_own) {
+    void *memory = ours_omp_aligned_alloc(1, size, allocator ?: its_own);
+    if (memory && old)
+        memcpy(memory, old, RB_MIN(size, malloc_usable_size(old)));
+    if (memory || size == 0)
+        free(old);
+    return memory;
 }
 
 RB_OPENMP(void *, omp_target_alloc, size_t size) {

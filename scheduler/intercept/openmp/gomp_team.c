@@ -95,9 +95,20 @@ static void run_target(void *data) {
         rb_omp_run(&target->region);
 }
 
-static void submit_target(rb_gomp_body *body, size_t count, void *const *addresses,
-                          const size_t *sizes, const uint16_t *kinds, unsigned flags,
-                          void *const *dependences, uintptr_t caller) {
+/* Each word has a kind and a value, unless the next word is its value. */
+static uint32_t thread_limit_in(const intptr_t *words) {
+    enum { HAS_NEXT = 1 << 7, KIND_MASK = 0xff7f, THREAD_LIMIT = 2 << 8, VALUE_SHIFT = 16 };
+    for (; words && *words; words += *words & HAS_NEXT ? 2 : 1) {
+        intptr_t value = *words & HAS_NEXT ? words[1] : *words >> VALUE_SHIFT;
+        if ((*words & KIND_MASK) == THREAD_LIMIT)
+            return (uint32_t)RB_MAX(value, 0);
+    }
+    return 0;
+}
+
+static void submit_target(rb_gomp_body *body, uint32_t thread_limit, size_t count,
+                          void *const *addresses, const size_t *sizes, const uint16_t *kinds,
+                          unsigned flags, void *const *dependences, uintptr_t caller) {
     size_t head = sizeof(struct target) + count * sizeof *addresses, size = head;
     for (size_t i = 0; i < count; i++)
         if ((kinds[i] & MAP_KIND_MASK) == MAP_FIRSTPRIVATE)
@@ -105,7 +116,8 @@ static void submit_target(rb_gomp_body *body, size_t count, void *const *address
     struct rb_omp_task *task = rb_omp_new_task(run_target, size, 1);
     struct target *target = task->data;
     rb_site site = rb_site_at(caller);
-    target->region = (struct rb_omp_region){RB_OMP_INITIAL, 1, 0, body, target->addresses, site};
+    target->region =
+        (struct rb_omp_region){RB_OMP_INITIAL, 1, thread_limit, body, target->addresses, site};
     uintptr_t copy = (uintptr_t)target + head;
     for (size_t i = 0; i < count; i++) {
         target->addresses[i] = addresses[i];
@@ -122,15 +134,16 @@ static void submit_target(rb_gomp_body *body, size_t count, void *const *address
 
 RB_OPENMP(void, GOMP_target_ext, int device RB_UNUSED, rb_gomp_body *body, size_t count,
           void *const *addresses, const size_t *sizes, const uint16_t *kinds, unsigned flags,
-          void *const *dependences) {
-    submit_target(body, count, addresses, sizes, kinds, flags, dependences, RB_CALLER_ADDRESS);
+          void *const *dependences, const intptr_t *clauses) {
+    submit_target(body, thread_limit_in(clauses), count, addresses, sizes, kinds, flags,
+                  dependences, RB_CALLER_ADDRESS);
 }
 
 /* The host's memory is the device's, so only the dependences remain of these. */
 RB_OPENMP(void, GOMP_target_update_ext, int device RB_UNUSED, size_t count RB_UNUSED,
           void *addresses RB_UNUSED, size_t *sizes RB_UNUSED, uint16_t *kinds RB_UNUSED,
           unsigned flags, void *const *dependences) {
-    submit_target(NULL, 0, NULL, NULL, NULL, flags, dependences, RB_CALLER_ADDRESS);
+    submit_target(NULL, 0, 0, NULL, NULL, NULL, flags, dependences, RB_CALLER_ADDRESS);
 }
 RB_OPENMP_ALIASES(GOMP_target_update_ext, "GOMP_target_enter_exit_data");
 RB_OPENMP_NO_EFFECT(mapping, "GOMP_target_data_ext GOMP_target_end_data "

@@ -1,6 +1,7 @@
 #include "scheduler/intercept/openmp/team.h"
 
-/* A task that finds this many in the queue runs at once, as in libomp, which bounds their memory.
+/* A task that finds this many in the queue runs as soon as it is ready, where it was made.
+ * That bounds their memory, and the search for one that is ready.
  */
 enum { MOST_QUEUED = 256 };
 
@@ -176,7 +177,7 @@ void rb_omp_submit(struct rb_omp_task *task, bool deferrable, rb_site site) {
     task->site = site;
     if (deferrable && team->size > 1 && !task->parent->is_final) {
         struct rb_thread *self = change_queue(RB_OP_SIGNAL, site);
-        if (team->tasks.count < MOST_QUEUED || !rb_omp_is_ready(task)) {
+        if (team->tasks.count < MOST_QUEUED) {
             enqueue(self, &team->tasks, task);
             return;
         }

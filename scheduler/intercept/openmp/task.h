@@ -12,7 +12,7 @@ struct rb_omp_controls {
     struct rb_omp_schedule schedule;
     int device;
     uintptr_t allocator;
-    bool is_dynamic;
+    bool is_dynamic, is_monotonic;
 };
 
 struct rb_omp_group {

@@ -7,6 +7,9 @@
 #include <limits.h>
 #include <stdlib.h>
 
+/* Each of its teams may have --cpus members. */
+enum { USUAL_LEAGUE = 4 };
+
 struct rb_omp_leagues rb_omp_leagues;
 static _Thread_local struct rb_omp_task *current;
 
@@ -49,8 +52,9 @@ static struct rb_omp_controls first_controls(void) {
 
 static void find_place(struct rb_omp_team *team) {
     const struct rb_omp_member *leader = team->outer ? team->outer->member : NULL;
-    team->league_size = 1;
+    team->breadth = team->league_size = 1;
     if (leader && team->region.kind == RB_OMP_PARALLEL) {
+        team->breadth = leader->team->breadth * team->size;
         team->level = leader->team->level + 1;
         team->active_level = leader->team->active_level + (team->size > 1);
         team->league_number = leader->team->league_number;
@@ -73,8 +77,8 @@ static struct rb_omp_team *new_team(const struct rb_omp_region *region, uint32_t
     rb_omp_order_init(&team->rounds[1]);
 
     struct rb_omp_controls controls = current ? current->controls : first_controls();
-    if (region->kind == RB_OMP_LEAGUE)
-        controls.thread_limit = RB_MIN(controls.thread_limit, region->thread_limit ?: rb_omp_leagues.thread_limit ?: INT_MAX);
+    uint32_t usual_limit = region->kind == RB_OMP_LEAGUE ? rb_omp_leagues.thread_limit : 0;
+    controls.thread_limit = region->thread_limit ?: usual_limit ?: controls.thread_limit;
     for (uint32_t number = 0; number < size; number++) {
         struct rb_omp_member *member = &team->members[number];
         member->team = team;
@@ -106,10 +110,12 @@ uint32_t rb_omp_size_for(const struct rb_omp_region *region) {
     if (!rb_self || region->kind == RB_OMP_INITIAL)
         return 1;
     if (region->kind == RB_OMP_LEAGUE)
-        return region->size ?: rb_omp_leagues.size ?: rb_config.cpus;
+        return region->size ?: rb_omp_leagues.size ?: RB_MIN(rb_config.cpus, USUAL_LEAGUE);
     if (rb_omp_team()->active_level >= controls->max_active_levels)
         return 1;
-    return RB_MIN(region->size ?: controls->threads, controls->thread_limit);
+    /* Each team gets an even share of the limit, so that no size depends on who comes first. */
+    uint64_t share = RB_MAX(controls->thread_limit / rb_omp_team()->breadth, 1);
+    return (uint32_t)RB_MIN(region->size ?: controls->threads, share);
 }
 
 static void enter(struct rb_omp_member *member) {

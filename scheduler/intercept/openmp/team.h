@@ -37,6 +37,7 @@ struct rb_omp_team {
     struct rb_omp_task *outer; /* that began it; NULL for a thread's first */
     uint32_t size;
     uint32_t level, active_level;
+    uint64_t breadth; /* its size, times those of the teams around it */
     uint32_t league_number, league_size;
     uint32_t first_worker; /* that thread's number, which gives the team's events their objects */
     uint32_t present;      /* the members that have not left */

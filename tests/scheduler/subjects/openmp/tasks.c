@@ -67,6 +67,12 @@ static void run_taskloops(void) {
     for (int i = MORE_THAN_A_QUEUE - 1; i >= 0; i--)
         sum += visits[last = i];
     assert(sum == MORE_THAN_A_QUEUE && last == 0);
+    for (int i = 0; i < MORE_THAN_A_QUEUE; i++) {
+#pragma omp task shared(last) depend(inout : last)
+        last += last == i;
+    }
+#pragma omp taskwait
+    assert(last == MORE_THAN_A_QUEUE);
 }
 
 int main(void) {

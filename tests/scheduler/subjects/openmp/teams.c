@@ -84,6 +84,36 @@ static void offload(void) {
     assert(sum == 296 && squares[9] == 82 && teams[0] == 2 && teams[1] == 2);
 }
 
+static void limit(void) {
+    int threads = 0;
+#pragma omp teams num_teams(1) thread_limit(2)
+#pragma omp parallel num_threads(2)
+#pragma omp parallel num_threads(2)
+#pragma omp atomic
+    threads++;
+    assert(threads >= 1 && threads <= 2);
+#ifndef __clang__ /* which does not know this clause before 17 */
+#pragma omp target thread_limit(2) map(from : threads)
+#pragma omp parallel num_threads(3)
+#pragma omp single
+    threads = omp_get_num_threads();
+    assert(threads == 2);
+#endif
+}
+
+static void set_and_get(void) {
+    omp_sched_t kind;
+    int chunk;
+    omp_set_schedule(omp_sched_guided | omp_sched_monotonic, 3);
+    omp_get_schedule(&kind, &chunk);
+    assert(kind == (omp_sched_guided | omp_sched_monotonic) && chunk == 3);
+    int *memory = omp_calloc(2, sizeof *memory, omp_default_mem_alloc);
+    memory[1] = 7;
+    memory = omp_realloc(memory, 9 * sizeof *memory, omp_default_mem_alloc, omp_default_mem_alloc);
+    assert(memory[0] == 0 && memory[1] == 7);
+    omp_free(memory, omp_default_mem_alloc);
+}
+
 int main(int argc, char **argv) {
     int size = (int)strtol(argv[argc - 1], NULL, 10), mine = 0, theirs = 0;
     double start = omp_get_wtime();
@@ -96,6 +126,8 @@ int main(int argc, char **argv) {
     lock(size);
     offload();
     nest();
+    limit();
+    set_and_get();
     assert(omp_get_wtime() > start);
     return 0;
 }

@@ -15,9 +15,10 @@ struct rb_module {
     rb_site first_site; /* 0 for the executable */
     uint32_t last_scan; /* that found it loaded */
     bool loaded;        /* an unloaded one keeps its sites, for reports and in case it returns */
-    bool is_announced;  /* rb_module_loaded has been called, which sets the next three */
+    bool is_announced;  /* rb_module_loaded has been called, which sets the next four */
     bool is_c_library;
     bool is_cxx_library;
+    bool is_openmp_library;
     bool may_be_pool;
     struct rb_range pool; /* of memory/hidden_order.c; its size is 0 unless it has become one */
     const char *path;     /* while it is loaded */

@@ -58,6 +58,7 @@ void rb_module_loaded(struct rb_module *module) {
     /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
     module->is_cxx_library = is_prebuilt && strstr(module->name, "c++");
     module->is_c_library = strncmp(module->name, "libc.so", strlen("libc.so")) == 0;
+    module->is_openmp_library = rb_is_openmp_library(module);
     bool is_openmp = rb_is_controlled() && rb_controls_world() && rb_take_over_openmp(module);
     bool has_own_threads = !module->is_cxx_library && !is_openmp;
     module->may_be_pool = is_prebuilt && has_own_threads && rb_imports(elf, "pthread_create") &&

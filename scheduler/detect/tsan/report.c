@@ -156,8 +156,17 @@ static unsigned flags_of(const struct access *access) {
     return (access->writes ? RB_WRITES : 0) | (access->atomic ? RB_ATOMIC : 0);
 }
 
+/* The library orders its own locks and copies with atomics that not even Archer tells of. */
+static bool is_of_openmp_library(const struct access *access) {
+    const struct rb_module *module =
+        access->stack.count ? rb_module_of(access->stack.frames[0]) : NULL;
+    return module && module->is_openmp_library;
+}
+
 static void report_accesses(const struct report *report, enum rb_kind kind) {
     struct access now = access_of(report, 0), old = access_of(report, 1);
+    if (kind == RB_DATA_RACE && (is_of_openmp_library(&now) || is_of_openmp_library(&old)))
+        return;
     rb_note_racy(site_of(&now.stack));
     rb_note_racy(site_of(&old.stack));
     struct rb_finding *finding = rb_finding_open(kind, place_of(&now.stack) + place_of(&old.stack) +

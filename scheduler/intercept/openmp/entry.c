@@ -59,13 +59,17 @@ static void write_jump(const char *name, void *function) {
             rb_write_jump(function, (uintptr_t)entry->function);
 }
 
+bool rb_is_openmp_library(const struct rb_module *module) {
+    return module->first_site &&
+           begins_with_any(module->name,
+                           (const char *[]){"libgomp", "libomp.", "libomp-", "libiomp5", NULL});
+}
+
 bool rb_take_over_openmp(const struct rb_module *module) {
     if (gomp_team_start)
         rb_refuse("the program has libgomp linked into it, where racebench cannot stand in for it; "
                   "link it with the shared library, as -fopenmp does");
-    if (!module->first_site ||
-        !begins_with_any(module->name,
-                         (const char *[]){"libgomp", "libomp.", "libomp-", "libiomp5", NULL}))
+    if (!module->is_openmp_library)
         return false;
     if (!rb_unseal_code(&module->elf))
         rb_refuse("this system forbids changes to the code of %s in memory, so racebench cannot "

@@ -268,4 +268,10 @@ Test(tsan, every_fixed_variant_is_clean_on_real_threads) {
            "1", "--seeds", "10");
 }
 
+/* A team's member and its leader meet on a lock of libomp's in about one run of five. */
+Test(tsan, the_openmp_librarys_own_locks_are_no_race) {
+    REPORT(0, "scenario", "openmp_workspace", "--variant", "fixed", "--tsan", "--scheduler",
+           "threads", "--jobs", "2", "--seeds", "60");
+}
+
 #endif

@@ -9,6 +9,7 @@ _racebench_words() {
     --scheduler,*) "$racebench" list | sed -n '/^Schedulers/,$s/^  \([^ ]*\) .*/\1/p' ;;
     --carrier,*) echo fiber baton ;;
     --isolation,*) echo fork restore ;;
+    --memory-model,*) echo c11 sc ;;
     --faults,*) echo thread alloc thread,alloc ;;
     --ignore,*)
         echo data-race wrong-result assertion crash deadlock livelock use-after-free double-free \

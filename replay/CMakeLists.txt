@@ -14,8 +14,8 @@ add_library(racebench_replay STATIC
   study/action_log.c study/blame.c study/carry_over.c study/cause.c study/confirm.c study/conflict.c
   study/consequence.c study/experiment.c study/explain.c study/locks.c study/narrator.c
   study/needs.c study/rank.c study/regroup.c study/relevance.c study/reproduce.c study/scene.c
-  study/shrink.c study/steer.c study/suspects.c study/swap.c study/timeline.c study/trial.c
-  study/witness.c
+  study/shrink.c study/stale.c study/steer.c study/strengthen.c study/suspects.c study/swap.c
+  study/timeline.c study/trial.c study/witness.c
   debug/debugger.c debug/gdb_script.c debug/rr.c
 )
 

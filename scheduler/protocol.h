@@ -8,6 +8,7 @@
  *   CONFIG            ->
  *                     <-   HELLO, MODULE..., and at the snapshot READY
  *   GUIDE (optional)  ->
+ *   ORDERS (optional) ->
  *   BLOCK or REPLAY   ->
  *                     <-   for each schedule: FINDING..., PLAN, OUTPUT, PAIR..., then SCHEDULE
  *                     <-   DONE
@@ -26,9 +27,9 @@
 #include <racebench/event.h>
 
 /* A program says in its hello which version it speaks, and the command speaks them all. Version 2
- * adds ASSUMPTION, SURPRISES, places in warnings, RB_SEND_SAMPLE, RB_WAS_CUT, and the fields of
- * rb_config from `bounds` on. Those lie where version 1 has the end of a longer `strategy`, so it
- * overlooks them.
+ * adds ORDERS, the replies from ASSUMPTION on, places in warnings, the flags from RB_SEND_SAMPLE
+ * on, RB_WAS_CUT, and the fields of rb_config from `bounds` on. Those lie where version 1 has the
+ * end of a longer `strategy`, so it overlooks them.
  */
 #define RB_PROTOCOL_VERSION 2
 #define RB_CONFIG_VERSION 1
@@ -48,6 +49,7 @@ enum {
     RB_MAX_LIVE_THREADS = 8192,
     RB_MAX_RUNS = 64 * 1024 * 1024,
     RB_MAX_CHOICES = 4 * 1024 * 1024,
+    RB_MAX_ORDERS = 4096,
     RB_NAME_SIZE = 48,
     RB_OBJECT_SIZE = 160,
     RB_TEXT_SIZE = 1024,
@@ -97,7 +99,8 @@ enum rb_request_type {
     RB_REQUEST_CONFIG = 1, /* rb_config */
     RB_REQUEST_GUIDE,      /* rb_plan: later blocks search near it */
     RB_REQUEST_BLOCK,      /* rb_block_request */
-    RB_REQUEST_REPLAY      /* rb_replay_request */
+    RB_REQUEST_REPLAY,     /* rb_replay_request */
+    RB_REQUEST_ORDERS /* rb_atomic_order..., by rising key: they hold until the next such request */
 };
 
 enum rb_carrier_kind { RB_CARRIER_AUTO, RB_CARRIER_FIBER, RB_CARRIER_BATON };
@@ -164,7 +167,17 @@ enum rb_request_flag {
     /* Follow the plan as far as it makes sense: no checksums, and a run whose thread cannot go on
      * is cut short. Otherwise any difference is DIVERGED, and ends the schedule. */
     RB_LENIENT = 4,
-    RB_SEND_SAMPLE = 8 /* send PLAN for a few schedules of the block even if they pass */
+    RB_SEND_SAMPLE = 8,  /* send PLAN for a few schedules of the block even if they pass */
+    RB_STALE_LOADS = 16, /* a block's loads may miss stores; a replay's do as its plan says */
+    RB_LIST_ORDERS = 32  /* in a replay, send ORDER for each atomic and fence below seq_cst */
+};
+
+/* An atomic or a fence, as reached through certain calls, and a memory order. In a request it is to
+ * have at least that order. */
+struct rb_atomic_order {
+    uint64_t key;
+    uint32_t order; /* an __ATOMIC_ constant */
+    uint32_t event; /* in a reply */
 };
 
 /* Forgets what was learned, then runs consecutive seeds. */
@@ -202,7 +215,9 @@ enum rb_reply_type {
     RB_REPLY_WARNING,    /* text: something is not controlled. Repeats are possible */
     RB_REPLY_REFUSAL,    /* text: why the program cannot be run. Nothing follows */
     RB_REPLY_ASSUMPTION, /* text: a word, ": ", and what is taken on trust. Repeats may come */
-    RB_REPLY_SURPRISES   /* rb_surprises_reply: before the SCHEDULE of one that has a finding */
+    RB_REPLY_SURPRISES,  /* rb_surprises_reply: before the SCHEDULE of one that has a finding */
+    RB_REPLY_STALE_LOAD, /* rb_stale_reply: in a replay */
+    RB_REPLY_ORDER       /* rb_atomic_order */
 };
 
 /* In a warning these enclose a stack, as sites in hexadecimal with a space after each. The command
@@ -281,6 +296,20 @@ struct rb_surprises_reply {
     uint64_t stall_ns; /* by which the clock jumped while a thread could have run */
     uint32_t choices;  /* a bit for each rb_choice_kind that had another value than 0 */
     uint32_t unused;
+};
+
+struct rb_stale_part {
+    uint64_t value; /* its first 8 bytes */
+    uint32_t event; /* 0: no atomic store put the value there */
+    char thread_name[RB_NAME_SIZE];
+};
+
+/* A load has read an old store, and so missed the next. */
+struct rb_stale_reply {
+    struct rb_choice choice;
+    uint64_t address;
+    uint64_t size;
+    struct rb_stale_part load, read, missed;
 };
 
 enum rb_schedule_flag {

@@ -44,6 +44,12 @@ static void gather(struct rb_execution *execution, const struct rb_reply *reply,
     case RB_REPLY_STACK:
         g_array_append_vals(execution->stacks, reply->body, 1);
         break;
+    case RB_REPLY_STALE_LOAD:
+        g_array_append_vals(execution->stale_loads, reply->body, 1);
+        break;
+    case RB_REPLY_ORDER:
+        g_array_append_vals(execution->orders, reply->body, 1);
+        break;
     case RB_REPLY_DIVERGED:
         if (execution->divergence == NULL)
             execution->divergence = describe_divergence(reply->body);
@@ -61,6 +67,8 @@ struct rb_execution *rb_execution_receive(struct rb_session *session, GError **e
     execution->events = g_array_new(FALSE, FALSE, sizeof(struct rb_event_reply));
     execution->names = g_array_new(FALSE, FALSE, sizeof(struct rb_name_reply));
     execution->stacks = g_array_new(FALSE, FALSE, sizeof(struct rb_stack_reply));
+    execution->stale_loads = g_array_new(FALSE, FALSE, sizeof(struct rb_stale_reply));
+    execution->orders = g_array_new(FALSE, FALSE, sizeof(struct rb_atomic_order));
     for (struct rb_reply reply; rb_session_receive(session, &reply, error);) {
         if (reply.type == RB_REPLY_DONE)
             return execution;
@@ -110,6 +118,8 @@ void rb_execution_free(struct rb_execution *execution) {
     g_array_unref(execution->events);
     g_array_unref(execution->names);
     g_array_unref(execution->stacks);
+    g_array_unref(execution->stale_loads);
+    g_array_unref(execution->orders);
     g_free(execution->divergence);
     g_free(execution);
 }
@@ -128,6 +138,17 @@ struct rb_finding *rb_execution_find(const struct rb_execution *execution,
             return execution->findings->pdata[i];
     }
     return NULL;
+}
+
+GPtrArray *rb_execution_stack(const struct rb_execution *execution, struct rb_symbols *symbols,
+                              uint32_t event) {
+    for (guint i = 0; i < execution->stacks->len; i++) {
+        const struct rb_stack_reply *reply =
+            &g_array_index(execution->stacks, struct rb_stack_reply, i);
+        if (reply->event == event)
+            return rb_symbols_stack(symbols, reply->frames, reply->frame_count);
+    }
+    return rb_stack_new();
 }
 
 bool rb_ends_in(const struct rb_execution *execution, enum rb_kind kind) {

@@ -14,6 +14,8 @@ struct rb_execution {
     GArray *events;            /* struct rb_event_reply, with RB_LOG_EVENTS */
     GArray *names;             /* struct rb_name_reply, with RB_LOG_EVENTS */
     GArray *stacks;            /* struct rb_stack_reply, for the events asked for */
+    GArray *stale_loads;       /* struct rb_stale_reply */
+    GArray *orders;            /* struct rb_atomic_order, with RB_LIST_ORDERS */
     char *divergence;          /* where and how it left the plan, in words; NULL if it did not */
 };
 
@@ -41,6 +43,10 @@ struct rb_finding *rb_execution_find(const struct rb_execution *execution,
  * else by its kind alone. NULL if there is none. */
 struct rb_finding *rb_execution_find_like(const struct rb_execution *execution,
                                           const struct rb_finding *wanted);
+
+/* The stack of an event, which is empty unless it was asked for. The caller owns it. */
+GPtrArray *rb_execution_stack(const struct rb_execution *execution, struct rb_symbols *symbols,
+                              uint32_t event);
 
 /* Whether one of its processes ends in a finding of that kind. */
 bool rb_ends_in(const struct rb_execution *execution, enum rb_kind kind);

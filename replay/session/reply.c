@@ -29,6 +29,8 @@ static const struct {
     [RB_REPLY_REFUSAL] = {1, MAX_TEXT},
     [RB_REPLY_ASSUMPTION] = {1, MAX_TEXT},
     [RB_REPLY_SURPRISES] = {sizeof(struct rb_surprises_reply), 0},
+    [RB_REPLY_STALE_LOAD] = {sizeof(struct rb_stale_reply), 0},
+    [RB_REPLY_ORDER] = {sizeof(struct rb_atomic_order), 0},
 };
 
 bool rb_reply_header_is_valid(const struct rb_header *header) {
@@ -65,6 +67,11 @@ static bool plan_is_valid(const struct rb_plan *plan, size_t tail) {
     return true;
 }
 
+static bool stale_load_is_valid(const struct rb_stale_reply *stale) {
+    return IS_TERMINATED(stale->load.thread_name) && IS_TERMINATED(stale->read.thread_name) &&
+           IS_TERMINATED(stale->missed.thread_name);
+}
+
 bool rb_reply_is_valid(const struct rb_reply *reply) {
     size_t tail = reply->size - reply_sizes[reply->type].body;
     const void *body = reply->body;
@@ -89,6 +96,10 @@ bool rb_reply_is_valid(const struct rb_reply *reply) {
         return IS_TERMINATED(((const struct rb_name_reply *)body)->name);
     case RB_REPLY_DIVERGED:
         return IS_TERMINATED(((const struct rb_diverged_reply *)body)->reason);
+    case RB_REPLY_STALE_LOAD:
+        return stale_load_is_valid(body);
+    case RB_REPLY_ORDER:
+        return ((const struct rb_atomic_order *)body)->order < __ATOMIC_SEQ_CST;
     default:
         return true;
     }

@@ -40,6 +40,17 @@ void rb_encode_block(GByteArray *bytes, const struct rb_block_request *request) 
     encode(bytes, RB_REQUEST_BLOCK, request, sizeof *request, (GArray *[]){NULL});
 }
 
+static int compare_orders(const void *left, const void *right) {
+    uint64_t a = ((const struct rb_atomic_order *)left)->key,
+             b = ((const struct rb_atomic_order *)right)->key;
+    return (a > b) - (a < b);
+}
+
+void rb_encode_orders(GByteArray *bytes, GArray *orders) {
+    g_array_sort(orders, compare_orders);
+    encode(bytes, RB_REQUEST_ORDERS, orders->data, size_of_array(orders), (GArray *[]){NULL});
+}
+
 static int compare_events(const void *left, const void *right) {
     uint32_t a = *(const uint32_t *)left;
     uint32_t b = *(const uint32_t *)right;

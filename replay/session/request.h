@@ -9,6 +9,8 @@
 void rb_encode_config(GByteArray *bytes, const struct rb_config *config);
 void rb_encode_near_plan(GByteArray *bytes, const struct rb_full_plan *plan);
 void rb_encode_block(GByteArray *bytes, const struct rb_block_request *request);
+/* Sorts `orders` (struct rb_atomic_order). A program that speaks version 1 would refuse it. */
+void rb_encode_orders(GByteArray *bytes, GArray *orders);
 /* `flags` are rb_request_flag. `stack_events` (uint32_t) is in any order, and may be NULL. */
 void rb_encode_replay(GByteArray *bytes, const struct rb_full_plan *plan, uint32_t flags,
                       const GArray *stack_events);

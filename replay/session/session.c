@@ -384,6 +384,14 @@ enum rb_rules rb_session_rules(const struct rb_session *session) {
     return session->rules;
 }
 
+bool rb_session_hides_atomics(const struct rb_session *session) {
+    struct rb_notes notes = rb_notes_new();
+    rb_symbols_add_unseen(session->symbols, &notes);
+    g_autoptr(GPtrArray) kinds = rb_notes_assumed_kinds(&notes);
+    rb_notes_clear(&notes);
+    return g_ptr_array_find_with_equal_func(kinds, "unseen-atomics", g_str_equal, NULL);
+}
+
 struct rb_symbols *rb_session_symbols(const struct rb_session *session) {
     return session->symbols;
 }

@@ -59,6 +59,8 @@ bool rb_session_check_tsan(const struct rb_session *session, bool wanted, GError
 const char *rb_session_build_id(const struct rb_session *session);
 /* The rules that it was given, unless it knows only older ones. */
 enum rb_rules rb_session_rules(const struct rb_session *session);
+/* Whether its instrumented files have atomics or fences that no hook sees. */
+bool rb_session_hides_atomics(const struct rb_session *session);
 struct rb_symbols *rb_session_symbols(const struct rb_session *session);
 
 /* Adds what the program has said so far, and what its files hide. */

@@ -93,6 +93,14 @@ static void mark_runs(struct rb_action_log *log, const struct rb_full_plan *plan
     }
 }
 
+static void mark_stale_loads(struct rb_action_log *log, const GArray *loads) {
+    for (guint i = 0; i < loads->len; i++) {
+        uint32_t load = rb_log_find(log, g_array_index(loads, struct rb_stale_reply, i).load.event);
+        if (load != RB_NO_ACTION)
+            rb_action_at(log, load)->is_stale = true;
+    }
+}
+
 struct rb_action_log *rb_log_new(const struct rb_execution *execution) {
     struct rb_action_log *log = g_new(struct rb_action_log, 1);
     *log = (struct rb_action_log){
@@ -130,6 +138,7 @@ struct rb_action_log *rb_log_new(const struct rb_execution *execution) {
         *before = log->actions->len;
     }
     mark_runs(log, execution->plan);
+    mark_stale_loads(log, execution->stale_loads);
     return log;
 }
 

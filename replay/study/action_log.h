@@ -16,6 +16,7 @@ struct rb_action {
     enum rb_op op;
     bool writes;
     bool failed;
+    bool is_stale;  /* it missed a store */
     bool continues; /* another range of the event before */
     bool stalls;    /* as the flags of rb_run, on its first and on its last action */
     bool preempted;

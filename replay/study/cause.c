@@ -200,7 +200,8 @@ void rb_try_surprises(struct rb_study *study, const struct rb_action_log *log,
                       struct rb_cause *cause) {
     enum { MAX_STALLS = 16 };
     for (enum rb_choice_kind kind = 0; kind < RB_CHOICE_COUNT; kind++) {
-        if (kind == RB_CHOICE_HASTE) /* the schedule might never end */
+        /* Without the one the schedule might never end, and the other is a cause of its own. */
+        if (kind == RB_CHOICE_HASTE || kind == RB_CHOICE_STALE_LOAD)
             continue;
         RB_OWNED(rb_full_plan) plan = without(log, RB_NO_ACTION, kind);
         if (plan->choices->len < log->choices->len && rb_averts(study, plan))
@@ -282,6 +283,8 @@ void rb_find_cause(struct rb_study *study, const struct rb_action_log *log,
 bool rb_cause_is_sure(const struct rb_cause *cause) {
     if (cause->pairs->len == 0)
         return cause->thorough && cause->averted == 0;
+    if (cause->ground == RB_GROUND_STALE)
+        return cause->strengthening.mending != RB_NO_ORDER_MENDS;
     return cause->ground < RB_GROUND_SWAP || 2 * cause->agreeing >= MAX(cause->witnesses, 1);
 }
 
@@ -297,5 +300,6 @@ void rb_cause_free(struct rb_cause *cause) {
         return;
     g_array_unref(cause->pairs);
     g_array_unref(cause->stalls);
+    g_clear_pointer(&cause->strengthening.lines, g_array_unref);
     g_free(cause);
 }

@@ -3,13 +3,14 @@
 #define RB_REPLAY_STUDY_CAUSE_H
 
 #include "replay/study/conflict.h"
-#include "replay/study/experiment.h"
+#include "replay/study/strengthen.h"
 
-/* Why its pairs are taken for the cause. The first three need no experiment. */
+/* Why its pairs are taken for the cause. The first four need no swap. */
 enum rb_ground {
     RB_GROUND_RACE,     /* they are the two accesses */
     RB_GROUND_FREE,     /* the free, and the use */
     RB_GROUND_CYCLE,    /* each lock's taking, and the wait for it */
+    RB_GROUND_STALE,    /* each store, and a load that must miss it */
     RB_GROUND_SWAP,     /* swapping any one averts the failure */
     RB_GROUND_QUEUE,    /* so does a swap in a queue, which reverses it */
     RB_GROUND_OWN_WRITE /* it lies within a thread, and no passing schedule has it */
@@ -25,6 +26,7 @@ struct rb_cause {
     uint32_t orders;    /* other orders that were tried, with the same choices */
     uint32_t averted;   /* those in which the finding did not show */
     bool thorough;      /* the budget lasted for all the random ones */
+    struct rb_strengthening strengthening; /* of RB_GROUND_STALE; its lines may be NULL */
 };
 
 /* Another schedule with the same finding, whose log has its stacks, endings and future. */

@@ -4,6 +4,7 @@
 #include "replay/study/locks.h"
 #include "replay/study/scene.h"
 #include "replay/study/shrink.h"
+#include "replay/study/stale.h"
 #include "replay/study/witness.h"
 
 enum { WITNESSES = 4 };
@@ -74,6 +75,24 @@ static bool blame_cycle(struct rb_explanation *explanation) {
 
 /* ---- The others ---- */
 
+static bool blame_stale_loads(struct rb_explanation *explanation, const struct rb_trace *trace,
+                              struct rb_study *study, bool is_quick) {
+    const GArray *loads = explanation->failure->stale_loads;
+    RB_OWNED(rb_full_plan) fewest = rb_drop_stale_loads(study, explanation->failure->plan);
+    for (guint i = 0; i < loads->len; i++) {
+        const struct rb_stale_reply *stale = &g_array_index(loads, struct rb_stale_reply, i);
+        if (rb_plan_has_stale_load(fewest, stale))
+            add_pair(explanation->cause, rb_log_find(explanation->log, stale->missed.event),
+                     rb_log_find(explanation->log, stale->load.event));
+    }
+    if (explanation->cause->pairs->len == 0)
+        return false;
+    explanation->cause->ground = RB_GROUND_STALE;
+    if (!is_quick)
+        explanation->cause->strengthening = rb_strengthen(study, trace, fewest);
+    return true;
+}
+
 /* Shrunk, since a schedule that has the fault twice is not averted by one swap. */
 static GPtrArray *other_scenes(const struct rb_trace *trace, struct rb_session *session,
                                bool *any_passed) {
@@ -119,13 +138,17 @@ static void experiment_fully(struct rb_explanation *explanation, const struct rb
 
 static void investigate(struct rb_explanation *explanation, const struct rb_trace *trace,
                         struct rb_study *study, bool is_quick) {
-    if (explanation->finding->kind == RB_DATA_RACE) {
+    bool is_race = explanation->finding->kind == RB_DATA_RACE;
+    if (is_race)
         rb_add_locks(explanation->failure, study->session, &study->error);
+    else if (!is_quick)
+        rb_try_surprises(study, explanation->log, explanation->cause);
+    if (blame_stale_loads(explanation, trace, study, is_quick))
+        return;
+    if (is_race) {
         blame_accesses(explanation);
         return;
     }
-    if (!is_quick)
-        rb_try_surprises(study, explanation->log, explanation->cause);
     if (blame_free(explanation) || blame_cycle(explanation))
         return;
     if (is_quick)

@@ -335,6 +335,8 @@ const char *rb_narrate(struct rb_narrator *narrator, const struct rb_action *act
 
     const struct verb *verb = &verbs[action->op];
     const char *word = action->failed && verb->failed != NULL ? verb->failed : verb->plain;
+    if (action->is_stale)
+        word = action->failed ? "fails to update a stale" : "loads a stale";
     const char *object = verb->has_object ? rb_name_object(narrator, action) : NULL;
     return object != NULL ? rb_intern_printf("%s %s", word, object) : rb_intern(word);
 }

@@ -1,6 +1,7 @@
 #include "replay/study/needs.h"
 
 #include "replay/base/text.h"
+#include "replay/study/stale.h"
 
 enum { MOST_STALLS = 24, EVERY_RUN = -1 };
 
@@ -74,8 +75,13 @@ static void add_stall(struct trial *trial, GArray *needs) {
     if (trial->stall_ns == 0)
         return;
     struct rb_need need = {RB_NEED_STALL, trial->stall_ns,
-                           needed >= 0 ? place_of_wait(trial, (guint)needed) : NULL};
+                           .wait = needed >= 0 ? place_of_wait(trial, (guint)needed) : NULL};
     g_array_prepend_val(needs, need);
+}
+
+static void add_stale_loads(struct trial *trial, GArray *needs) {
+    RB_OWNED(rb_full_plan) fewest = rb_avoid_stale_loads(trial->study, trial->plan);
+    rb_add_stale_needs(trial->study->session, fewest, needs);
 }
 
 GArray *rb_find_needs(struct rb_study *study, const struct rb_execution *failure) {
@@ -85,7 +91,10 @@ GArray *rb_find_needs(struct rb_study *study, const struct rb_execution *failure
     for (uint32_t kind = 0; kind < RB_CHOICE_COUNT; kind++) {
         bool could = rb_study_can_go_on(study);
         if (rb_need_name(kind) != NULL && needs_choices(&trial, kind)) {
-            g_array_append_vals(needs, &(struct rb_need){.kind = kind}, 1);
+            if (kind == RB_CHOICE_STALE_LOAD)
+                add_stale_loads(&trial, needs);
+            else
+                g_array_append_vals(needs, &(struct rb_need){.kind = kind}, 1);
             has_lasted &= could;
         }
     }

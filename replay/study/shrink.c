@@ -5,6 +5,7 @@
 #include "replay/study/shrink.h"
 
 #include "replay/study/regroup.h"
+#include "replay/study/stale.h"
 
 enum {
     MAX_REGROUPED_EVENTS = 500000, /* beyond this, the log costs more than the other passes */
@@ -12,7 +13,7 @@ enum {
 };
 
 struct cost {
-    uint64_t parts[4]; /* most important first */
+    uint64_t parts[5]; /* most important first */
 };
 
 struct shrinker {
@@ -25,8 +26,8 @@ static struct cost cost_of(const struct rb_full_plan *plan) {
     uint64_t surprises = plan->choices->len;
     for (size_t i = 0; i < plan->runs->len; i++)
         surprises += (rb_run_at(plan, i)->flags & RB_RUN_STALLS) != 0;
-    return (struct cost){
-        {rb_plan_preemptions(plan), surprises, rb_plan_events(plan), plan->runs->len}};
+    return (struct cost){{rb_plan_stale_loads(plan), rb_plan_preemptions(plan), surprises,
+                          rb_plan_events(plan), plan->runs->len}};
 }
 
 static bool is_simpler(const struct rb_full_plan *plan, const struct rb_full_plan *than) {
@@ -277,7 +278,8 @@ static bool search_afresh(struct shrinker *shrinker, GRand *random) {
 }
 
 struct rb_full_plan *rb_shrink(struct rb_study *study, const struct rb_full_plan *plan) {
-    struct shrinker shrinker = {study, rb_trim_spin(study, plan), 0};
+    RB_OWNED(rb_full_plan) trimmed = rb_trim_spin(study, plan);
+    struct shrinker shrinker = {study, rb_avoid_stale_loads(study, trimmed), 0};
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     do
         descend(&shrinker);

@@ -3,6 +3,7 @@
 #include "replay/base/text.h"
 #include "replay/study/narrator.h"
 #include "replay/study/relevance.h"
+#include "replay/study/stale.h"
 
 enum {
     LONGEST_LOOP = 8, /* in actions, that is folded */
@@ -80,8 +81,9 @@ static const GPtrArray *lock_set(struct builder *builder, uint32_t held) {
 static bool repeats(const struct builder *builder, uint32_t index, uint32_t period) {
     const struct rb_action *action = rb_action_at(builder->log, index), *earlier = action - period;
     return action->event != 0 && builder->weights[index] != RB_ESSENTIAL && !action->preempted &&
-           action->thread == action[-1].thread && action->thread == earlier->thread &&
-           action->site == earlier->site && action->address == earlier->address;
+           action->is_stale == earlier->is_stale && action->thread == action[-1].thread &&
+           action->thread == earlier->thread && action->site == earlier->site &&
+           action->address == earlier->address;
 }
 
 /* Adds one row for the rounds of a loop that start at `first`. Returns their number of actions. */
@@ -133,6 +135,7 @@ static void add_action(struct builder *builder, uint32_t index) {
                          .thread = action->thread,
                          .flags = (builder->weights[index] != RB_BACKGROUND ? RB_ROW_MATTERS : 0) |
                                   (future ? RB_ROW_FUTURE : 0) |
+                                  (action->is_stale ? RB_ROW_STALE : 0) |
                                   (action->preempted ? RB_ROW_PREEMPTED : 0)};
     builder->row_of[index] = builder->timeline->rows->len;
     add_row(builder->timeline, row, builder->narrator);
@@ -236,6 +239,10 @@ static const char *verdict_on_pairs(const struct rb_cause *cause) {
         return "Nothing keeps the memory alive until that use.";
     case RB_GROUND_CYCLE:
         return "Each holds a lock that another waits for. Take them in one order everywhere.";
+    case RB_GROUND_STALE:
+        return "The memory orders allow that, and a weakly ordered processor such as Arm's may do "
+               "it. "
+               "With the newest value in a re-run, the failure goes away.";
     case RB_GROUND_OWN_WRITE:
         return "The thread finds there what it left itself. That happens in no order that passes, "
                "so what matters is which thread gets which job.";
@@ -274,14 +281,35 @@ static void note_evidence(struct rb_timeline *timeline, const struct rb_cause *c
                                   cause->agreeing, cause->witnesses, rb_plural(cause->witnesses)));
 }
 
+static const GPtrArray *stack_of_event(const struct rb_action_log *log, uint32_t event) {
+    uint32_t action = rb_log_find(log, event);
+    return action != RB_NO_ACTION ? rb_action_at(log, action)->stack : NULL;
+}
+
+static const char *describe_pair(const struct builder *builder, struct rb_action_pair pair) {
+    const struct rb_action_log *log = builder->log;
+    const GArray *loads = builder->explanation->failure->stale_loads;
+    for (guint i = 0; i < loads->len && builder->explanation->cause->ground == RB_GROUND_STALE;
+         i++) {
+        const struct rb_stale_reply *stale = &g_array_index(loads, struct rb_stale_reply, i);
+        if (stale->load.event == rb_action_at(log, pair.then)->event)
+            return rb_describe_stale_load(
+                stale, rb_row_at(builder->timeline, builder->row_of[pair.then])->object,
+                (struct rb_stale_stacks){stack_of_event(log, stale->load.event),
+                                         stack_of_event(log, stale->read.event),
+                                         stack_of_event(log, stale->missed.event)});
+    }
+    return rb_intern_printf("%s before %s", clause(builder, pair.first),
+                            clause(builder, pair.then));
+}
+
 static void add_cause(struct builder *builder) {
     struct rb_timeline *timeline = builder->timeline;
     const struct rb_cause *cause = builder->explanation->cause;
     for (size_t i = 0; i < cause->pairs->len; i++) {
         struct rb_action_pair pair = g_array_index(cause->pairs, struct rb_action_pair, i);
         struct rb_link link = {builder->row_of[pair.first], builder->row_of[pair.then],
-                               rb_intern_printf("%s before %s.", clause(builder, pair.first),
-                                                clause(builder, pair.then))};
+                               rb_intern_printf("%s.", describe_pair(builder, pair))};
         g_array_append_val(timeline->cause, link);
     }
     if (cause->pairs->len > 0 || cause->averted > 0)
@@ -290,6 +318,9 @@ static void add_cause(struct builder *builder) {
         timeline->order = RB_ORDER_PLAYS_NO_PART;
     timeline->is_sure = rb_cause_is_sure(cause);
     add_note(timeline, verdict(cause, timeline->order));
+    timeline->strengthening = cause->strengthening.lines;
+    if (cause->strengthening.mending != RB_MENDING_UNKNOWN)
+        add_note(timeline, rb_describe_strengthening(&cause->strengthening));
     if (builder->explanation->finding->locking != NULL)
         add_note(timeline, rb_intern_printf("Locks: %s.", builder->explanation->finding->locking));
     note_surprises(builder);

@@ -8,8 +8,9 @@
 enum rb_row_flag {
     RB_ROW_MATTERS = 1,
     RB_ROW_FAILURE = 2,
-    RB_ROW_FUTURE = 4,   /* the failure came first */
-    RB_ROW_PREEMPTED = 8 /* its thread could have gone on */
+    RB_ROW_FUTURE = 4,    /* the failure came first */
+    RB_ROW_PREEMPTED = 8, /* its thread could have gone on */
+    RB_ROW_STALE = 16     /* a load that misses a store */
 };
 
 struct rb_row {
@@ -45,10 +46,11 @@ struct rb_timeline {
     enum rb_order order;
     bool is_sure; /* the evidence for the cause, or that there is none, is strong */
     GArray *rows;
-    GArray *cause;        /* struct rb_link */
-    GPtrArray *notes;     /* sentences that follow the cause */
-    GPtrArray *threads;   /* their names, by number */
-    GPtrArray *lock_sets; /* owns the rows' `locks` */
+    GArray *cause;               /* struct rb_link */
+    GPtrArray *notes;            /* sentences that follow the cause */
+    const GArray *strengthening; /* borrowed: struct rb_stronger_line; or NULL */
+    GPtrArray *threads;          /* their names, by number */
+    GPtrArray *lock_sets;        /* owns the rows' `locks` */
     bool was_run; /* otherwise it holds only what the trace does, and no source may be shown */
 };
 

@@ -6,12 +6,15 @@
 #include <string.h>
 
 /* A block sends the plan of only its first failure of each sort, so there are many small ones. */
-enum { BLOCKS = 16, SEEDS = 24, MOST_EVENTS = 20000000 };
+enum { BLOCKS = 16, SEEDS = 24, COUNTEREXAMPLE_SEEDS = 125, MOST_EVENTS = 20000000 };
 
 struct search {
     const struct rb_trace *trace;
     GPtrArray *plans;
     guint wanted;
+    uint32_t seeds; /* in a block */
+    GArray *orders; /* or NULL */
+    uint32_t schedules;
     bool any_passed;
 };
 
@@ -33,9 +36,12 @@ static void search_blocks(struct search *search, bool is_near) {
         return;
     if (is_near)
         rb_encode_near_plan(rb_session_requests(session), search->trace->plan);
+    if (search->orders != NULL)
+        rb_encode_orders(rb_session_requests(session), search->orders);
+    uint32_t flags = rb_plan_stale_loads(search->trace->plan) > 0 ? RB_STALE_LOADS : 0;
     for (uint64_t i = 0; i < BLOCKS; i++)
         rb_encode_block(rb_session_requests(session),
-                        &(struct rb_block_request){.first_seed = (i + 1) << 32, .count = SEEDS});
+                        &(struct rb_block_request){(i + 1) << 32, search->seeds, flags});
     bool has_shown = false;
     uint64_t events = 0;
     struct rb_reply reply;
@@ -52,18 +58,32 @@ static void search_blocks(struct search *search, bool is_near) {
             events += ((const struct rb_schedule_reply *)reply.body)->events;
             search->any_passed |=
                 ((const struct rb_schedule_reply *)reply.body)->finding_count == 0;
+            search->schedules++;
             has_shown = false;
         }
         done += reply.type == RB_REPLY_DONE;
     }
 }
 
+static GPtrArray *find_plans(struct search *search) {
+    search->plans = g_ptr_array_new_with_free_func((GDestroyNotify)rb_plan_free);
+    search_blocks(search, false);
+    if (search->plans->len < search->wanted)
+        search_blocks(search, true);
+    return search->plans;
+}
+
 GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted, bool *any_passed) {
-    struct search search = {trace, g_ptr_array_new_with_free_func((GDestroyNotify)rb_plan_free),
-                            .wanted = wanted};
-    search_blocks(&search, false);
-    if (search.plans->len < wanted)
-        search_blocks(&search, true);
+    struct search search = {trace, .wanted = wanted, .seeds = SEEDS};
+    GPtrArray *plans = find_plans(&search);
     *any_passed = search.any_passed;
-    return search.plans;
+    return plans;
+}
+
+struct rb_full_plan *rb_find_counterexample(const struct rb_trace *trace, GArray *orders,
+                                            uint32_t *schedules) {
+    struct search search = {trace, .wanted = 1, .seeds = COUNTEREXAMPLE_SEEDS, .orders = orders};
+    g_autoptr(GPtrArray) plans = find_plans(&search);
+    *schedules += search.schedules;
+    return plans->len > 0 ? g_ptr_array_steal_index(plans, 0) : NULL;
 }

@@ -9,4 +9,9 @@
  * some schedule had no finding. */
 GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted, bool *any_passed);
 
+/* The same for one plan, or NULL, by a longer search in which the program has these `orders`
+ * (struct rb_atomic_order). It adds the number of its schedules to `schedules`. */
+struct rb_full_plan *rb_find_counterexample(const struct rb_trace *trace, GArray *orders,
+                                            uint32_t *schedules);
+
 #endif

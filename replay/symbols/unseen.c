@@ -38,6 +38,8 @@ static enum sort sort_of(const struct scan *scan, const ZydisDecoderContext *con
                          const ZydisDecodedInstruction *instruction, uint64_t address) {
     bool is_vector = instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_VEX ||
                      instruction->encoding == ZYDIS_INSTRUCTION_ENCODING_EVEX;
+    if (instruction->mnemonic == ZYDIS_MNEMONIC_MFENCE)
+        return FENCE;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
     if (!(is_vector || is_atomic(instruction)) ||
         !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&scan->decoder, context, instruction, operands,
@@ -138,7 +140,8 @@ static struct rb_notes scan_file(const char *path) {
     struct rb_notes notes = rb_notes_new();
     warn(&notes, path, g_array_append_vals(atomics, fences->data, fences->len), "unseen-atomics",
          "atomic instructions",
-         "a data race on what they protect may be false, and a bug in their use is missed; use C11 "
+         "a data race on what they protect may be false, a bug in their use is missed, and no load "
+         "misses a store; use C11 "
          "atomics or __atomic builtins there");
     warn(&notes, path, vectors, "unseen-accesses", "vector accesses",
          "a data race in them is missed; compile them with 'racebench cc', over gcc or a clang "

@@ -20,6 +20,7 @@ static const struct {
                                 "a signal that comes just before a wait, and so does not end it"},
     [RB_CHOICE_THREAD_FAULT] = {"fault", "a pthread_create that fails"},
     [RB_CHOICE_ALLOCATION_FAULT] = {"fault", "an allocation of memory that fails"},
+    [RB_CHOICE_STALE_LOAD] = {"stale-load", "a stale load: one that misses a newer store"},
     [RB_NEED_STALL] = {"stall", NULL},
 };
 
@@ -34,7 +35,7 @@ const char *rb_need_name(uint32_t kind) {
 const char *rb_need_text(const struct rb_need *need) {
     static const char *const units[] = {"ns", "us", "ms", "s"};
     if (need->kind != RB_NEED_STALL)
-        return kinds[need->kind].text;
+        return need->text != NULL ? need->text : kinds[need->kind].text;
     double length = (double)need->stall_ns;
     size_t unit = 0;
     for (; length >= 999.5 && unit + 1 < G_N_ELEMENTS(units); unit++)
@@ -74,6 +75,10 @@ json_t *rb_needs_to_json(const GArray *needs) {
         if (need->kind == RB_NEED_STALL) {
             json_object_set_new(json, "stall_ns", json_integer((json_int_t)need->stall_ns));
             json_object_set_new(json, "wait", rb_json_text(need->wait));
+        } else if (need->kind == RB_CHOICE_STALE_LOAD) {
+            json_object_set_new(json, "load", rb_json_text(need->load));
+            json_object_set_new(json, "read", rb_json_text(need->read));
+            json_object_set_new(json, "missed", rb_json_text(need->missed));
         }
         json_array_append_new(array, json);
     }
@@ -90,18 +95,33 @@ static uint32_t kind_of(const char *name, const char *text) {
     return found;
 }
 
+static const char *read_interned(struct rb_reader *reader, const json_t *json, const char *key) {
+    g_autofree char *text = rb_read_optional_text(reader, json, key);
+    return rb_intern(text);
+}
+
+static struct rb_need read_need(struct rb_reader *reader, const json_t *json) {
+    struct rb_need need = {
+        .kind = kind_of(rb_read_text(reader, json, "what"), rb_read_text(reader, json, "text"))};
+    if (need.kind == RB_NEED_STALL) {
+        need.stall_ns = rb_read_u64(reader, json, "stall_ns");
+        need.wait = read_interned(reader, json, "wait");
+    } else if (need.kind == RB_CHOICE_STALE_LOAD) {
+        need.text = read_interned(reader, json, "text");
+        need.load = read_interned(reader, json, "load");
+        need.read = read_interned(reader, json, "read");
+        need.missed = read_interned(reader, json, "missed");
+    }
+    return need;
+}
+
 GArray *rb_read_needs(struct rb_reader *reader, const json_t *object, const char *key) {
     if (!rb_json_has(object, key))
         return NULL;
     const json_t *array = rb_read_array(reader, object, key);
     GArray *needs = rb_needs_new();
     for (size_t i = 0; i < json_array_size(array); i++) {
-        const json_t *json = json_array_get(array, i);
-        g_autofree char *wait = rb_read_optional_text(reader, json, "wait");
-        struct rb_need need = {
-            kind_of(rb_read_text(reader, json, "what"), rb_read_text(reader, json, "text")),
-            .wait = rb_intern(wait)};
-        need.stall_ns = need.kind == RB_NEED_STALL ? rb_read_u64(reader, json, "stall_ns") : 0;
+        struct rb_need need = read_need(reader, json_array_get(array, i));
         if (need.kind < RB_NEED_KINDS)
             g_array_append_val(needs, need);
     }

@@ -12,6 +12,9 @@ struct rb_need {
     uint32_t kind;
     uint64_t stall_ns; /* of a stall: the least that has done it, */
     const char *wait;  /* and the place of the wait that it ends; interned, or NULL */
+    /* Of a stale load, all interned: its sentence, and the places of the load, of the store that it
+     * reads, which is NULL if no atomic made that, and of the store that it misses. */
+    const char *text, *load, *read, *missed;
 };
 
 GArray *rb_needs_new(void);

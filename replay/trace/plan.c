@@ -57,6 +57,13 @@ uint32_t rb_plan_preemptions(const struct rb_full_plan *plan) {
     return count;
 }
 
+uint32_t rb_plan_stale_loads(const struct rb_full_plan *plan) {
+    uint32_t count = 0;
+    for (guint i = 0; i < plan->choices->len; i++)
+        count += g_array_index(plan->choices, struct rb_choice, i).kind == RB_CHOICE_STALE_LOAD;
+    return count;
+}
+
 uint64_t rb_plan_hash(const struct rb_full_plan *plan) {
     uint64_t runs = XXH3_64bits(plan->runs->data, plan->runs->len * sizeof(struct rb_run));
     return XXH3_64bits_withSeed(plan->choices->data, plan->choices->len * sizeof(struct rb_choice),

@@ -21,6 +21,7 @@ RB_DEFINE_OWNED(rb_full_plan, rb_plan_free)
 
 uint64_t rb_plan_events(const struct rb_full_plan *plan);
 uint32_t rb_plan_preemptions(const struct rb_full_plan *plan);
+uint32_t rb_plan_stale_loads(const struct rb_full_plan *plan);
 uint64_t rb_plan_hash(const struct rb_full_plan *plan);
 
 /* Appends a run, or lengthens the last one if that means the same. */

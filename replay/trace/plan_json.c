@@ -16,6 +16,7 @@ static const char *const choice_names[RB_CHOICE_COUNT] = {
     [RB_CHOICE_THREAD_FAULT] = "thread-fault",
     [RB_CHOICE_ALLOCATION_FAULT] = "alloc-fault",
     [RB_CHOICE_HASTE] = "haste",
+    [RB_CHOICE_STALE_LOAD] = "stale-load",
 };
 
 json_t *rb_plan_to_json(const struct rb_full_plan *plan) {

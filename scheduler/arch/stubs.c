@@ -85,6 +85,27 @@ __asm__(".text\n"
         "    .cfi_endproc\n"
         ".size rb_call_with, . - rb_call_with\n");
 
+void *rb_relay_targets[RB_RELAYS];
+bool rb_was_relayed;
+_Static_assert(RB_RELAYS == 4096 && RB_RELAY_SIZE == 16, "the assembly has these numbers");
+
+__asm__(".text\n"
+        ".balign 16\n"
+        ".globl rb_relays\n"
+        ".hidden rb_relays\n"
+        ".type rb_relays, @function\n"
+        "rb_relays:\n"
+        "    .cfi_startproc\n"
+        "    .set .Lrelay, 0\n"
+        "    .rept 4096\n"
+        "    movb $1, rb_was_relayed(%rip)\n"
+        "    jmp *rb_relay_targets + 8 * .Lrelay(%rip)\n"
+        "    .balign 16\n"
+        "    .set .Lrelay, .Lrelay + 1\n"
+        "    .endr\n"
+        "    .cfi_endproc\n"
+        ".size rb_relays, . - rb_relays\n");
+
 static void write_branch(void *function, uintptr_t target, uint8_t through_r11) {
     struct __attribute__((packed)) {
         uint8_t move_to_r11[2];

@@ -30,7 +30,15 @@ void rb_write_call(void *function, uintptr_t target);
 /* Calls a function that takes `count` pointers. It reads 6 from `arguments` at least. */
 void rb_call_with(void *function, size_t count, void *const *arguments);
 
-/* Whether a relocation of this type fills a word through which a file calls a function. */
+/* Relay number `i` sets rb_was_relayed, and jumps to rb_relay_targets[i]. */
+enum { RB_RELAYS = 4096, RB_RELAY_SIZE = 16 };
+extern const char rb_relays[RB_RELAYS][RB_RELAY_SIZE];
+extern void *rb_relay_targets[RB_RELAYS];
+extern bool rb_was_relayed;
+
+/* Whether a relocation of this type fills a word through which a file calls a function; and
+ * whether that is all that it does with the word. */
+#define RB_IS_ONLY_CALLED(type) ((type) == R_X86_64_JUMP_SLOT)
 #define RB_IS_CALL_SLOT(type) ((type) == R_X86_64_JUMP_SLOT || (type) == R_X86_64_GLOB_DAT)
 
 /* The instruction that makes the futex's number a function's first argument. */

@@ -68,4 +68,11 @@ struct rb_extent {
     uintptr_t end;
 };
 
+/* The list ends with NULL. */
+static inline bool rb_begins_with_any(const char *text, const char *const *prefixes) {
+    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
+        prefixes++;
+    return *prefixes;
+}
+
 #endif

@@ -20,6 +20,8 @@ extern struct rb_now {
     bool observed;     /* events are logged, or a debugger watches them */
     bool last_wrote;
     bool checks_lock_order;
+    bool keeps_stores;        /* decide/stale_aim.c: a load may yet miss one */
+    bool stores_have_settled; /* see rb_settle_stores */
     struct rb_thread *thread; /* the one that is running */
     uint64_t seed;            /* 0 before the snapshot and in a replay */
 } rb_now;
@@ -37,6 +39,12 @@ extern _Thread_local struct rb_calls {
 /* Nothing that the running thread has done so far counts as recent. */
 RB_INLINE void rb_end_recency(struct rb_thread *self) {
     rb_now.recent_after = self->races.recent_after = rb_now.events;
+}
+
+/* Every thread now sees every store so far. This is for whatever may order threads in a way that no
+ * hook shows, or takes long on a real machine: the kernel, a sleep, prebuilt code. */
+RB_INLINE void rb_settle_stores(void) {
+    rb_now.stores_have_settled = true;
 }
 
 /* `site` is in instrumented code. */

@@ -39,6 +39,10 @@ struct rb_object *rb_object_at(uintptr_t address) {
     return *slot;
 }
 
+const struct rb_object *rb_object_if_any(uintptr_t address) {
+    return table.capacity ? *slot_of(address) : NULL;
+}
+
 void rb_objects_forget(void) {
     table = (struct table){0};
 }

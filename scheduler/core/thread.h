@@ -34,6 +34,7 @@ struct rb_thread {
     uint32_t position;     /* of runnable.c: in the list that its state puts it in */
     uint64_t order_hash;   /* of decide/coverage.c: the points that it has run or seen */
     uint32_t choices_made[RB_CHOICE_COUNT]; /* of decide/choice.c */
+    struct rb_range seq_cst_ranges[2];      /* of memory/atomic.c */
 };
 
 extern struct rb_threads {

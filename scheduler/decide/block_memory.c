@@ -9,6 +9,7 @@ static struct news {
     size_t racy_count;
     struct rb_loop **loops;
     size_t loop_count;
+    uint64_t weak_loads[RB_WEAK_LOAD_BITS / 64];
 } news;
 
 void rb_block_memory_init(void) {
@@ -19,7 +20,8 @@ void rb_block_memory_forget(bool keep_loops) {
     if (rb_block_memory->any_racy)
         memset(rb_block_memory->racy, 0, sizeof rb_block_memory->racy);
     rb_block_memory->any_racy = rb_block_memory->has_cut_poll = false;
-    rb_block_memory->longest_poll = 0;
+    rb_block_memory->longest_poll = rb_block_memory->weak_load_count = 0;
+    memset(rb_block_memory->weak_loads, 0, sizeof rb_block_memory->weak_loads);
     rb_block_memory->haste = (struct rb_haste_memory){0};
     rb_block_memory->longest_schedule = rb_block_memory->shortest_schedule = 0;
     if (!keep_loops)
@@ -62,7 +64,21 @@ void rb_note_racy(rb_site site) {
     news.racy[news.racy_count++] = site;
 }
 
+void rb_note_weak_load(uint64_t place) {
+    news.weak_loads[place / 64 % RB_COUNT(news.weak_loads)] |= UINT64_C(1) << place % 64;
+}
+
+static void commit_weak_loads(void) {
+    for (size_t i = 0; i < RB_COUNT(news.weak_loads); i++) {
+        uint64_t fresh = news.weak_loads[i] & ~rb_block_memory->weak_loads[i];
+        rb_block_memory->weak_loads[i] |= fresh;
+        for (; fresh; fresh &= fresh - 1)
+            rb_block_memory->weak_load_count++;
+    }
+}
+
 bool rb_block_memory_commit(void) {
+    commit_weak_loads();
     for (size_t i = 0; i < news.loop_count; i++)
         *entry_of(news.loops[i]->key) = *news.loops[i];
     for (size_t i = 0; i < news.racy_count; i++)

@@ -8,6 +8,9 @@
 /* Racy sites are hashed into this many bytes. A false match only adds a point. */
 enum { RB_RACY_SLOTS = 65536, RB_MAX_LOOPS = 256, RB_BELIEVED_FAILURES = 64 };
 
+/* Loads that could miss a store are hashed into this many bits, to count them. */
+enum { RB_WEAK_LOAD_BITS = 1024 };
+
 /* A loop that has been seen spinning. */
 struct rb_loop {
     uint32_t key;
@@ -47,6 +50,8 @@ extern struct rb_block_memory {
      * wanted more. */
     uint32_t longest_poll;
     bool has_cut_poll;
+    uint32_t weak_load_count;
+    uint64_t weak_loads[RB_WEAK_LOAD_BITS / 64];
     struct rb_haste_memory haste;
     struct rb_loop loops[RB_MAX_LOOPS];
 } * rb_block_memory;
@@ -64,6 +69,8 @@ RB_INLINE bool rb_site_races(rb_site site) {
 struct rb_loop *rb_known_loop(uint32_t key);
 
 void rb_note_racy(rb_site site);
+/* `place` is an rb_hash_place. */
+void rb_note_weak_load(uint64_t place);
 
 /* Adds what this schedule has noted. Returns whether later ones will have new points. */
 bool rb_block_memory_commit(void);

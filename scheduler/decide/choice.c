@@ -48,14 +48,18 @@ static uint32_t draw(const struct rb_choice *choice, uint32_t bound) {
         return rb_draw_below(&generator, fault_odds[rb_mix(schedule) % RB_COUNT(fault_odds)]) == 0;
     case RB_CHOICE_HEAP_REUSE:
         return rb_now.seed % 3 == 0;
+    case RB_CHOICE_STALE_LOAD:
+        return choice->value;
     default:
         return rb_draw_below(&generator, bound);
     }
 }
 
-static uint32_t choose(struct rb_choice choice, uint32_t bound) {
+uint32_t rb_make_choice(struct rb_choice choice, uint32_t bound) {
+    /* In an edited plan, a load that has fewer stores to go back by reads the oldest. */
     if (rb_follow_choice(&choice))
-        choice.value %= bound;
+        choice.value = choice.kind == RB_CHOICE_STALE_LOAD ? RB_MIN(choice.value, bound - 1)
+                                                           : choice.value % bound;
     else if (chooser.strategy->decide)
         choice.value = chooser.strategy->decide(chooser.state, choice.kind, bound);
     else
@@ -71,14 +75,14 @@ static uint32_t choose(struct rb_choice choice, uint32_t bound) {
 uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound) {
     return bound <= 1
                ? 0
-               : choose((struct rb_choice){self->life.id, kind, self->choices_made[kind]++, 0},
-                        bound);
+               : rb_make_choice(
+                     (struct rb_choice){self->life.id, kind, self->choices_made[kind]++, 0}, bound);
 }
 
 /* It is main's whoever asks, so it keeps its place in a reordered trace. */
 uint32_t rb_choose_once(enum rb_choice_kind kind, uint32_t bound) {
     if (!(made.once >> kind & 1))
-        made.values[kind] = choose((struct rb_choice){.kind = kind}, bound);
+        made.values[kind] = rb_make_choice((struct rb_choice){.kind = kind}, bound);
     made.once |= 1U << kind;
     return made.values[kind];
 }

@@ -14,6 +14,10 @@ void rb_choices_forget(void);
 /* A recorded choice below `bound`. */
 uint32_t rb_choose(struct rb_thread *self, enum rb_choice_kind kind, uint32_t bound);
 
+/* The same for one whose caller keeps the ordinals. That of a stale load comes with the value that
+ * it is to have if neither a plan nor the strategy gives one. */
+uint32_t rb_make_choice(struct rb_choice choice, uint32_t bound);
+
 /* The same for one that holds for the whole schedule. */
 uint32_t rb_choose_once(enum rb_choice_kind kind, uint32_t bound);
 

@@ -143,6 +143,13 @@ bool rb_follow_choice(struct rb_choice *choice) {
     return true;
 }
 
+bool rb_plan_chooses(enum rb_choice_kind kind) {
+    for (uint32_t i = 0; state.plan && i < state.plan->counts.choice_count; i++)
+        if (state.plan->choices[i].kind == kind)
+            return true;
+    return false;
+}
+
 void rb_follow_end(void) {
     if (!state.strict || !rb_following.run)
         return;

@@ -27,6 +27,8 @@ struct rb_turn rb_follow_turn(struct rb_thread *self);
 
 /* Sets the choice's value if it is the plan's to make. */
 bool rb_follow_choice(struct rb_choice *choice);
+/* Whether there is a plan, and it lists a choice of that kind. */
+bool rb_plan_chooses(enum rb_choice_kind kind);
 
 /* The schedule has ended: says so if a strict plan had not. */
 void rb_follow_end(void);

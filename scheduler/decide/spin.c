@@ -5,6 +5,7 @@
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
+#include "scheduler/decide/stale_aim.h"
 
 enum {
     /* A short retry loop is no spin. After FEW repeats a thread gives way in half the schedules,
@@ -144,8 +145,13 @@ bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller) 
         return false;
     self->spin.repeats++;
     self->spin.quiet++;
+    rb_count_load(self);
     rb_count_event(last->site);
     return true;
+}
+
+void rb_spin_missed(struct rb_thread *self) {
+    self->spin.free_repeats = 0;
 }
 
 static void alert_watchers(uintptr_t address) {

@@ -17,6 +17,9 @@ bool rb_spin_continues(struct rb_thread *self);
  * repeat. It can have no other effect. Returns false, and does nothing, for any other. */
 bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller);
 
+/* The load that has just run missed a store, so the next one can have an effect. */
+void rb_spin_missed(struct rb_thread *self);
+
 /* The announced event has been counted. */
 void rb_spin_ran(struct rb_thread *self);
 

@@ -4,6 +4,7 @@
 #define RB_DETECT_DETECTOR_H
 
 #include "scheduler/core/thread.h"
+#include "scheduler/detect/orders.h"
 #include "scheduler/modules/module.h"
 
 /* ---- Its life ---- */
@@ -74,10 +75,6 @@ void rb_detect_use(struct rb_thread *self, size_t size, const char *verb);
 void rb_detect_atomic(struct rb_thread *self, struct rb_object *object, size_t size, enum rb_op op,
                       int order);
 
-#define rb_assume_newest_stores()                                                                  \
-    rb_assume("memory-model", "every load saw the newest store,",                                  \
-              "though atomics that are weaker than seq_cst let a real machine show an older one")
-
 /* The memory is new, though its address is not. */
 void rb_forget_accesses(uintptr_t address, size_t size);
 
@@ -100,6 +97,18 @@ void rb_order_reset(struct rb_object *object);
 void rb_order_start(struct rb_thread *creator, struct rb_thread *thread);
 /* After the thread's RB_OP_END. A join acquires that event's object. */
 void rb_order_end(struct rb_thread *self);
+
+/* ---- Old stores, while rb_now.keeps_stores; ThreadSanitizer has none ---- */
+
+/* Before rb_detect_atomic: the running atomic replaces `old` with `new`, or reads the newest. */
+void rb_keep_store(struct rb_thread *self, size_t size, int order, const void *old,
+                   const void *new);
+void rb_keep_load(struct rb_thread *self, size_t size, int order);
+
+/* In the place of both, the running atomic may read an older store whose value is not `unwanted`,
+ * which may be NULL. If it does, the value goes to `found` and the result is true. */
+bool rb_load_old_store(struct rb_thread *self, size_t size, int order, const void *unwanted,
+                       void *found);
 
 /* ---- Hidden threads, which only ThreadSanitizer follows ---- */
 

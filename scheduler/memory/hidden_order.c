@@ -33,7 +33,14 @@ void rb_announce_library_event(struct rb_thread *self) {
     }
 }
 
+static void settle_if_hidden(rb_site site) {
+    const struct rb_module *module = rb_now.keeps_stores ? rb_module_of(site) : NULL;
+    if (module && rb_may_hide_order(module))
+        rb_settle_stores();
+}
+
 void rb_order_library_event(struct rb_thread *self) {
+    settle_if_hidden(self->next.site);
     struct rb_module *creator =
         self->next.op == RB_OP_CREATE ? rb_module_of(self->next.site) : NULL;
     if (creator && creator->may_be_pool)
@@ -46,6 +53,7 @@ void rb_order_library_event(struct rb_thread *self) {
 }
 
 void rb_order_callback(struct rb_thread *self, rb_site caller) {
+    settle_if_hidden(caller);
     const struct rb_module *pool = pool_at(caller);
     if (!pool || rb_calls.callback_depth)
         return;

@@ -64,14 +64,15 @@ static void seal(const struct rb_elf *elf, int protection) {
     rb_syscall(SYS_mprotect, elf->sealed.start, elf->sealed.end - elf->sealed.start, protection);
 }
 
-void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(const char *, void *)) {
+void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(struct rb_import)) {
     struct imports imports = imports_of(elf);
     const char *name;
     seal(elf, PROT_READ | PROT_WRITE);
     for (const ElfW(Rela) * entry; (entry = next_import(&imports, &name));) {
         void **slot = (void **)(elf->bias + entry->r_offset);
         if (RB_IS_CALL_SLOT(ELF64_R_TYPE(entry->r_info)))
-            *slot = replace(name, *slot);
+            *slot = replace(
+                (struct rb_import){name, *slot, RB_IS_ONLY_CALLED(ELF64_R_TYPE(entry->r_info))});
     }
     seal(elf, PROT_READ);
 }

@@ -21,9 +21,15 @@ struct rb_elf rb_read_elf(const struct dl_phdr_info *file);
 /* Whether it needs a symbol that begins with `name`. */
 bool rb_imports(const struct rb_elf *elf, const char *name);
 
-/* Calls `replace(name, function)` for each function that it imports, and from then on sends its
- * calls to the result. */
-void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(const char *, void *));
+struct rb_import {
+    const char *name;
+    void *address;
+    bool is_only_called; /* otherwise the file may also keep the address, which may be of data */
+};
+
+/* Calls `replace` for each function that it imports, and from then on sends its calls to the
+ * result. */
+void rb_redirect_imports(const struct rb_elf *elf, void *(*replace)(struct rb_import));
 
 /* Calls `visit(name, function)` for each function that it exports. */
 void rb_visit_exports(const struct rb_elf *elf, void (*visit)(const char *, void *));

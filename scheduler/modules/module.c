@@ -73,6 +73,18 @@ static struct rb_module *entry_for(struct rb_module *module) {
     return &modules[module_count++];
 }
 
+static void recognise(struct rb_module *module) {
+    static const char *const openmp[] = {"libgomp", "libomp.", "libomp-", "libiomp5", NULL};
+    static const char *const support[] = {
+        "ld-linux",     "linux-vdso",    "libm.so",  "libmvec.so", "libgcc_s.so",
+        "libunwind.so", "libpthread.so", "libdl.so", "librt.so",   NULL};
+    module->is_c_library = rb_begins_with_any(module->name, (const char *[]){"libc.so", NULL});
+    module->is_cxx_library = rb_is_prebuilt(module->first_site) && strstr(module->name, "c++");
+    module->is_openmp_library = module->first_site && rb_begins_with_any(module->name, openmp);
+    module->is_of_system = module->is_c_library || module->is_cxx_library ||
+                           module->is_openmp_library || rb_begins_with_any(module->name, support);
+}
+
 static int note(struct dl_phdr_info *file, size_t size RB_UNUSED, void *unused RB_UNUSED) {
     struct rb_module *entry = rb_module_holding(file->dlpi_addr);
     if (entry) {
@@ -85,6 +97,7 @@ static int note(struct dl_phdr_info *file, size_t size RB_UNUSED, void *unused R
     module.path = module_count ? file->dlpi_name : "/proc/self/exe";
     entry = entry_for(&module);
     *entry = module;
+    recognise(entry);
     return 0;
 }
 

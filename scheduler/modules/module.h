@@ -15,10 +15,11 @@ struct rb_module {
     rb_site first_site; /* 0 for the executable */
     uint32_t last_scan; /* that found it loaded */
     bool loaded;        /* an unloaded one keeps its sites, for reports and in case it returns */
-    bool is_announced;  /* rb_module_loaded has been called, which sets the next four */
     bool is_c_library;
     bool is_cxx_library;
     bool is_openmp_library;
+    bool is_of_system; /* one of those, or another part of glibc or of the compiler's support */
+    bool is_announced; /* rb_module_loaded has been called, which sets the next */
     bool may_be_pool;
     struct rb_range pool; /* of memory/hidden_order.c; its size is 0 unless it has become one */
     const char *path;     /* while it is loaded */
@@ -43,6 +44,11 @@ uintptr_t rb_code_address(rb_site site);
 
 static inline bool rb_is_prebuilt(rb_site site) {
     return site >= RB_FIRST_PREBUILT_SITE;
+}
+
+/* Whether it may order threads by atomics of its own. Those of the system's libraries are known. */
+static inline bool rb_may_hide_order(const struct rb_module *module) {
+    return rb_is_prebuilt(module->first_site) && !module->is_of_system;
 }
 
 /* A site as hashes take it: another machine has other prebuilt libraries. */

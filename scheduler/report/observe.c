@@ -15,6 +15,7 @@ RB_EXPORT volatile uint64_t rb_debug_key;
 RB_EXPORT volatile uint32_t rb_debug_child;
 
 static RB_TRAVELS struct observer {
+    bool is_replay;
     bool log;
     bool debugged;
     bool switched;
@@ -67,8 +68,10 @@ void rb_observe_finding(uint64_t key) {
     rb_debug_key = 0;
 }
 
-void rb_observe_begin(bool log, const uint32_t *stack_events, uint32_t stack_count) {
+void rb_observe_begin(bool is_replay, bool log, const uint32_t *stack_events,
+                      uint32_t stack_count) {
     observer = (struct observer){
+        .is_replay = is_replay,
         .log = log,
         .debugged = rb_config.isolation == RB_ISOLATION_NONE,
         .stack_events = stack_events,
@@ -164,4 +167,8 @@ void rb_observe_name(uint64_t address, size_t size, const char *name) {
     memcpy(reply.name, name, strnlen(name, sizeof reply.name - 1));
     rb_observe_flush();
     rb_reply(RB_REPLY_NAME, &reply, sizeof reply);
+}
+
+bool rb_observe_wants_stale_loads(void) {
+    return observer.is_replay;
 }

@@ -6,8 +6,9 @@
 #include "scheduler/core/thread.h"
 
 /* `stack_events` ascends, and lasts as long as the schedule. */
-void rb_observe_begin(bool log, const uint32_t *stack_events, uint32_t stack_count);
+void rb_observe_begin(bool is_replay, bool log, const uint32_t *stack_events, uint32_t stack_count);
 void rb_observe_flush(void);
+bool rb_observe_wants_stale_loads(void);
 
 /* The count of events at which the next one has to be observed. */
 uint32_t rb_observe_next_stop(void);

@@ -13,9 +13,12 @@
 #include <gcc/ck_pr.h>
 #undef CK_PR_H
 
+void rb_ck_see_all_stores(void) __asm__("__tsan_rb_see_all_stores");
+
 #define RB_CK_ACCESSES(name, pointee, type)                                                        \
     static __inline__ type rb_ck_load_##name(const pointee *target) {                              \
         type value;                                                                                \
+        rb_ck_see_all_stores();                                                                    \
         __atomic_load((type *)target, &value, __ATOMIC_ACQUIRE);                                   \
         return value;                                                                              \
     }                                                                                              \

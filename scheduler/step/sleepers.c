@@ -76,8 +76,10 @@ uint32_t rb_wake(struct rb_thread *self, struct rb_object *object, uint32_t most
         if (sleeper->next.state == RB_THREAD_BLOCKED && sleeper->wait.kind->ready == rb_was_woken)
             rb_set_state(sleeper, RB_THREAD_RUNNABLE);
     }
-    if (count)
+    if (count) {
+        rb_settle_stores();
         rb_spin_changed(self);
+    }
     return count;
 }
 

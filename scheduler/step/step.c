@@ -221,8 +221,10 @@ bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t 
         !(self->wait.expired || rb_unlikely(self->cancellation.requested)) || wait->ready(self);
     self->wait.interrupted = false;
     end_wait(self);
-    if (!ready)
+    if (!ready) {
+        rb_settle_stores();
         rb_event_failed(self);
+    }
     return ready;
 }
 

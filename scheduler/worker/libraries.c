@@ -6,6 +6,7 @@
 #include "scheduler/core/family.h"
 #include "scheduler/intercept/hooks/redirect.h"
 #include "scheduler/intercept/openmp/entry.h"
+#include "scheduler/memory/prebuilt_calls.h"
 
 #include <fcntl.h>
 
@@ -55,16 +56,15 @@ static void check_storage(const struct rb_module *module) {
 void rb_module_loaded(struct rb_module *module) {
     const struct rb_elf *elf = &module->elf;
     bool is_prebuilt = rb_is_prebuilt(module->first_site);
-    /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
-    module->is_cxx_library = is_prebuilt && strstr(module->name, "c++");
-    module->is_c_library = strncmp(module->name, "libc.so", strlen("libc.so")) == 0;
-    module->is_openmp_library = rb_is_openmp_library(module);
     bool is_openmp = rb_is_controlled() && rb_controls_world() && rb_take_over_openmp(module);
+    /* The C++ libraries' threads and futures are ordered in their headers, where it is seen. */
     bool has_own_threads = !module->is_cxx_library && !is_openmp;
     module->may_be_pool = is_prebuilt && has_own_threads && rb_imports(elf, "pthread_create") &&
                           makes_futex_calls(elf);
     announce(module, has_own_threads);
     rb_redirect_calls(module);
+    if (rb_is_controlled() && !is_prebuilt && !rb_hello.tsan)
+        rb_follow_prebuilt_calls(module);
     check_storage(module);
     rb_detector_check_module(module);
 }

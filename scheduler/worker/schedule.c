@@ -114,8 +114,8 @@ static void begin(void) {
         else if (rb_work->has_near_plan)
             rb_follow_near(&rb_work->near_plan, rb_work->plan.runs,
                            &(struct rb_schedule){rb_now.seed, .index = rb_work->index});
-        rb_observe_begin(rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(), rb_work->stack_events,
-                         rb_work->stack_count);
+        rb_observe_begin(rb_work->is_replay, rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(),
+                         rb_work->stack_events, rb_work->stack_count);
         rb_haste_begin(rb_work->is_replay, rb_strategy->systematic);
         begin_deciding();
     }

@@ -6,7 +6,8 @@
 #include "scheduler/decide/coverage.h"
 #include "scheduler/decide/fairness.h"
 #include "scheduler/decide/spin.h"
-#include "scheduler/step/step.h"
+#include "scheduler/memory/atomic.h"
+#include "scheduler/memory/strengthen.h"
 #include "scheduler/worker/work.h"
 
 static struct {
@@ -19,6 +20,14 @@ static struct {
 static RB_TRAVELS uint32_t children_begun;
 static RB_TRAVELS bool child_has_more; /* schedules to try under the first process's present one */
 
+/* ThreadSanitizer carries out each atomic itself. */
+static void begin_memory_model(void) {
+    bool may_be_stale = rb_work->flags & RB_STALE_LOADS && !rb_hello.tsan;
+    rb_stale_aim_begin(search.strategy, &search.terms, may_be_stale);
+    rb_strengthen_begin(rb_work->orders, rb_work->order_count, rb_work->flags & RB_LIST_ORDERS);
+    rb_atomics_begin(search.strategy->systematic);
+}
+
 void rb_search_begin(void) {
     search.number = rb_own_member ? RB_MIN(children_begun + 1, rb_last_search) : 0;
     children_begun = search.number;
@@ -29,6 +38,8 @@ void rb_search_begin(void) {
                              rb_work->index, rb_config.preemptions, rb_arena_allocate};
     search.state = search.strategy->begin(rb_search_memory(search.number), &search.terms);
     rb_pick_begin(search.strategy, search.state, &search.terms);
+    if (rb_process.after_snapshot)
+        begin_memory_model();
     rb_now.long_run = RB_SHORTEST_LONG_RUN;
     rb_now.next_point = rb_now.events + rb_now.long_run;
     rb_set_next_stop();
@@ -60,6 +71,7 @@ bool rb_search_learn(bool failed) {
         .thread_count = rb_threads.count,
         .warn = warn,
     };
+    outcome.new_points |= search.strategy->systematic && rb_stale_loads_begin();
     if (!rb_own_member)
         rb_fairness_learn(failed);
     if (!search.strategy->learn || (!rb_own_member && child_has_more && !outcome.new_points))

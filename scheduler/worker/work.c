@@ -47,6 +47,7 @@ void rb_work_init(void) {
     reserve_plan(&rb_work->plan);
     reserve_plan(&rb_work->near_plan);
     rb_work->stack_events = rb_reserve_shared(MAX_STACK_EVENTS * sizeof(uint32_t));
+    rb_work->orders = rb_reserve_shared(RB_MAX_ORDERS * sizeof *rb_work->orders);
 
     const char *name = rb_config.strategy;
     if (!rb_is_controlled())
@@ -114,6 +115,10 @@ static void receive_request(void) {
         rb_receive(&counts, sizeof counts);
         receive_plan(&rb_work->near_plan, counts);
         rb_work->has_near_plan = true;
+    } else if (header.type == RB_REQUEST_ORDERS &&
+               header.size <= RB_MAX_ORDERS * sizeof *rb_work->orders) {
+        rb_work->order_count = header.size / sizeof *rb_work->orders;
+        rb_receive(rb_work->orders, header.size);
     } else if (header.type == RB_REQUEST_BLOCK) {
         struct rb_block_request block;
         rb_receive(&block, sizeof block);

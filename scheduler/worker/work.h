@@ -22,6 +22,8 @@ extern struct rb_work {
     uint32_t *stack_events;
     struct rb_given_plan plan;
     struct rb_given_plan near_plan;
+    uint32_t order_count;
+    struct rb_atomic_order *orders;
     uint32_t searches_used;
     uint64_t exhausted_searches; /* a bit for each child's, since the first process last moved on */
 } * rb_work;

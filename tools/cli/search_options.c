@@ -37,6 +37,7 @@ enum key {
     PRIVATE,
     STDIN,
     FAULTS,
+    MEMORY_MODEL,
     TSAN,
     RR,
     RR_DIR,
@@ -73,6 +74,8 @@ static const struct argp_option table[] = {
     {"stdin", STDIN, "FILE", 0, "what it reads as standard input; - is racebench's own (nothing)",
      2},
     {"faults", FAULTS, "LIST", 0, "calls that may fail, from thread and alloc (none)", 2},
+    {"memory-model", MEMORY_MODEL, "NAME", 0, "c11, in which a load may miss a store, or sc (c11)",
+     2},
     {.doc = "What counts:", .group = 3},
     {"tsan", TSAN, NULL, 0, "run under clang's own ThreadSanitizer", 3},
     {"ignore", IGNORE, "KIND", 0, "do not count that kind of finding; may be repeated", 3},
@@ -172,6 +175,12 @@ static uint32_t parse_faults(const char *text) {
     return faults;
 }
 
+static bool names_sequential_model(const char *text) {
+    if (strcmp(text, "sc") != 0 && strcmp(text, "c11") != 0)
+        rb_usage_error("--memory-model needs c11 or sc, not '%s'", text);
+    return strcmp(text, "sc") == 0;
+}
+
 static void refuse(const struct rb_search_options *options, enum key key, const char *with) {
     if (given(options, key))
         rb_usage_error("--%s cannot be used with %s; leave one out", name_of(key), with);
@@ -195,9 +204,13 @@ static void check_combinations(const struct rb_search_options *options) {
         refuse(options, NEAR, "--scheduler threads, which follows no trace");
         refuse(options, PRIVATE, "--scheduler threads, which leaves files to the system");
         refuse(options, FAULTS, "--scheduler threads, which makes no decisions");
+        refuse(options, MEMORY_MODEL, "--scheduler threads, which leaves atomics to the processor");
     }
     if (search->config.faults & RB_FAULT_ALLOCATION)
         refuse(options, TSAN, "--faults alloc, since ThreadSanitizer has its own allocator");
+    if (given(options, MEMORY_MODEL) && !search->is_sequential)
+        refuse(options, TSAN,
+               "--memory-model c11, since ThreadSanitizer performs each atomic itself");
     if (options->rr && strcmp(strategy, "threads") != 0)
         rb_usage_error("--rr needs --scheduler threads; to record a chosen schedule, use "
                        "'racebench replay TRACE --rr'");
@@ -341,6 +354,9 @@ static void parse_option(enum key key, const char *text, struct rb_search_option
         break;
     case FAULTS:
         config->faults |= parse_faults(text);
+        break;
+    case MEMORY_MODEL:
+        search->is_sequential = names_sequential_model(text);
         break;
     case TSAN:
         search->tsan = true;

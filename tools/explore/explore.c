@@ -19,7 +19,8 @@ struct run {
     struct rb_report *report;
     struct rb_report *earlier; /* of a visit, until the build is known; or NULL */
     struct rb_workers *workers;
-    enum rb_rules rules; /* that the program follows, once its build is known */
+    enum rb_rules rules;  /* that the program follows, once its build is known */
+    bool has_stale_loads; /* likewise */
     uint64_t end_seed;
     char *checkpoint; /* its path, once the build is known; NULL if the run keeps none */
     gint64 clock_us;  /* when the report's time was last brought up to date */
@@ -41,6 +42,8 @@ static json_t *settings_to_json(const struct rb_search *search, GBytes *input) {
         search->near != NULL ? rb_json_hex(rb_plan_hash(search->near)) : json_null(), "tsan",
         search->tsan, "fail_fast", search->fail_fast);
     rb_world_add_json(config->faults, config->is_private, json);
+    if (search->is_sequential)
+        json_object_set_new(json, "memory_model", json_string("sc"));
     if (input != NULL)
         json_object_set_new(json, "stdin", rb_input_hash_to_json(input));
     /* Any other run's rules follow from its build. */
@@ -137,6 +140,8 @@ static bool await_snapshot(struct run *run, GError **error) {
         return false;
     run->report->build_id = g_strdup(rb_session_build_id(worker));
     run->rules = rb_session_rules(worker);
+    /* A load that an unseen fence keeps from being stale would be a false report. */
+    run->has_stale_loads = !run->search->is_sequential && !rb_session_hides_atomics(worker);
     return true;
 }
 
@@ -188,8 +193,9 @@ static void run_seeds(struct run *run, GError **error) {
         return;
     bool wants_output = search->one_seed || (search->visit != NULL && report->schedules == 0);
     /* A block learns as it goes, so one that is entered halfway runs again from its start. */
-    rb_workers_assign(run->workers, start_of_block(search, report->next_seed), run->end_seed,
-                      search->block, wants_output ? RB_SEND_PLAN : 0);
+    rb_workers_assign(
+        run->workers, start_of_block(search, report->next_seed), run->end_seed, search->block,
+        (wants_output ? RB_SEND_PLAN : 0) | (run->has_stale_loads ? RB_STALE_LOADS : 0));
     RB_OWNED(rb_gatherer) gatherer = rb_gatherer_new(search, report, run->rules);
     for (bool going = true; going && !report->complete;) {
         struct rb_reply reply;

@@ -30,6 +30,7 @@ struct rb_search {
     unsigned jobs;
     gint64 deadline_us; /* on g_get_monotonic_time's clock; 0: none */
     bool tsan;
+    bool is_sequential; /* --memory-model sc: no load is stale */
     bool fail_fast;
     bool resume;
     uint32_t ignored; /* a set of kinds */

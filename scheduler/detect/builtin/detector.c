@@ -1,6 +1,7 @@
 /* The parts of detector.h that join the race detector and the heap, or that need neither. */
 #include "scheduler/base/channel.h"
 #include "scheduler/base/upcalls.h"
+#include "scheduler/decide/stale_aim.h"
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/detect/builtin/race.h"
 
@@ -23,35 +24,45 @@ void rb_detect_use(struct rb_thread *self, size_t size, const char *verb) {
         rb_check_access(self, self->address, 1, RB_ATOMIC, self->next.site);
 }
 
-/* A load may miss a store that does not happen before it, unless both are seq_cst. */
-static void note_memory_model(struct rb_thread *self, struct rb_object *object, enum rb_op op,
-                              int order) {
-    bool is_weak = (uint8_t)order != __ATOMIC_SEQ_CST;
-    if (op != RB_OP_LOAD) {
-        object->stored_by = rb_number(self);
-        object->stored_at = rb_now.events;
-        object->stored_weakly = is_weak;
-    } else if ((is_weak || object->stored_weakly) && object->stored_by != rb_number(self) &&
-               object->stored_at > rb_vclock_get(&self->races.clock, object->stored_by)) {
-        rb_assume_newest_stores();
-    }
+/* Two atomics may take effect out of order if nothing orders them, unless both are seq_cst. */
+RB_INLINE bool could_pass_last_store(const struct rb_thread *self, const struct rb_object *object,
+                                     int order) {
+    return (!rb_is_seq_cst(order) || object->stored_weakly) &&
+           !rb_happens_before(object->stored_by, object->stored_at, self);
+}
+
+RB_INLINE void check_atomic(struct rb_thread *self, uintptr_t address, size_t size,
+                            unsigned flags) {
+    if (rb_likely(!rb_is_prebuilt(self->next.site)) && size <= RB_GRANULE)
+        rb_detect(self, address, size, flags, self->next.site);
+    else if (!rb_is_prebuilt(self->next.site))
+        rb_detect_range(self, address, size, flags, self->next.site);
 }
 
 /* An acquire counts before the access, so that it orders the access itself, and a release after. */
+void rb_detect_load(struct rb_thread *self, const struct rb_vclock *released, size_t size,
+                    int order) {
+    if (could_pass_last_store(self, self->object, order))
+        rb_could_miss_store(self);
+    rb_order_load(self, released, order);
+    check_atomic(self, self->address, size, RB_ATOMIC);
+}
+
 void rb_detect_atomic(struct rb_thread *self, struct rb_object *object, size_t size, enum rb_op op,
                       int order) {
-    unsigned flags = op == RB_OP_LOAD ? RB_ATOMIC : RB_ATOMIC | RB_WRITES;
-    note_memory_model(self, object, op, order);
-    if (op != RB_OP_STORE)
-        rb_order_load(self, object, order);
-    if (rb_likely(!rb_is_prebuilt(self->next.site)) && size <= RB_GRANULE)
-        rb_detect(self, object->address, size, flags, self->next.site);
-    else if (!rb_is_prebuilt(self->next.site))
-        rb_detect_range(self, object->address, size, flags, self->next.site);
-    if (op == RB_OP_STORE)
-        rb_order_store(self, object, order);
-    else if (op == RB_OP_UPDATE)
-        rb_order_update(self, object, order);
+    if (op == RB_OP_LOAD) {
+        rb_detect_load(self, &object->released, size, order);
+        return;
+    }
+    if (op == RB_OP_UPDATE)
+        rb_order_load(self, &object->released, order);
+    else if (could_pass_last_store(self, object, order))
+        rb_assume_memory_model();
+    check_atomic(self, object->address, size, RB_ATOMIC | RB_WRITES);
+    (op == RB_OP_STORE ? rb_order_store : rb_order_update)(self, object, order);
+    object->stored_by = rb_number(self);
+    object->stored_at = rb_now.events;
+    object->stored_weakly = !rb_is_seq_cst(order);
 }
 
 bool rb_is_own_code(rb_site site) {

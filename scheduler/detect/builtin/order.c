@@ -1,15 +1,6 @@
 #include "scheduler/detect/builtin/race.h"
-
-/* gcc adds flags, such as for lock elision, above the order. */
-enum { ORDER_MASK = 0xff };
-
-static bool acquires(int order) {
-    return (order & ORDER_MASK) != __ATOMIC_RELAXED && (order & ORDER_MASK) != __ATOMIC_RELEASE;
-}
-
-static bool releases(int order) {
-    return (order & ORDER_MASK) >= __ATOMIC_RELEASE;
-}
+#include "scheduler/detect/builtin/seq_cst.h"
+#include "scheduler/detect/builtin/stores.h"
 
 /* A thread's own entry matters only to others, so it is brought up to date only here. */
 static const struct rb_vclock *published(struct rb_thread *self) {
@@ -43,25 +34,28 @@ void rb_order_end(struct rb_thread *self) {
     rb_vclock_free(&self->races.fence_acquired);
 }
 
-void rb_order_load(struct rb_thread *self, struct rb_object *object, int order) {
+void rb_order_load(struct rb_thread *self, const struct rb_vclock *released, int order) {
     if (rb_likely(!self->ignores.sync))
-        rb_vclock_join(acquires(order) ? &self->races.clock : &self->races.fence_acquired,
-                       &object->released);
+        rb_vclock_join(rb_acquires(order) ? &self->races.clock : &self->races.fence_acquired,
+                       released);
 }
 
 static void contribute(struct rb_thread *self, struct rb_object *object, int order) {
     if (rb_likely(!self->ignores.sync))
         rb_vclock_join(&object->released,
-                       releases(order) ? published(self) : &self->races.fence_released);
+                       rb_releases(order) ? published(self) : &self->races.fence_released);
 }
 
 /* A store ends the release sequences of other threads. C++20 ends its own thread's too, but C11
- * does not, and a program that is right by either must get no report. */
+ * does not, and a program that is right by either must get no report. RC11 even lets a thread take
+ * its own up again, and no stale load may contradict that. */
 void rb_order_store(struct rb_thread *self, struct rb_object *object, int order) {
     bool heads_one = rb_vclock_get(&object->released, rb_number(self)) != 0 &&
                      (object->releaser == rb_number(self) || object->releaser == RB_NONE);
-    if (releases(order) || !heads_one)
+    if (rb_releases(order) || !heads_one)
         rb_order_reset(object);
+    if (rb_unlikely(rb_now.keeps_stores) && !rb_releases(order) && !heads_one)
+        rb_resume_release_sequence(self, object);
     /* The heads are not kept apart, but its own can have carried only what the thread knows. */
     for (uint32_t thread = 0; thread < object->released.length; thread++)
         if (thread != rb_number(self))
@@ -72,15 +66,17 @@ void rb_order_store(struct rb_thread *self, struct rb_object *object, int order)
 }
 
 void rb_order_update(struct rb_thread *self, struct rb_object *object, int order) {
-    bool heads_one = releases(order) || self->races.fence_released.length;
+    bool heads_one = rb_releases(order) || self->races.fence_released.length;
     if (heads_one && object->releaser != rb_number(self))
         object->releaser = object->released.length ? RB_NONE : rb_number(self);
     contribute(self, object, order);
 }
 
 void rb_order_fence(struct rb_thread *self, int order) {
-    if (acquires(order))
+    if (rb_acquires(order))
         rb_vclock_join(&self->races.clock, &self->races.fence_acquired);
-    if (releases(order))
+    if (rb_releases(order))
         rb_vclock_copy(&self->races.fence_released, published(self));
+    if (rb_unlikely(rb_now.keeps_stores) && rb_is_seq_cst(order))
+        rb_keep_fence(self);
 }

@@ -13,9 +13,13 @@ void rb_allow_races(uintptr_t address, size_t size);
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
                     const struct rb_access *access, uintptr_t address, size_t size);
 
+/* Whether that event of that thread happens before the running one. */
+RB_INLINE bool rb_happens_before(uint32_t thread, uint32_t event, const struct rb_thread *self) {
+    return thread == rb_number(self) || event <= rb_vclock_get(&self->races.clock, thread);
+}
+
 RB_INLINE bool rb_is_ordered(const struct rb_thread *self, const struct rb_access *old) {
-    return old->thread == rb_number(self) ||
-           old->event <= rb_vclock_get(&self->races.clock, old->thread);
+    return rb_happens_before(old->thread, old->event, self);
 }
 
 /* The bits of an access that lies within one granule. Any other has bits above the lowest 8. */
@@ -84,12 +88,16 @@ RB_INLINE void rb_check_access(struct rb_thread *self, uintptr_t address, size_t
     rb_check_range(self, address, size, flags, site);
 }
 
+/* rb_detect_atomic for a load, of a store that has released this. */
+void rb_detect_load(struct rb_thread *self, const struct rb_vclock *released, size_t size,
+                    int order);
+
 /* ---- order.c ----
  * Happens-before, as vector clocks. detector.h has the part for locks and threads. */
 
 /* Atomics, by the rules of C11. Orders are the __ATOMIC_ constants. A read-modify-write
  * is a load and then an update. */
-void rb_order_load(struct rb_thread *self, struct rb_object *object, int order);
+void rb_order_load(struct rb_thread *self, const struct rb_vclock *released, int order);
 void rb_order_store(struct rb_thread *self, struct rb_object *object, int order);
 void rb_order_update(struct rb_thread *self, struct rb_object *object, int order);
 

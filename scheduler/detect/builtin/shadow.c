@@ -4,6 +4,7 @@
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/detect/builtin/race.h"
+#include "scheduler/detect/builtin/stores.h"
 
 #include <sys/mman.h>
 
@@ -151,6 +152,7 @@ union rb_cell *rb_shadow_chunk(uintptr_t address, size_t *count) {
 }
 
 void rb_forget_accesses(uintptr_t address, size_t size) {
+    rb_forget_stores(address, size);
     uintptr_t end = rb_round_up(address + size, RB_GRANULE);
     for (uintptr_t at = rb_round_down(address, RB_GRANULE), stop; at < end; at = stop) {
         stop = RB_MIN(end, rb_round_down(at, RB_CHUNK) + RB_CHUNK);

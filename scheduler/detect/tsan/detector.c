@@ -120,6 +120,13 @@ void rb_order_reset(struct rb_object *object) {
 /* The carrier's pthread_create orders the two. */
 RB_NO_EFFECT(rb_order_start)
 RB_NO_EFFECT(rb_order_fence)
+RB_NO_EFFECT(rb_keep_store)
+RB_NO_EFFECT(rb_keep_load)
+
+bool rb_load_old_store(struct rb_thread *self RB_UNUSED, size_t size RB_UNUSED, int order RB_UNUSED,
+                       const void *unwanted RB_UNUSED, void *found RB_UNUSED) {
+    return false;
+}
 
 void rb_order_end(struct rb_thread *self) {
     rb_release(self, self->object);

@@ -50,6 +50,7 @@ enum rb_choice_kind {
     RB_CHOICE_THREAD_FAULT,  /* 1: this pthread_create fails */
     RB_CHOICE_ALLOCATION_FAULT, /* 1: this allocation fails */
     RB_CHOICE_HASTE,            /* the clock gains this many microseconds; no strategy is asked */
+    RB_CHOICE_STALE_LOAD, /* the chosen load reads this many readable stores before the newest */
     RB_CHOICE_COUNT
 };
 

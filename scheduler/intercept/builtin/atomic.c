@@ -1,6 +1,5 @@
 /* The compiler's hooks for atomics and fences. */
 #include "scheduler/memory/atomic.h"
-#include "scheduler/detect/builtin/race.h"
 #include "scheduler/intercept/intercept.h"
 
 /* Natively every operation is a loop around this one, which is at least as strong as any order. */
@@ -11,7 +10,7 @@
             int order) {                                                                           \
         struct rb_thread *self = rb_self;                                                          \
         if (self)                                                                                  \
-            rb_await_atomic(self, op, pointer, sizeof *pointer, RB_CALLER_ADDRESS);                \
+            rb_await_atomic(self, op, pointer, sizeof *pointer, order, RB_CALLER_ADDRESS);         \
         atom##bits old = *pointer, new = (atom##bits)(result);                                     \
         if (self) {                                                                                \
             rb_settle_atomic(self, sizeof new, (struct rb_atomic){&new, .order = order});          \
@@ -32,9 +31,10 @@
             return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
         if (self->spin.free_repeats && rb_spin_again(self, (uintptr_t)pointer, RB_CALLER_ADDRESS)) \
             return *pointer;                                                                       \
-        rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, RB_CALLER_ADDRESS);            \
-        rb_settle_atomic(self, sizeof *pointer, (struct rb_atomic){.order = order});               \
-        return *pointer;                                                                           \
+        rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, order, RB_CALLER_ADDRESS);     \
+        atom##bits found;                                                                          \
+        rb_settle_atomic(self, sizeof found, (struct rb_atomic){.order = order, .found = &found}); \
+        return found;                                                                              \
     }                                                                                              \
     RB_FOR_EACH_UPDATE(UPDATE_HOOK, bits)                                                          \
                                                                                                    \
@@ -45,17 +45,19 @@
         atom##bits wanted = *expected;                                                             \
         if (!self)                                                                                 \
             return (*expected = SWAP_NATIVELY(pointer, wanted, desired)) == wanted;                \
-        rb_await_atomic(self, RB_OP_UPDATE, pointer, sizeof *pointer, caller);                     \
+        rb_await_atomic(self, RB_OP_UPDATE, pointer, sizeof *pointer, order, caller);              \
         if (is_programs)                                                                           \
             rb_detect_range(self, (uintptr_t)expected, sizeof wanted, 0, self->next.site);         \
-        struct rb_atomic swap = {&desired, expected, order, failure_order, .is_weak = weak};       \
+        atom##bits found;                                                                          \
+        struct rb_atomic swap = {                                                                  \
+            &desired, expected, order, failure_order, &found, .is_weak = weak};                    \
         bool succeeds = rb_settle_atomic(self, sizeof wanted, swap);                               \
         if (is_programs && !succeeds)                                                              \
             rb_detect_range(self, (uintptr_t)expected, sizeof wanted, RB_WRITES, self->next.site); \
         if (succeeds)                                                                              \
             *pointer = desired;                                                                    \
         else                                                                                       \
-            *expected = *pointer;                                                                  \
+            *expected = found;                                                                     \
         return succeeds;                                                                           \
     }                                                                                              \
     RB_HOOK(int, atomic##bits##_compare_exchange_strong, volatile atom##bits *pointer,             \
@@ -87,8 +89,7 @@ RB_HOOK(void, atomic_thread_fence, int order) {
         __sync_synchronize();
         return;
     }
-    rb_step(self, RB_OP_FENCE, 0, RB_CALLER);
-    rb_order_fence(self, order);
+    rb_pass_fence(self, order, RB_CALLER_ADDRESS);
 }
 
 /* It orders nothing between threads. */

@@ -31,6 +31,7 @@ void rb_tell_parent(void) {
 }
 
 void rb_catch_up(void) {
+    rb_settle_stores();
     for (uint32_t i = 0; i < rb_me->letter_count; i++)
         rb_post_signal(NULL, NULL, &rb_me->letters[i]);
     rb_me->letter_count = 0;

@@ -42,7 +42,7 @@ RB_HOOK(void, rb_update_begin, void *address, size_t size) {
         rb_hidden_release(address);
         return;
     }
-    rb_await_atomic(rb_self, RB_OP_UPDATE, address, size, RB_CALLER_ADDRESS);
+    rb_await_atomic(rb_self, RB_OP_UPDATE, address, size, __ATOMIC_SEQ_CST, RB_CALLER_ADDRESS);
     memcpy(&before_update, address, size);
 }
 
@@ -60,10 +60,12 @@ RB_HOOK(void, rb_update_end, void *address, size_t size, int order, int is_assem
         word->note |= bytes;
         rb_acquire(self, word);
     }
-    /* It changed memory if that now differs from what it was. */
-    rb_settle_atomic(self, size, (struct rb_atomic){&before_update, .order = order});
-    if (word)
+    rb_settle_atomic(self, size,
+                     (struct rb_atomic){&before_update, .order = order, .is_done = true});
+    if (word) {
         rb_release(self, word);
+        rb_settle_stores();
+    }
 }
 
 RB_HOOK(void, rb_volatile, void *address, size_t size, int writes) {
@@ -76,7 +78,8 @@ RB_HOOK(void, rb_volatile, void *address, size_t size, int writes) {
     struct rb_object *word = word_of(address);
     uint64_t bytes = bytes_of(address, size);
     if (word->note & bytes)
-        rb_await_atomic(self, writes ? RB_OP_STORE : RB_OP_LOAD, address, size, RB_CALLER_ADDRESS);
+        rb_await_atomic(self, writes ? RB_OP_STORE : RB_OP_LOAD, address, size, __ATOMIC_SEQ_CST,
+                        RB_CALLER_ADDRESS);
     else
         rb_access_event(self, writes ? RB_OP_WRITE : RB_OP_READ, (uintptr_t)address, size,
                         RB_CALLER);
@@ -89,6 +92,13 @@ RB_HOOK(void, rb_volatile, void *address, size_t size, int writes) {
                     RB_CALLER);
     if (is_atomic && writes) {
         rb_release(self, word);
+        rb_settle_stores();
         rb_spin_changed(self);
     }
+}
+
+/* For atomics that stand in for assembly, whose callers count on x86 for the order. */
+RB_HOOK(void, rb_see_all_stores, void) {
+    if (rb_self)
+        rb_settle_stores();
 }

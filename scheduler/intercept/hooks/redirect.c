@@ -9,15 +9,15 @@ static bool is_prebuilt(const void *function) {
     return module && rb_is_prebuilt(module->first_site);
 }
 
-static void *for_instrumented_code(const char *name, void *function) {
+static void *for_instrumented_code(struct rb_import import) {
     for (struct rb_redirect *redirect = redirects; redirect < redirects_end; redirect++) {
-        if (*redirect->name == *name && strcmp(redirect->name, name) == 0 &&
-            is_prebuilt(function)) {
-            redirect->original = redirect->original ?: function;
-            return redirect->original == function ? redirect->ours : function;
+        if (*redirect->name == *import.name && strcmp(redirect->name, import.name) == 0 &&
+            is_prebuilt(import.address)) {
+            redirect->original = redirect->original ?: import.address;
+            return redirect->original == import.address ? redirect->ours : import.address;
         }
     }
-    return function;
+    return import.address;
 }
 
 /* The C++ library works on its caller's strings and buffers through these. */
@@ -25,12 +25,12 @@ static void *for_instrumented_code(const char *name, void *function) {
 #define DECLARE(name) void wrap_of_##name(void) __asm__("__wrap_" #name);
 FOR_EACH_COPIER(DECLARE)
 
-static void *for_cxx_library(const char *name, void *function) {
+static void *for_cxx_library(struct rb_import import) {
 #define TRY(copier)                                                                                \
-    if (strcmp(name, #copier) == 0 && is_prebuilt(function))                                       \
+    if (strcmp(import.name, #copier) == 0 && is_prebuilt(import.address))                          \
         return (void *)wrap_of_##copier;
     FOR_EACH_COPIER(TRY)
-    return function;
+    return import.address;
 }
 
 void rb_redirect_calls(const struct rb_module *module) {

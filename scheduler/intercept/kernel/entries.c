@@ -5,7 +5,23 @@
 
 #include <poll.h>
 
-bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result) {
+/* The kernel's locks and barriers order threads, as membarrier is meant to. These take none. */
+static void settle_stores(long number) {
+    switch (number) {
+    case SYS_clock_gettime:
+    case SYS_gettimeofday:
+    case SYS_time:
+    case SYS_sched_yield:
+    case SYS_getpid:
+    case SYS_gettid:
+    case SYS_getcpu:
+        return;
+    default:
+        rb_settle_stores();
+    }
+}
+
+static bool is_handled(long number, const long a[6], uintptr_t caller, long *result) {
     const struct rb_call_rule *rule = rb_rule_of(number);
     struct rb_thread *self = rb_self;
     rb_handler *handler = self && rule->scheduled ? rule->scheduled : rule->controlled;
@@ -21,6 +37,13 @@ bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result)
                                                           caller,
                                                           rule->paths}));
     return true;
+}
+
+bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result) {
+    bool was_handled = is_handled(number, a, caller, result);
+    if (rb_self)
+        settle_stores(number);
+    return was_handled;
 }
 
 long rb_make_call(long number, const long a[6], uintptr_t caller) {

@@ -27,12 +27,6 @@ static __attribute__((force_align_arg_pointer)) void refuse_entry(void) {
     rb_refuse("the program calls OpenMP's %s, which racebench does not implement", entry.dli_sname);
 }
 
-static bool begins_with_any(const char *text, const char *const *prefixes) {
-    while (*prefixes && strncmp(text, *prefixes, strlen(*prefixes)) != 0)
-        prefixes++;
-    return *prefixes;
-}
-
 static bool has_word(const char *words, const char *word) {
     size_t length = strlen(word);
     for (const char *at = words; (at = strstr(at, word)); at += length)
@@ -42,7 +36,7 @@ static bool has_word(const char *words, const char *word) {
 }
 
 static bool is_entry_point(const char *name) {
-    return begins_with_any(
+    return rb_begins_with_any(
         name, (const char *[]){"GOMP_", "omp_", "ompc_", "__kmpc_", "kmp_", "kmpc_", NULL});
 }
 
@@ -57,12 +51,6 @@ static void write_jump(const char *name, void *function) {
     for (const struct rb_omp_entry *entry = entries; entry < entries_end; entry++)
         if (has_word(entry->names, name))
             rb_write_jump(function, (uintptr_t)entry->function);
-}
-
-bool rb_is_openmp_library(const struct rb_module *module) {
-    return module->first_site &&
-           begins_with_any(module->name,
-                           (const char *[]){"libgomp", "libomp.", "libomp-", "libiomp5", NULL});
 }
 
 bool rb_take_over_openmp(const struct rb_module *module) {

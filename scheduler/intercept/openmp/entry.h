@@ -8,7 +8,6 @@
 
 /* Does that if the module is libgomp, libomp or Intel's. Returns whether it is. */
 bool rb_take_over_openmp(const struct rb_module *module);
-bool rb_is_openmp_library(const struct rb_module *module);
 
 /* The site of the innermost region that the calling thread shares with others, or 0. */
 rb_site rb_shared_region(void);

@@ -2,6 +2,7 @@
  * region on the host by a plain call. */
 #include "scheduler/intercept/openmp/kmp.h"
 #include "scheduler/intercept/openmp/lock.h"
+#include "scheduler/memory/atomic.h"
 
 #include <stdarg.h>
 
@@ -78,10 +79,8 @@ RB_OPENMP(int32_t, __kmpc_barrier, void) {
 RB_OPENMP_ALIASES(__kmpc_barrier, "__kmpc_cancel_barrier");
 
 RB_OPENMP(void, __kmpc_flush, void) {
-    if (rb_self) {
-        rb_step(rb_self, RB_OP_FENCE, 0, RB_CALLER);
-        rb_order_fence(rb_self, __ATOMIC_SEQ_CST);
-    }
+    if (rb_self)
+        rb_pass_fence(rb_self, __ATOMIC_SEQ_CST, RB_CALLER_ADDRESS);
 }
 
 RB_OPENMP(int32_t, __kmpc_master, void) {

@@ -3,6 +3,7 @@
 #include "scheduler/intercept/detour.h"
 #include "scheduler/intercept/process/cleanup.h"
 #include "scheduler/intercept/sync/sync.h"
+#include "scheduler/memory/prebuilt_calls.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -80,6 +81,9 @@ static void *open_library(const char *name, int flags) {
     /* With this flag a library would call the C library past every interceptor. */
     void *library = RB_REAL(dlopen)(resolved ? path : name, flags & ~RTLD_DEEPBIND);
     leave_loader(site);
+    /* A handle is the loader's record of the library. */
+    if (library && !rb_is_prebuilt(site))
+        rb_note_unfollowed_calls(rb_module_holding(((const struct link_map *)library)->l_addr));
     return library;
 }
 

@@ -10,7 +10,7 @@ static atomic_flag native_lock = ATOMIC_FLAG_INIT;
 static bool begin(enum rb_op op, const void *object, size_t size, struct rb_atomic atomic,
                   uintptr_t caller) {
     if (rb_self) {
-        rb_await_atomic(rb_self, op, object, size, caller);
+        rb_await_atomic(rb_self, op, object, size, atomic.order, caller);
         return rb_settle_atomic(rb_self, size, atomic);
     }
     while (atomic_flag_test_and_set(&native_lock))

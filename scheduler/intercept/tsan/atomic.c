@@ -6,7 +6,7 @@
 #include "scheduler/intercept/intercept.h"
 
 static void await_turn(enum rb_op op, const volatile void *address, size_t size, uintptr_t caller) {
-    rb_await_atomic(rb_self, op, address, size, caller);
+    rb_await_atomic(rb_self, op, address, size, __ATOMIC_SEQ_CST, caller);
     rb_remember_access(rb_self, (uintptr_t)address, size, rb_self->next.site);
 }
 

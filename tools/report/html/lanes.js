@@ -142,6 +142,7 @@ function drawRow(line, row) {
   cell.title = `${threadName(row)} ${phraseOf(row).text}\n${placeOf(row)}`;
   cell.classList.toggle("minor", !has(row, MATTERS));
   cell.classList.toggle("failure", has(row, FAILURE));
+  cell.classList.toggle("stale", has(row, STALE));
   cell.classList.toggle("cause", pairs.length > 0);
   cell.classList.toggle("marked", includes(marks.rows, row));
 }
@@ -176,6 +177,7 @@ function drawArrow(pair, index) {
   const path = document.createElementNS(namespace, "path");
   path.setAttribute("d", `M${x0} ${from.y} C${c0} ${from.y} ${c1} ${to.y} ${x1} ${to.y}` +
                          `m${7 * arrives} -4 l${-7 * arrives} 4 l${7 * arrives} 4`);
+  path.classList.toggle("missed", has(pair.then, STALE));
   byId("rows").appendChild(document.createElementNS(namespace, "svg")).appendChild(path);
 }
 

@@ -4,7 +4,7 @@
 const data = JSON.parse(document.getElementById("data").textContent);
 const { rows } = data;
 const rowCount = rows.flags.length;
-const MATTERS = 1, FAILURE = 2, FUTURE = 4, PREEMPTED = 8; // as enum rb_row_flag
+const MATTERS = 1, FAILURE = 2, FUTURE = 4, PREEMPTED = 8, STALE = 16; // as enum rb_row_flag
 
 const has = (row, flag) => Boolean(rows.flags[row] & flag);
 const phraseOf = (row) => data.phrases[rows.what[row]]; // the `text` and `object` of an rb_row

@@ -34,7 +34,8 @@ function(rt_library target)
     base/error.c base/tensor.c
     dnnl/api${dnnl_api}.c dnnl/cache.c dnnl/cpu.c dnnl/describe.c dnnl/kernel.c dnnl/primitive.c
     dnnl/thread_cache.c
-    engine/engine.c engine/enqueue.c engine/naive.c engine/threaded.c engine/var.c
+    engine/announce.c engine/doorbell.c engine/engine.c engine/enqueue.c engine/naive.c
+    engine/threaded.c engine/var.c
     graph/cached.c graph/fuse.c graph/fused.c graph/fused_infer.c graph/graph.c graph/infer.c
     graph/plan.c
     ndarray/access.c ndarray/array.c ndarray/chunk.c ndarray/open_plain.c ndarray/plain_later.c

@@ -138,6 +138,8 @@ json_t *rb_finding_to_json(const struct rb_finding *finding) {
                          ? json_null()
                          : json_pack("{s:I, s:I}", "size", (json_int_t)finding->whole_size,
                                      "offset", (json_int_t)finding->offset);
+    if (finding->whole_size != 0 && finding->variable != NULL)
+        json_object_set_new(within, "start", json_integer((json_int_t)finding->variable_start));
     return json_pack("{s:s, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o, s:o}", "kind",
                      rb_kind_name(finding->kind), "message", rb_json_text(finding->message),
                      "locations", rb_json_texts(locations), "key", rb_json_hex(finding->key),
@@ -161,6 +163,8 @@ struct rb_finding *rb_finding_from_json(struct rb_reader *reader, const json_t *
         const json_t *within = rb_read_object(reader, json, "within");
         finding->whole_size = rb_read_u64(reader, within, "size");
         finding->offset = json_integer_value(json_object_get(within, "offset"));
+        finding->variable_start =
+            rb_json_has(within, "start") ? rb_read_u64(reader, within, "start") : 0;
     }
     finding->guard = rb_read_optional_text(reader, json, "guard");
     finding->locking = rb_read_optional_text(reader, json, "locking");

@@ -26,13 +26,14 @@ struct rb_finding {
     enum rb_kind kind;
     uint64_t key;
     char *message;
-    char *object;          /* the memory concerned, in words; or NULL */
-    char *variable;        /* its name, if it is a global; or NULL */
-    char *variable_module; /* with `variable` */
-    uint64_t whole_size;   /* of that global or heap block, or 0; */
-    int64_t offset;        /* and where in it */
-    uint64_t address;      /* holds for one process */
-    GPtrArray *parties;    /* struct rb_finding_party, culprits first */
+    char *object;            /* the memory concerned, in words; or NULL */
+    char *variable;          /* its name, if it is a global; or NULL */
+    char *variable_module;   /* with `variable` */
+    uint64_t variable_start; /* there; it tells statics of one name apart */
+    uint64_t whole_size;     /* of that global or heap block, or 0; */
+    int64_t offset;          /* and where in it */
+    uint64_t address;        /* holds for one process */
+    GPtrArray *parties;      /* struct rb_finding_party, culprits first */
 
     /* What further replays have shown. Each is NULL until then. */
     char *guard;      /* a lock that is held for the memory of a race, but not by both sides */

@@ -106,6 +106,7 @@ static void decode_object(struct rb_finding *finding, const struct rb_finding_re
     if (rb_symbols_global(symbols, reply->address, &global)) {
         finding->variable = g_strdup(global.name);
         finding->variable_module = g_strdup(global.module);
+        finding->variable_start = global.start;
     }
     g_autofree char *words = g_utf8_make_valid(reply->object, -1);
     const struct rb_finding_party *best = best_named(finding);

@@ -27,12 +27,21 @@ struct deletion {
 
 static _Thread_local unsigned operations_on_stack;
 
-struct rt_engine *rt_engine_create(unsigned workers) {
+static struct rt_engine *create(unsigned workers, bool polls) {
     struct rt_engine *engine = rt_allocate(1, sizeof *engine);
-    engine->executor = workers == RT_NAIVE ? rt_naive_executor() : rt_threaded_executor(workers);
+    engine->executor =
+        workers == RT_NAIVE ? rt_naive_executor() : rt_threaded_executor(workers, polls);
     pthread_mutex_init(&engine->lock, NULL);
     pthread_cond_init(&engine->progress, NULL);
     return engine;
+}
+
+struct rt_engine *rt_engine_create(unsigned workers) {
+    return create(workers, false);
+}
+
+struct rt_engine *rt_engine_create_polling(unsigned workers) {
+    return create(workers, true);
 }
 
 void rt_engine_destroy(struct rt_engine *engine) {

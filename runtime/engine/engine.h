@@ -40,6 +40,10 @@ struct rt_task {
 enum { RT_NAIVE = 0 };
 struct rt_engine *rt_engine_create(unsigned workers);
 
+/* Its idle workers poll for some microseconds before they sleep, so a short gap costs no wake-up.
+ */
+struct rt_engine *rt_engine_create_polling(unsigned workers);
+
 /* Finishes every operation, those that they push included, then joins the workers. */
 void rt_engine_destroy(struct rt_engine *engine);
 

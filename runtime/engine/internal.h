@@ -68,7 +68,7 @@ struct rt_executor {
 };
 
 struct rt_executor *rt_naive_executor(void);
-struct rt_executor *rt_threaded_executor(unsigned workers);
+struct rt_executor *rt_threaded_executor(unsigned workers, bool polls);
 
 /* Runs or starts the operation, which may be freed by the time that this returns. */
 void rt_operation_execute(struct rt_operation *operation);

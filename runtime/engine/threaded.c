@@ -1,4 +1,5 @@
 /* Runs each operation on a worker, once all its variables have been granted. */
+#include "runtime/engine/doorbell.h"
 #include "runtime/engine/internal.h"
 
 #include <racebench/annotate.h>
@@ -16,6 +17,7 @@ struct worker {
 struct threaded {
     struct rt_executor executor;
     pthread_mutex_t push_lock;
+    struct rt_doorbell *bell; /* if the workers poll: rung for each operation, and to stop */
 
     pthread_mutex_t lock; /* guards `ready`, `started` and `stopping` */
     pthread_cond_t has_work;
@@ -27,7 +29,9 @@ struct threaded {
 };
 
 /* Returns NULL when it is time to stop. */
-static struct rt_operation *await_work(struct threaded *threaded) {
+static struct rt_operation *await_work(struct threaded *threaded, struct rt_doorbell *bell) {
+    if (bell)
+        rt_doorbell_wait(bell);
     pthread_mutex_lock(&threaded->lock);
     while (!threaded->ready.first && !threaded->stopping)
         pthread_cond_wait(&threaded->has_work, &threaded->lock);
@@ -39,10 +43,11 @@ static struct rt_operation *await_work(struct threaded *threaded) {
 static void *work(void *argument) {
     struct worker *worker = argument;
     struct threaded *threaded = worker->threaded;
+    struct rt_doorbell *bell = threaded->bell;
     char name[32];
     snprintf(name, sizeof name, "worker %d", (int)(worker - threaded->workers) + 1);
     rb_name_thread(name);
-    for (struct rt_operation *operation; (operation = await_work(threaded));)
+    for (struct rt_operation *operation; (operation = await_work(threaded, bell));)
         rt_operation_execute(operation);
     return NULL;
 }
@@ -64,8 +69,12 @@ static void unblock(struct threaded *threaded, struct rt_operation *operation, s
     if (!threaded->started)
         start_workers(threaded);
     rt_queue_append(&threaded->ready, operation);
-    pthread_cond_signal(&threaded->has_work);
+    struct rt_doorbell *bell = threaded->bell;
+    if (!bell)
+        pthread_cond_signal(&threaded->has_work);
     pthread_mutex_unlock(&threaded->lock);
+    if (bell)
+        rt_doorbell_ring(bell);
 }
 
 static void submit(struct rt_executor *executor, struct rt_operation *operation) {
@@ -93,18 +102,24 @@ static void destroy(struct rt_executor *executor) {
     unsigned running = threaded->started ? threaded->worker_count : 0;
     pthread_cond_broadcast(&threaded->has_work);
     pthread_mutex_unlock(&threaded->lock);
+    struct rt_doorbell *bell = threaded->bell;
+    for (unsigned i = 0; bell && i < running; i++)
+        rt_doorbell_ring(bell);
     for (unsigned i = 0; i < running; i++)
         pthread_join(threaded->workers[i].thread, NULL);
+    if (bell)
+        rt_doorbell_destroy(bell);
     pthread_cond_destroy(&threaded->has_work);
     pthread_mutex_destroy(&threaded->lock);
     pthread_mutex_destroy(&threaded->push_lock);
     free(threaded);
 }
 
-struct rt_executor *rt_threaded_executor(unsigned workers) {
+struct rt_executor *rt_threaded_executor(unsigned workers, bool polls) {
     struct threaded *threaded = rt_allocate(1, sizeof *threaded + workers * sizeof(struct worker));
     threaded->executor = (struct rt_executor){submit, release, destroy};
     threaded->worker_count = workers;
+    threaded->bell = polls ? rt_doorbell_create() : NULL;
     pthread_mutex_init(&threaded->push_lock, NULL);
     pthread_mutex_init(&threaded->lock, NULL);
     pthread_cond_init(&threaded->has_work, NULL);

@@ -16,7 +16,12 @@ struct rt_runtime {
     struct rt_pool *pool;
 };
 
-/* `workers` is as for rt_engine_create. */
+struct rt_options {
+    unsigned workers; /* as for rt_engine_create */
+    bool polls;       /* see rt_engine_create_polling */
+};
+
+struct rt_runtime *rt_runtime_create_with(struct rt_options options);
 struct rt_runtime *rt_runtime_create(unsigned workers);
 
 /* Finishes all pushed work. Release the runtime's arrays and graphs first. */

@@ -3,11 +3,16 @@
 
 #include <stdlib.h>
 
-struct rt_runtime *rt_runtime_create(unsigned workers) {
+struct rt_runtime *rt_runtime_create_with(struct rt_options options) {
     struct rt_runtime *runtime = rt_allocate(1, sizeof *runtime);
-    runtime->engine = rt_engine_create(workers);
+    runtime->engine =
+        (options.polls ? rt_engine_create_polling : rt_engine_create)(options.workers);
     runtime->pool = rt_pool_create();
     return runtime;
+}
+
+struct rt_runtime *rt_runtime_create(unsigned workers) {
+    return rt_runtime_create_with((struct rt_options){.workers = workers});
 }
 
 void rt_runtime_destroy(struct rt_runtime *runtime) {

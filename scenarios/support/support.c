@@ -167,7 +167,8 @@ int rb_scenario_main(struct rb_scenario scenario) {
     rehearsing = false;
     finish(&scenario, runtime);
 
-    runtime = rt_runtime_create(scenario.workers);
+    runtime =
+        rt_runtime_create_with((struct rt_options){scenario.workers, .polls = scenario.polls});
     scenario.prepare(runtime);
     rb_snapshot();
     scenario.run();

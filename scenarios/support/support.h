@@ -65,6 +65,7 @@ struct rb_scenario {
     /* Ends once the engine is idle, and `run` releases nothing. That saves a quarter of a short
      * schedule, and leaves deletion and shutdown to other scenarios. */
     bool skips_shutdown;
+    bool polls; /* as in rt_options */
 };
 
 /* Prepares and runs the scenario twice, and returns main's exit status. The first time is on the

@@ -69,8 +69,11 @@ static const struct format *format_of(const char *line, const char *rest) {
 
 static void add_to_message(const char *text) {
     size_t length = strlen(watcher.message);
-    snprintf(watcher.message + length, sizeof watcher.message - length, "%s%s", length ? "\n" : "",
-             text);
+    if (length && length + 1 < sizeof watcher.message)
+        watcher.message[length++] = '\n';
+    size_t added = strnlen(text, sizeof watcher.message - 1 - length);
+    memcpy(watcher.message + length, text, added);
+    watcher.message[length + added] = '\0';
 }
 
 static uint64_t place_of_failure(void) {

@@ -116,6 +116,13 @@ Test(scenarios, crossing_pushes_deadlock_without_a_race) {
     cr_expect_null(rb_test_finding(report, "data-race"));
 }
 
+Test(scenarios, a_wake_up_that_is_too_weak_leaves_work_undone_only_under_the_c11_model) {
+    const json_t *deadlock = find(explore("engine_wakeup", "bug"), "deadlock", "engine/doorbell.c");
+    rb_test_contains(rb_test_text(deadlock, "needs.0.load"), "engine_wakeup/bug.c");
+    expect_replay(deadlock);
+    RACEBENCH(0, "scenario", "engine_wakeup", "--variant", "bug", "--memory-model", "sc");
+}
+
 Test(scenarios, the_schedules_do_not_depend_on_the_cpu) {
     static const char *const names[] = {"model_inference", "random_graphs"};
     for (size_t i = 0; i < 2; i++) {

@@ -12,6 +12,7 @@ rb_test(openmp SOURCES intercept/openmp_test.c LIBRARIES test_support)
 target_compile_definitions(test_openmp PRIVATE RB_HAVE_TSAN=$<BOOL:${RB_HAVE_TSAN}>)
 rb_test(waits SOURCES intercept/waits_test.c LIBRARIES test_support)
 rb_test(world SOURCES intercept/world_test.c LIBRARIES test_support)
+rb_test(litmus SOURCES memory/litmus_test.c memory/rc11.c LIBRARIES test_support)
 rb_test(limits SOURCES worker/limits_test.c LIBRARIES test_support)
 rb_test(overrun SOURCES detect/overrun_test.c LIBRARIES test_support)
 target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEBENCH_SCENARIOS}>
@@ -19,7 +20,8 @@ target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEB
 
 # The shadow lies where a sanitizer keeps its own.
 if(NOT RACEBENCH_SANITIZE)
-  set(order arch/stubs.c base/lifetime.c base/vclock.c detect/builtin/order.c)
+  set(order arch/stubs.c base/lifetime.c base/vclock.c core/object.c
+            detect/builtin/order.c detect/builtin/seq_cst.c detect/builtin/stores.c)
   set(race ${order} detect/builtin/race.c detect/builtin/shadow.c)
   foreach(name order race)
     list(TRANSFORM ${name} PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)

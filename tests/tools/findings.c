@@ -76,6 +76,22 @@ Test(findings, a_failure_joins_the_race_that_causes_it_and_no_other) {
     cr_assert_eq(count_groups(REPORT(1, "run", case_named("core/hidden_by_ticker.c"))), 2);
 }
 
+Test(findings, two_statics_of_one_name_are_two_bugs) {
+    const char *part = "static int count; void NAME(void) { count++; }\n";
+    rb_test_write("apples.c", rb_test_replace(part, "NAME", "apples"));
+    rb_test_write("pears.c", rb_test_replace(part, "NAME", "pears"));
+    rb_test_write("main.c", "#include <pthread.h>\n"
+                            "void apples(void), pears(void);\n"
+                            "static void *both(void *none) { apples(); pears(); return none; }\n"
+                            "int main(void) {\n"
+                            "    pthread_t thread;\n"
+                            "    pthread_create(&thread, 0, both, 0);\n"
+                            "    return pthread_join(thread, both(0));\n"
+                            "}\n");
+    cr_assert_eq(
+        count_groups(REPORT(1, "run", "--seeds=30", BUILD("main.c", "apples.c", "pears.c"))), 2);
+}
+
 static const char *needs_of(const json_t *report) {
     cr_assert_leq(rb_test_length(report, "findings.0.needs"), 1);
     return rb_test_length(report, "findings.0.needs") > 0

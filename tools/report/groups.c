@@ -32,7 +32,8 @@ static const char *object_of(const struct member *member) {
     const struct rb_finding *finding = member->finding;
     const char *name = member->sides[0].expression;
     if (finding->variable != NULL)
-        return rb_intern(finding->variable);
+        return rb_intern_printf("%s %s %" G_GUINT64_FORMAT, finding->variable,
+                                finding->variable_module ?: "", finding->variable_start);
     if (finding->whole_size > 0)
         return rb_intern_printf("%" G_GUINT64_FORMAT, finding->whole_size);
     return name != NULL ? rb_intern_printf("%.*s ", (int)strcspn(name + 1, ".-[") + 1, name)

@@ -5,6 +5,7 @@
  * more than the generous rules do, or it would miss a true one. */
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
+#include "scheduler/core/clock.h"
 #include "scheduler/detect/builtin/race.h"
 
 #include <criterion/criterion.h>
@@ -37,6 +38,7 @@ static struct event history[EVENTS + 1]; /* from 1, as the detector counts */
 
 /* What the detector needs of the rest of the library. */
 struct rb_now rb_now;
+struct rb_clock rb_clock;
 
 void rb_refuse(const char *format, ...) {
     cr_assert_fail("%s", format);
@@ -128,7 +130,7 @@ static event_set happens_before(const struct event *event, enum rules rules) {
 
 static void perform(const struct event *event, struct rb_thread *self, struct rb_object *object) {
     if (reads(event))
-        rb_order_load(self, object, event->order);
+        rb_order_load(self, &object->released, event->order);
     if (event->action == STORE)
         rb_order_store(self, object, event->order);
     if (event->action == UPDATE)

@@ -2,6 +2,7 @@
  * keeps every access and, for each event, the set of all that happen before it. */
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
+#include "scheduler/core/clock.h"
 #include "scheduler/detect/builtin/race.h"
 
 #include <criterion/criterion.h>
@@ -19,6 +20,7 @@ struct event {
 
 /* What the detector needs of the rest of the library. */
 struct rb_now rb_now;
+struct rb_clock rb_clock;
 _Thread_local struct rb_calls rb_calls;
 static bool reported;
 

@@ -25,7 +25,9 @@ Test(assumptions, weak_atomics_name_the_memory_model_in_text_too) {
     cr_assert_not_null(rb_test_assumption(pass_of("relaxed"), "memory-model"));
     expect_silence(pass_of("seq_cst"));
     const char *program = BUILD(SUBJECT("trusted.c"), "-O1");
-    rb_test_contains(RACEBENCH(0, "run", program, "relaxed")->out, "Assumed: every load saw");
+    rb_test_contains(RACEBENCH(0, "run", program, "relaxed")->out, "(load buffering)");
+    rb_test_contains(RACEBENCH(0, "run", "--memory-model", "sc", program, "relaxed")->out,
+                     "Assumed: every load saw");
 }
 
 Test(assumptions, a_malloc_of_the_programs_own_leaves_the_heap_unchecked) {

@@ -6,13 +6,19 @@
 #include <string.h>
 
 /* A block sends the plan of only its first failure of each sort, so there are many small ones. */
-enum { BLOCKS = 16, SEEDS = 24, COUNTEREXAMPLE_SEEDS = 125, MOST_EVENTS = 20000000 };
+enum { BLOCKS = 16, SEEDS = 24, MOST_EVENTS = 20000000 };
+
+/* One search. */
+struct way {
+    const char *strategy;
+    bool is_near;
+    uint32_t blocks, seeds; /* in each */
+};
 
 struct search {
     const struct rb_trace *trace;
     GPtrArray *plans;
     guint wanted;
-    uint32_t seeds; /* in a block */
     GArray *orders; /* or NULL */
     uint32_t schedules;
     bool any_passed;
@@ -28,24 +34,25 @@ static bool is_alike(const struct rb_finding *wanted, const struct rb_finding_re
     return reply->key == wanted->key || strcmp(own, other) == 0;
 }
 
-static void search_blocks(struct search *search, bool is_near) {
+static void search_blocks(struct search *search, const struct way *way) {
     struct rb_config config = rb_trace_config(search->trace);
     config.output = RB_OUTPUT_DISCARD;
+    g_strlcpy(config.strategy, way->strategy, sizeof config.strategy);
     RB_OWNED(rb_session) session = rb_session_open(search->trace->program, &config, NULL);
     if (session == NULL)
         return;
-    if (is_near)
+    if (way->is_near)
         rb_encode_near_plan(rb_session_requests(session), search->trace->plan);
     if (search->orders != NULL)
         rb_encode_orders(rb_session_requests(session), search->orders);
     uint32_t flags = rb_plan_stale_loads(search->trace->plan) > 0 ? RB_STALE_LOADS : 0;
-    for (uint64_t i = 0; i < BLOCKS; i++)
+    for (uint64_t i = 0; i < way->blocks; i++)
         rb_encode_block(rb_session_requests(session),
-                        &(struct rb_block_request){(i + 1) << 32, search->seeds, flags});
+                        &(struct rb_block_request){(i + 1) << 32, way->seeds, flags});
     bool has_shown = false;
     uint64_t events = 0;
     struct rb_reply reply;
-    for (unsigned done = 0; done < BLOCKS && search->plans->len < search->wanted &&
+    for (unsigned done = 0; done < way->blocks && search->plans->len < search->wanted &&
                             events < MOST_EVENTS && rb_session_receive(session, &reply, NULL);) {
         const struct rb_finding_reply *finding = reply.body;
         if (reply.type == RB_REPLY_FINDING && finding->kind == RB_TIMEOUT)
@@ -65,25 +72,29 @@ static void search_blocks(struct search *search, bool is_near) {
     }
 }
 
-static GPtrArray *find_plans(struct search *search) {
+static GPtrArray *find_plans(struct search *search, const struct way *ways, size_t count) {
     search->plans = g_ptr_array_new_with_free_func((GDestroyNotify)rb_plan_free);
-    search_blocks(search, false);
-    if (search->plans->len < search->wanted)
-        search_blocks(search, true);
+    for (size_t i = 0; i < count && search->plans->len < search->wanted; i++)
+        search_blocks(search, &ways[i]);
     return search->plans;
 }
 
 GPtrArray *rb_find_witnesses(const struct rb_trace *trace, unsigned wanted, bool *any_passed) {
-    struct search search = {trace, .wanted = wanted, .seeds = SEEDS};
-    GPtrArray *plans = find_plans(&search);
+    static const struct way ways[] = {{"auto", false, BLOCKS, SEEDS},
+                                      {"auto", true, BLOCKS, SEEDS}};
+    struct search search = {trace, .wanted = wanted};
+    GPtrArray *plans = find_plans(&search, ways, G_N_ELEMENTS(ways));
     *any_passed = search.any_passed;
     return plans;
 }
 
+/* What a partial mend leaves is rarer than the failure itself, so this searches for longer. */
 struct rb_full_plan *rb_find_counterexample(const struct rb_trace *trace, GArray *orders,
                                             uint32_t *schedules) {
-    struct search search = {trace, .wanted = 1, .seeds = COUNTEREXAMPLE_SEEDS, .orders = orders};
-    g_autoptr(GPtrArray) plans = find_plans(&search);
+    static const struct way ways[] = {
+        {"auto", false, 16, 250}, {"auto", true, 4, 250}, {"exhaustive", false, 1, 5000}};
+    struct search search = {trace, .wanted = 1, .orders = orders};
+    g_autoptr(GPtrArray) plans = find_plans(&search, ways, G_N_ELEMENTS(ways));
     *schedules += search.schedules;
     return plans->len > 0 ? g_ptr_array_steal_index(plans, 0) : NULL;
 }

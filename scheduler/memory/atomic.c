@@ -9,10 +9,12 @@ void rb_atomics_begin(bool is_systematic) {
     search_is_systematic = is_systematic;
 }
 
-/* A fence conflicts with every seq_cst operation, and two loads do if they are of one object. */
-void rb_announce_seq_cst(struct rb_thread *self) {
+/* A fence conflicts with every seq_cst operation, and two loads do if they are of one object.
+ * Only a systematic search needs more than the fences. */
+void rb_announce_order(struct rb_thread *self, int order) {
     static const char fences;
-    if (!search_is_systematic || self->next.range_count)
+    if ((!search_is_systematic && self->next.op != RB_OP_FENCE) || self->next.range_count ||
+        !rb_is_seq_cst(rb_strengthened(self, order)))
         return;
     self->seq_cst_ranges[0] = (struct rb_range){&fences, 1, self->next.op == RB_OP_FENCE};
     self->seq_cst_ranges[1] = (struct rb_range){(const void *)~self->next.object, 1, true};
@@ -21,9 +23,12 @@ void rb_announce_seq_cst(struct rb_thread *self) {
 }
 
 bool rb_settle_among_stores(struct rb_thread *self, size_t size, struct rb_atomic atomic) {
+    rb_list_order(self, atomic.order);
     atomic.order = rb_strengthened(self, atomic.order);
-    if (atomic.expected)
+    if (atomic.expected) {
+        rb_list_order(self, atomic.failure_order);
         atomic.failure_order = rb_strengthened(self, atomic.failure_order);
+    }
     /* Order that the program has told the detector to overlook holds all the same. */
     if (self->ignores.sync)
         rb_settle_stores();
@@ -38,5 +43,6 @@ bool rb_settle_among_stores(struct rb_thread *self, size_t size, struct rb_atomi
 
 void rb_pass_fence(struct rb_thread *self, int order, uintptr_t caller) {
     rb_await_atomic(self, RB_OP_FENCE, NULL, 0, order, caller);
-    rb_order_fence(self, rb_now.keeps_stores ? rb_strengthened(self, order) : order);
+    rb_list_order(self, order);
+    rb_order_fence(self, rb_strengthened(self, order));
 }

@@ -26,17 +26,17 @@ typedef __uint128_t atom128;
     HOOK(bits, fetch_xor, RB_OP_UPDATE, old ^ operand)                                             \
     HOOK(bits, fetch_nand, RB_OP_UPDATE, ~(old & operand))
 
-/* A systematic search must try both orders of two seq_cst operations where one limits what the
- * other can miss. So the announced event gets ranges that make them conflict. */
-void rb_announce_seq_cst(struct rb_thread *self);
+/* A search must try both orders of two seq_cst operations where one limits what a load can miss.
+ * So the announced event gets ranges that make them conflict. */
+void rb_announce_order(struct rb_thread *self, int order);
 
 /* `order` is the strongest that it may turn out to have. */
 RB_INLINE void rb_await_atomic(struct rb_thread *self, enum rb_op op, const volatile void *address,
                                size_t size, int order, uintptr_t caller) {
     rb_announce(self, op, (uintptr_t)address, rb_site_at(caller));
     self->next.size = size;
-    if (rb_unlikely(rb_now.keeps_stores) && rb_is_seq_cst(order))
-        rb_announce_seq_cst(self);
+    if (rb_unlikely(rb_now.keeps_stores))
+        rb_announce_order(self, order);
     rb_point(self);
 }
 

@@ -31,13 +31,22 @@ static int join(int order, int other) {
                                         [rb_releases(order) || rb_releases(other)];
 }
 
+static struct rb_atomic_order order_of(const struct rb_thread *self, int order) {
+    return (struct rb_atomic_order){rb_hash_place(self->next.site, self->next.context),
+                                    (uint32_t)order & RB_ORDER_MASK, rb_now.events};
+}
+
+void rb_list_order(const struct rb_thread *self, int order) {
+    if (rb_likely(!experiment.lists) || rb_is_seq_cst(order))
+        return;
+    struct rb_atomic_order own = order_of(self, order);
+    rb_reply(RB_REPLY_ORDER, &own, sizeof own);
+}
+
 int rb_strengthened(const struct rb_thread *self, int order) {
-    if (rb_likely(!experiment.count && !experiment.lists) || rb_is_seq_cst(order))
+    if (rb_likely(!experiment.count) || rb_is_seq_cst(order))
         return order;
-    struct rb_atomic_order own = {rb_hash_place(self->next.site, self->next.context),
-                                  (uint32_t)order & RB_ORDER_MASK, rb_now.events};
-    if (experiment.lists)
-        rb_reply(RB_REPLY_ORDER, &own, sizeof own);
+    struct rb_atomic_order own = order_of(self, order);
     const struct rb_atomic_order *given =
         bsearch(&own, experiment.orders, experiment.count, sizeof own, compare_keys);
     return given ? join(order, (int)given->order) : order;

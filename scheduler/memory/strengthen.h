@@ -8,7 +8,10 @@
  * makes the schedule keep its stores, since only that path looks here. */
 void rb_strengthen_begin(const struct rb_atomic_order *orders, uint32_t count, bool lists);
 
-/* The order that the running atomic or fence is to have. */
+/* Tells of the running atomic or fence, if that was asked for. */
+void rb_list_order(const struct rb_thread *self, int order);
+
+/* The order that the announced one is to have. */
 int rb_strengthened(const struct rb_thread *self, int order);
 
 #endif

@@ -24,10 +24,12 @@ enum { RB_SURE_LEAD = 1 << 24 };
 /* What to add to a pending event's priority. */
 typedef uint32_t rb_urgency(void *context, const struct rb_event *event);
 
-/* Whether nothing is gained by running another thread just before this event. */
+/* Whether nothing is gained by running another thread just before this event. A fence has a range
+ * if it limits what other threads' loads can miss. */
 static inline bool rb_is_formality(const struct rb_event *event) {
-    return !event->stalls && (event->op == RB_OP_START || event->op == RB_OP_END ||
-                              event->op == RB_OP_JOIN || event->op == RB_OP_FENCE);
+    return !event->stalls &&
+           (event->op == RB_OP_START || event->op == RB_OP_END || event->op == RB_OP_JOIN ||
+            (event->op == RB_OP_FENCE && !event->range_count));
 }
 
 /* The index of the offered event with the highest priority. Those that it conflicts with will draw

@@ -13,6 +13,7 @@ target_compile_definitions(test_openmp PRIVATE RB_HAVE_TSAN=$<BOOL:${RB_HAVE_TSA
 rb_test(waits SOURCES intercept/waits_test.c LIBRARIES test_support)
 rb_test(world SOURCES intercept/world_test.c LIBRARIES test_support)
 rb_test(litmus SOURCES memory/litmus_test.c memory/rc11.c LIBRARIES test_support)
+rb_test(stale SOURCES memory/stale_test.c LIBRARIES test_support)
 rb_test(limits SOURCES worker/limits_test.c LIBRARIES test_support)
 rb_test(overrun SOURCES detect/overrun_test.c LIBRARIES test_support)
 target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEBENCH_SCENARIOS}>

@@ -160,3 +160,10 @@ Test(html, a_hundred_thousand_events_can_be_browsed_and_markup_stays_text) {
     cr_assert_eq(rb_browser_count(".chosen .failure"), 1);
     holds("!document.querySelector('img') && !window.bad");
 }
+
+Test(html, a_stale_load_is_outlined_and_gets_a_dashed_arrow_from_the_store_that_it_missed) {
+    open_page_of("tests/programs/weak/pool_sleeps_on_work.c");
+    reads(".event.stale", "loads a stale");
+    reads("#cause", "it no longer fails");
+    holds("getComputedStyle(document.querySelector('#rows path')).strokeDasharray != 'none'");
+}

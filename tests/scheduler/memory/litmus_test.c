@@ -5,8 +5,9 @@
 
 #include <stdlib.h>
 
-/* One search runs a batch. A wrong rule for fences or seq_cst shows in one test of about fifty. */
-enum { BATCH = 50, USUAL_TESTS = 200 };
+/* One search runs a batch. The usual number is enough to fail without any one rule of
+ * detect/builtin/stale_load.c. */
+enum { BATCH = 50, USUAL_TESTS = 600 };
 
 TestSuite(litmus, .init = rb_test_enter, .fini = rb_test_leave);
 

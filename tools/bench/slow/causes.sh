@@ -15,6 +15,7 @@ trap 'rm -rf "$work"' EXIT
 variants='
 concat_padding bug heap-overflow runtime/dnnl/primitive.c rb_opaque_
 engine_push_order bug deadlock scenarios/engine_push_order/bug.c rt_var_request
+engine_wakeup bug deadlock scenarios/engine_wakeup/bug.c atomic_
 fused_op_infer bug assertion scenarios/fused_op_infer/bug.c rt_graph_(move|erase)|subgraph.=
 ndarray_layout bug wrong-result scenarios/ndarray_layout/bug.c stored
 ndarray_layout upstream-fix wrong-result scenarios/ndarray_layout/upstream-fix.c stored|make_plain.c|push_update

@@ -55,6 +55,10 @@ rb_pkg_config(racebench ${CMAKE_C_COMPILER_ID})
 rb_pkg_config(racebench-clang Clang)
 rb_pkg_config(racebench-gcc GNU)
 
+if(RACEBENCH_SCENARIOS)
+  include(Runtime.cmake)
+endif()
+
 # ---- The Debian package ----
 
 if(PROJECT_IS_TOP_LEVEL)

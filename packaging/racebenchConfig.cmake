@@ -1,5 +1,6 @@
 # find_package(racebench) gives racebench_instrument, racebench_add_test and racebench::headers,
-# which is for annotated code in a build that is not instrumented.
+# which is for annotated code in a build that is not instrumented. With the tensor runtime it gives
+# racebench::runtime, racebench::runtime_instrumented and racebench_add_scenario too.
 
 if(CMAKE_VERSION VERSION_LESS 3.22)
   set(racebench_FOUND FALSE)
@@ -17,4 +18,5 @@ if(NOT TARGET racebench::headers)
   add_library(racebench::headers INTERFACE IMPORTED)
   target_include_directories(racebench::headers INTERFACE "${_racebench_prefix}/include")
 endif()
+include("${CMAKE_CURRENT_LIST_DIR}/racebenchRuntime.cmake" OPTIONAL)
 unset(_racebench_prefix)

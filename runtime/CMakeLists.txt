@@ -27,6 +27,8 @@ add_library(rt_openmp INTERFACE)
 target_compile_options(rt_openmp INTERFACE -fopenmp)
 target_link_libraries(rt_openmp INTERFACE -Wl,--push-state,--as-needed,${RT_OPENMP_LIBRARY},--pop-state)
 
+include(onnx/Messages.cmake)
+
 # A static library, so that a faulty variant can stand in for one of its files: the linker takes a
 # file from an archive only for symbols that the program does not define itself.
 function(rt_library target)
@@ -39,25 +41,47 @@ function(rt_library target)
     graph/cached.c graph/fuse.c graph/fused.c graph/fused_infer.c graph/graph.c graph/infer.c
     graph/plan.c
     ndarray/access.c ndarray/array.c ndarray/chunk.c ndarray/open_plain.c ndarray/plain_later.c
-    ndarray/pool.c ndarray/transfer.c
+    ndarray/pool.c ndarray/runtime.c ndarray/transfer.c
     ops/activation.c ops/apply.c ops/arithmetic.c ops/concat.c ops/concat_layout.c ops/convert.c
-    ops/convolution.c ops/infer.c ops/launch.c ops/linear.c ops/median.c ops/normalize.c
-    ops/parallel.c ops/pooling.c ops/weights_key.c)
+    ops/convolution.c ops/epilogue.c ops/formula.c ops/infer.c ops/launch.c ops/linear.c
+    ops/median.c ops/normalize.c ops/parallel.c ops/pooling.c ops/rearrange.c ops/weights_key.c)
   target_include_directories(${target} INTERFACE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PUBLIC Threads::Threads rt_openmp
-                                  PRIVATE rt_dnnl ${CMAKE_DL_LIBS})
+                                  PRIVATE rt_dnnl m ${CMAKE_DL_LIBS})
+  if(TARGET rt_onnx_messages)
+    target_sources(${target} PRIVATE
+      onnx/file.c onnx/import.c onnx/lower_matrices.c onnx/lower_pointwise.c
+      onnx/lower_reductions.c onnx/lower_shapes.c onnx/lower_slices.c onnx/lower_windows.c
+      onnx/merge.c onnx/model.c onnx/node.c onnx/value.c onnx/view.c)
+    target_link_libraries(${target} PRIVATE rt_onnx_messages)
+  endif()
+  string(REPLACE rt_ "" name ${target})
+  add_library(racebench::${name} ALIAS ${target})
 endfunction()
+
+set(loops loops/compute.c loops/move.c)
 
 rt_library(rt_runtime)
 rb_plain_target(rt_runtime)
+target_sources(rt_runtime PRIVATE ${loops})
 
 # The same sources for the scenarios, with their assertions on.
 rt_library(rt_runtime_instrumented)
 rb_target(rt_runtime_instrumented)
 racebench_instrument(rt_runtime_instrumented)
 target_compile_options(rt_runtime_instrumented PUBLIC -UNDEBUG)
-set_target_properties(rt_runtime_instrumented PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+
+add_library(rt_opaque_loops OBJECT ${loops})
+rb_target(rt_opaque_loops)
+target_link_libraries(rt_runtime_instrumented PRIVATE rt_opaque_loops)
+set_target_properties(rt_runtime_instrumented rt_opaque_loops PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
 
 add_executable(bench_resnet EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/bench/resnet.c)
 rb_plain_target(bench_resnet)
 target_link_libraries(bench_resnet PRIVATE rt_runtime rt_dnnl m)
+
+if(TARGET rt_onnx_messages)
+  add_executable(bench_model EXCLUDE_FROM_ALL ${PROJECT_SOURCE_DIR}/tools/bench/models/time_model.c)
+  rb_plain_target(bench_model)
+  target_link_libraries(bench_model PRIVATE rt_runtime)
+endif()

@@ -1,48 +1,27 @@
-# rb_scenario(NAME) builds the folder NAME: scenario.c once for each variant in scenario.json. Every
-# variant but `fixed` adds VARIANT.c, which takes the place of one file of the runtime.
-
 add_custom_target(scenarios)
 
 add_library(scenario_support STATIC support/residual.c support/support.c)
+add_library(racebench::scenario_support ALIAS scenario_support)
 rb_target(scenario_support)
 racebench_instrument(scenario_support)
 target_link_libraries(scenario_support PUBLIC rt_runtime_instrumented)
 
-# The same objects serve libracebench and, given TSAN, ThreadSanitizer.
-function(rb_scenario_executable name variant file)
-  set(target scenario_${name}_${file})
-  add_executable(${target} $<TARGET_OBJECTS:workload_${name}>)
-  if(NOT variant STREQUAL "fixed")
-    target_sources(${target} PRIVATE ${name}/${variant}.c)
-  endif()
-  rb_target(${target})
-  racebench_instrument(${target} ${ARGN})
-  target_link_libraries(${target} PRIVATE scenario_support)
-  set_target_properties(${target} PROPERTIES
-    OUTPUT_NAME ${file} RUNTIME_OUTPUT_DIRECTORY ${RB_LIB_DIR}/scenarios/${name}
-    INSTALL_RPATH_USE_LINK_PATH ON)
-  install(TARGETS ${target} DESTINATION lib/racebench/scenarios/${name})
-  add_dependencies(scenarios ${target})
+function(rb_install_scenario name)
+  set_target_properties(${ARGN} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+  install(TARGETS ${ARGN} DESTINATION lib/racebench/scenarios/${name})
+  add_dependencies(scenarios ${ARGN})
 endfunction()
 
+# Also adds its faulty variants' objects to the global property RB_VARIANTS.
 function(rb_scenario name)
-  configure_file(${name}/scenario.json ${RB_LIB_DIR}/scenarios/${name}/scenario.json COPYONLY)
-  install(FILES ${name}/scenario.json DESTINATION lib/racebench/scenarios/${name})
-  add_library(workload_${name} OBJECT ${name}/scenario.c)
-  rb_target(workload_${name})
-  racebench_instrument(workload_${name})
-  target_link_libraries(workload_${name} PRIVATE scenario_support)
-
-  file(READ ${name}/scenario.json manifest)
-  string(JSON count LENGTH "${manifest}" variants)
-  math(EXPR last "${count} - 1")
-  foreach(index RANGE ${last})
-    string(JSON variant GET "${manifest}" variants ${index} name)
-    rb_scenario_executable(${name} ${variant} ${variant})
-    if(RB_HAVE_TSAN)
-      rb_scenario_executable(${name} ${variant} ${variant}.tsan TSAN)
-    endif()
+  racebench_add_scenario(${name} INTO ${RB_LIB_DIR}/scenarios)
+  foreach(target IN LISTS scenario_objects)
+    rb_target(${target})
   endforeach()
+  rb_install_scenario(${name} ${scenario_programs})
+  install(FILES ${name}/scenario.json DESTINATION lib/racebench/scenarios/${name})
+  list(FILTER scenario_objects INCLUDE REGEX ^variant_)
+  set_property(GLOBAL APPEND PROPERTY RB_VARIANTS ${scenario_objects})
 endfunction()
 
 rb_scenario(ndarray_layout)

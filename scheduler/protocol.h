@@ -259,6 +259,8 @@ enum rb_kind {
     RB_KIND_COUNT
 };
 
+#define RB_BEFORE_TASK ", working on "
+
 /* A thread's part in a finding. It reads "THREAD ROLE", then the stack: "worker 1" "writes 4
  * bytes". */
 struct rb_party {
@@ -271,7 +273,7 @@ struct rb_party {
     rb_site frames[RB_MAX_FRAMES];  /* innermost first, without libracebench's own */
     uint64_t address;               /* what the role speaks of, or 0; it may be a global's */
     char thread_name[RB_NAME_SIZE]; /* "main", "thread 3", or what the program called it */
-    char role[160];
+    char role[160]; /* it may end in RB_BEFORE_TASK and the name from rb_name_task */
 };
 
 /* Followed by its rb_party, culprits first. */

@@ -53,7 +53,8 @@ static void add_party(struct rb_finding *finding, const struct rb_party *sent,
         .site = sent->frame_count > 0 ? sent->frames[0] : 0,
     };
     struct rb_use use;
-    if (read_role(party->role, &use) && !g_str_has_prefix(party->role, "waits to join")) {
+    g_auto(GStrv) parts = g_strsplit(party->role, RB_BEFORE_TASK, 2);
+    if (*parts != NULL && read_role(*parts, &use) && !g_str_has_prefix(*parts, "waits to join")) {
         use.is_within = call != NULL;
         party->expression = g_strdup(rb_expression_of(party->stack, use));
     }

@@ -127,17 +127,25 @@ static bool is_plain_name(const char *name) {
 }
 
 struct rb_program *rb_program_of_scenario(const char *scenario, const char *variant, bool tsan,
-                                          GError **error) {
-    g_autofree char *relative =
-        g_strdup_printf(RB_SCENARIOS_FOLDER "/%s/%s%s", scenario, variant, tsan ? ".tsan" : "");
-    g_autofree char *path = rb_installed_path(relative);
-    if (!is_plain_name(scenario) || !is_plain_name(variant) || access(path, F_OK) != 0) {
+                                          char *const *arguments, GError **error) {
+    bool is_outside = g_path_is_absolute(scenario);
+    g_autofree char *folder = is_outside ? g_strdup("") : rb_installed_path(RB_SCENARIOS_FOLDER);
+    g_autofree char *path = g_strconcat(folder, is_outside ? "" : "/", scenario, "/", variant,
+                                        tsan ? ".tsan" : "", NULL);
+    if (!is_outside &&
+        (!is_plain_name(scenario) || !is_plain_name(variant) || access(path, F_OK) != 0)) {
         rb_fail(error, RB_STATUS_UNABLE, "this racebench has no %sbuild of %s, variant %s; %s",
                 tsan ? "ThreadSanitizer " : "", scenario, variant,
                 tsan ? "'tools/dev tsan' makes one" : "'racebench list' shows what it has");
         return NULL;
     }
-    struct rb_program *program = rb_program_find((const char *[]){path, NULL}, error);
+    g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+    g_strv_builder_add(words, path);
+    if (arguments != NULL)
+        g_strv_builder_addv(words, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(words);
+    struct rb_program *program = new_program(
+        find_executable(path, false, "build the scenario", error), (const char *const *)argv);
     if (program != NULL) {
         program->scenario = g_strdup(scenario);
         program->variant = g_strdup(variant);
@@ -161,10 +169,10 @@ static struct rb_program *locate_executable(const struct rb_program *recorded,
 
 struct rb_program *rb_program_locate(const struct rb_program *recorded, const char *replacement,
                                      bool tsan, GError **error) {
-    struct rb_program *program =
-        replacement == NULL && recorded->scenario != NULL
-            ? rb_program_of_scenario(recorded->scenario, recorded->variant, tsan, error)
-            : locate_executable(recorded, replacement, error);
+    struct rb_program *program = replacement == NULL && recorded->scenario != NULL
+                                     ? rb_program_of_scenario(recorded->scenario, recorded->variant,
+                                                              tsan, recorded->argv + 1, error)
+                                     : locate_executable(recorded, replacement, error);
     if (program == NULL)
         return NULL;
     rb_program_set_input(program, recorded->input);
@@ -213,9 +221,8 @@ void rb_program_free(struct rb_program *program) {
 
 char *rb_program_label(const struct rb_program *program) {
     enum { LONGEST = 64 };
-    g_autofree char *label = program->scenario != NULL
-                                 ? g_strconcat(program->scenario, "-", program->variant, NULL)
-                                 : g_path_get_basename(program->argv[0]);
+    g_autofree char *name = g_path_get_basename(program->scenario ?: program->argv[0]);
+    g_autofree char *label = g_strjoin("-", name, program->variant, NULL);
     g_strcanon(label, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_-", '_');
     return g_strndup(label, LONGEST);
 }

@@ -13,7 +13,8 @@ struct rb_program {
     char *directory;    /* absolute */
     char **environment; /* how it differs from the command's: "NAME=VALUE", or "NAME" to unset; or
                            NULL */
-    char *scenario;     /* with `variant`, NULL unless it is a built-in scenario */
+    char *scenario; /* with `variant`: one of this installation, or the absolute path of another; or
+                       NULL */
     char *variant;
     GBytes *input; /* what each schedule reads as standard input, or NULL */
 };
@@ -27,9 +28,9 @@ struct rb_program *rb_program_find(const char *const *argv, GError **error);
  * `directory` is where it runs, or NULL for here. */
 const char *rb_command_subject(const char *const *argv, const char *directory);
 
-/* A variant in this installation, or its build for the real ThreadSanitizer. */
+/* A variant, or its build for the real ThreadSanitizer. `arguments` may be NULL. */
 struct rb_program *rb_program_of_scenario(const char *scenario, const char *variant, bool tsan,
-                                          GError **error);
+                                          char *const *arguments, GError **error);
 
 /* Finds on this machine the program that a trace recorded: `replacement` if that is not NULL, a
  * scenario in this installation, anything else at its path. It runs in the recorded directory if

@@ -6,8 +6,8 @@
 static const struct {
     const char *name;
     size_t size;
-} dtypes[] = {
-    [RT_F32] = {"f32", 4}, [RT_S32] = {"s32", 4}, [RT_S8] = {"s8", 1}, [RT_U8] = {"u8", 1}};
+} dtypes[] = {[RT_F32] = {"f32", 4}, [RT_S32] = {"s32", 4}, [RT_S8] = {"s8", 1},
+              [RT_U8] = {"u8", 1},   [RT_S64] = {"s64", 8}, [RT_BOOL] = {"bool", 1}};
 
 size_t rt_channel_block(enum rt_layout layout) {
     return layout == RT_NCHW8C ? 8 : layout == RT_NCHW16C ? 16 : 1;
@@ -37,13 +37,15 @@ bool rt_tensor_check(const struct rt_tensor *tensor, struct rt_error *error) {
         if (axis >= rank && shape->dims[axis] != 0)
             return rt_fail(error, "a shape of rank %d has more dimensions than that", rank);
     }
-    if ((unsigned)tensor->dtype > RT_U8)
+    if ((unsigned)tensor->dtype > RT_BOOL)
         return rt_fail(error, "%d is not an element type", (int)tensor->dtype);
     if ((unsigned)tensor->layout > RT_NCHW16C)
         return rt_fail(error, "%d is not a layout", (int)tensor->layout);
     if (tensor->layout != RT_PLAIN && rank != 4)
         return rt_fail(error, "shape %s can only be plain; other layouts need 4 dimensions",
                        RT_SHAPE_TEXT(shape));
+    if (tensor->layout != RT_PLAIN && !rt_dnnl_has_dtype(tensor->dtype))
+        return rt_fail(error, "%s can only be plain", rt_dtype_name(tensor->dtype));
     if (padded_elements(shape, tensor->layout) > RT_MAX_ELEMENTS)
         return rt_fail(error, "shape %s overflows the limit of %d elements", RT_SHAPE_TEXT(shape),
                        RT_MAX_ELEMENTS);

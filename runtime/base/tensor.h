@@ -21,7 +21,13 @@ struct rt_shape {
 #define RT_COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define RT_SHAPE(...) ((struct rt_shape){RT_COUNT(((int[]){__VA_ARGS__})), {__VA_ARGS__}})
 
-enum rt_dtype { RT_F32, RT_S32, RT_S8, RT_U8 };
+/* A bool is a byte that holds 0 or 1. */
+enum rt_dtype { RT_F32, RT_S32, RT_S8, RT_U8, RT_S64, RT_BOOL };
+
+/* oneDNN lacks the others, so they are always plain. */
+static inline bool rt_dnnl_has_dtype(enum rt_dtype dtype) {
+    return dtype <= RT_U8;
+}
 
 /* Plain is row-major, for any rank. The others order a (batch, channel, height, width) shape; the
  * blocked ones pad the channels with zeros to a whole number of blocks. */

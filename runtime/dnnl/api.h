@@ -30,10 +30,13 @@ struct rt_request {
     dnnl_alg_kind_t algorithm;
     rt_md *inputs[RT_MAX_INPUTS];
     rt_md *output;
-    dnnl_dims_t size, stride, padding, dilation;
+    dnnl_dims_t size, stride, padding, end_padding, dilation;
 };
 
-enum { RT_BATCH_NORM_FLAGS = dnnl_use_global_stats | dnnl_use_scale | dnnl_use_shift };
+enum {
+    RT_LAYER_NORM_FLAGS = dnnl_use_scale | dnnl_use_shift,
+    RT_BATCH_NORM_FLAGS = dnnl_use_global_stats | RT_LAYER_NORM_FLAGS
+};
 
 dnnl_status_t rt_api_create_md(rt_md **md, int rank, const dnnl_dims_t dims, dnnl_data_type_t type,
                                dnnl_format_tag_t tag);
@@ -43,6 +46,8 @@ void rt_api_destroy_md(rt_md *md);
 
 dnnl_status_t rt_api_append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t algorithm,
                                     float alpha, float beta);
+
+dnnl_status_t rt_api_append_sum(dnnl_post_ops_t post_ops);
 
 /* For every kind but the reorder, which both APIs describe alike. */
 dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt_request *request);

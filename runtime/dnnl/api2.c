@@ -18,12 +18,17 @@ dnnl_status_t rt_api_append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t al
     return dnnl_post_ops_append_eltwise(post_ops, 1.0F, algorithm, alpha, beta);
 }
 
+dnnl_status_t rt_api_append_sum(dnnl_post_ops_t post_ops) {
+    return dnnl_post_ops_append_sum(post_ops, 1.0F);
+}
+
 union operation {
     dnnl_convolution_desc_t convolution;
     dnnl_inner_product_desc_t inner_product;
     dnnl_matmul_desc_t matmul;
     dnnl_pooling_v2_desc_t pooling;
     dnnl_batch_normalization_desc_t batch_norm;
+    dnnl_layer_normalization_desc_t layer_norm;
     dnnl_eltwise_desc_t eltwise;
     dnnl_softmax_desc_t softmax;
     dnnl_binary_desc_t binary;
@@ -37,7 +42,7 @@ static dnnl_status_t describe_operation(union operation *operation, const struct
     case RT_KERNEL_CONVOLUTION:
         return dnnl_dilated_convolution_forward_desc_init(
             &operation->convolution, inference, dnnl_convolution_direct, in[0], in[1], in[2],
-            r->output, r->stride, r->dilation, r->padding, r->padding);
+            r->output, r->stride, r->dilation, r->padding, r->end_padding);
     case RT_KERNEL_INNER_PRODUCT:
         return dnnl_inner_product_forward_desc_init(&operation->inner_product, inference, in[0],
                                                     in[1], in[2], r->output);
@@ -46,10 +51,13 @@ static dnnl_status_t describe_operation(union operation *operation, const struct
     case RT_KERNEL_POOLING:
         return dnnl_pooling_v2_forward_desc_init(&operation->pooling, inference, r->algorithm,
                                                  in[0], r->output, r->stride, r->size, r->dilation,
-                                                 r->padding, r->padding);
+                                                 r->padding, r->end_padding);
     case RT_KERNEL_BATCH_NORM:
         return dnnl_batch_normalization_forward_desc_init(&operation->batch_norm, inference, in[0],
                                                           params->epsilon, RT_BATCH_NORM_FLAGS);
+    case RT_KERNEL_LAYER_NORM:
+        return dnnl_layer_normalization_forward_desc_init(
+            &operation->layer_norm, inference, in[0], NULL, params->epsilon, RT_LAYER_NORM_FLAGS);
     case RT_KERNEL_ELTWISE:
         return dnnl_eltwise_forward_desc_init(&operation->eltwise, inference, r->algorithm, in[0],
                                               params->function.alpha, params->function.beta);

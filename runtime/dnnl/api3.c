@@ -17,6 +17,10 @@ dnnl_status_t rt_api_append_eltwise(dnnl_post_ops_t post_ops, dnnl_alg_kind_t al
     return dnnl_post_ops_append_eltwise(post_ops, algorithm, alpha, beta);
 }
 
+dnnl_status_t rt_api_append_sum(dnnl_post_ops_t post_ops) {
+    return dnnl_post_ops_append_sum(post_ops, 1.0F, 0, dnnl_data_type_undef);
+}
+
 dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt_request *request) {
     const dnnl_prop_kind_t inference = dnnl_forward_inference;
     const struct rt_request *r = request;
@@ -26,7 +30,7 @@ dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt
     case RT_KERNEL_CONVOLUTION:
         return dnnl_convolution_forward_primitive_desc_create(
             descriptor, r->engine, inference, dnnl_convolution_direct, in[0], in[1], in[2],
-            r->output, r->stride, r->dilation, r->padding, r->padding, r->attributes);
+            r->output, r->stride, r->dilation, r->padding, r->end_padding, r->attributes);
     case RT_KERNEL_INNER_PRODUCT:
         return dnnl_inner_product_forward_primitive_desc_create(
             descriptor, r->engine, inference, in[0], in[1], in[2], r->output, r->attributes);
@@ -36,11 +40,15 @@ dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt
     case RT_KERNEL_POOLING:
         return dnnl_pooling_forward_primitive_desc_create(
             descriptor, r->engine, inference, r->algorithm, in[0], r->output, r->stride, r->size,
-            r->dilation, r->padding, r->padding, r->attributes);
+            r->dilation, r->padding, r->end_padding, r->attributes);
     case RT_KERNEL_BATCH_NORM:
         return dnnl_batch_normalization_forward_primitive_desc_create(
             descriptor, r->engine, inference, in[0], r->output, params->epsilon,
             RT_BATCH_NORM_FLAGS, r->attributes);
+    case RT_KERNEL_LAYER_NORM:
+        return dnnl_layer_normalization_forward_primitive_desc_create(
+            descriptor, r->engine, inference, in[0], r->output, NULL, params->epsilon,
+            RT_LAYER_NORM_FLAGS, r->attributes);
     case RT_KERNEL_ELTWISE:
         return dnnl_eltwise_forward_primitive_desc_create(
             descriptor, r->engine, inference, r->algorithm, in[0], r->output,

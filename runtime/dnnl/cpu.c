@@ -23,7 +23,7 @@ dnnl_engine_t rt_dnnl_engine(void) {
     static _Thread_local bool thread_is_ready;
     if (!thread_is_ready) {
         pthread_once(&once, create_engine);
-        /* The workers are the parallelism, so a kernel gets no threads of its own. */
+        /* The workers are the parallelism, so a kernel gets no helpers unless it asks. */
         rb_opaque_begin("omp_set_num_threads", NULL, 0);
         if (set_openmp_threads)
             set_openmp_threads(1);
@@ -32,3 +32,13 @@ dnnl_engine_t rt_dnnl_engine(void) {
     }
     return engine;
 }
+
+#ifndef RACEBENCH
+void rt_dnnl_use_helpers(int count) {
+    static _Thread_local int present;
+    rt_dnnl_engine();
+    if (count != present && set_openmp_threads)
+        set_openmp_threads(count + 1);
+    present = count;
+}
+#endif

@@ -39,6 +39,10 @@ static dnnl_status_t describe_as(rt_md **md, struct rt_tensor tensor, dnnl_forma
     return rt_api_create_md(md, tensor.shape.rank, dims, types[tensor.dtype], tag);
 }
 
+dnnl_status_t rt_describe_any_layout(rt_md **md, struct rt_tensor tensor) {
+    return describe_as(md, tensor, dnnl_format_tag_any);
+}
+
 dnnl_status_t rt_describe_tensor(rt_md **md, struct rt_tensor tensor) {
     if (tensor.layout == RT_PLAIN)
         return describe_as(md, tensor, plain_tags[tensor.shape.rank]);
@@ -71,6 +75,8 @@ static dnnl_status_t describe_operand(rt_md **md, const struct rt_kernel *kernel
 
 static dnnl_status_t append_post_ops(const struct rt_request *request, dnnl_post_ops_t post_ops) {
     rt_md *const *operand = &request->inputs[2];
+    if (request->kernel->accumulates)
+        RT_DNNL_TRY(rt_api_append_sum(post_ops));
     for (int i = 0; i < request->kernel->post_op_count; i++) {
         const struct rt_function *function = &request->kernel->post_ops[i];
         dnnl_alg_kind_t algorithm = algorithms[function->algorithm];
@@ -83,12 +89,15 @@ static dnnl_status_t append_post_ops(const struct rt_request *request, dnnl_post
     return dnnl_primitive_attr_set_post_ops(request->attributes, post_ops);
 }
 
+/* The scratchpad that oneDNN would manage belongs to the thread that made the primitive. */
+dnnl_status_t rt_create_bare_attributes(dnnl_primitive_attr_t *attributes) {
+    RT_DNNL_TRY(dnnl_primitive_attr_create(attributes));
+    return dnnl_primitive_attr_set_scratchpad_mode(*attributes, dnnl_scratchpad_mode_user);
+}
+
 static dnnl_status_t create_attributes(struct rt_request *request) {
-    RT_DNNL_TRY(dnnl_primitive_attr_create(&request->attributes));
-    /* The scratchpad that oneDNN would manage belongs to the thread that made the primitive. */
-    RT_DNNL_TRY(
-        dnnl_primitive_attr_set_scratchpad_mode(request->attributes, dnnl_scratchpad_mode_user));
-    if (request->kernel->post_op_count == 0)
+    RT_DNNL_TRY(rt_create_bare_attributes(&request->attributes));
+    if (request->kernel->post_op_count == 0 && !request->kernel->accumulates)
         return dnnl_success;
     dnnl_post_ops_t post_ops = NULL;
     RT_DNNL_TRY(dnnl_post_ops_create(&post_ops));
@@ -107,13 +116,14 @@ dnnl_status_t rt_request_open(struct rt_request *request, const struct rt_kernel
         request->size[axis] = window->size[axis];
         request->stride[axis] = window->stride[axis];
         request->padding[axis] = window->padding[axis];
+        request->end_padding[axis] = window->padding[axis] + window->extra_padding[axis];
         request->dilation[axis] = window->dilation[axis] - 1; /* oneDNN counts the gaps */
     }
     if (kernel->kind == RT_KERNEL_BINARY && !rt_binary_layouts_suit(kernel))
         return dnnl_unimplemented;
     for (int i = 0; i < kernel->input_count; i++)
         if (rt_kernel_packs_input(kernel, i))
-            RT_DNNL_TRY(describe_as(&request->inputs[i], weights_of(kernel), dnnl_format_tag_any));
+            RT_DNNL_TRY(rt_describe_any_layout(&request->inputs[i], weights_of(kernel)));
         else
             RT_DNNL_TRY(describe_operand(&request->inputs[i], kernel, kernel->inputs[i]));
     RT_DNNL_TRY(describe_operand(&request->output, kernel, kernel->output));
@@ -154,6 +164,7 @@ int rt_argument_number(const struct rt_kernel *kernel, int input) {
     case RT_KERNEL_BINARY:
         return binary_argument_number(kernel, input);
     case RT_KERNEL_BATCH_NORM:
+    case RT_KERNEL_LAYER_NORM:
         return batch_norm[input];
     default:
         return layer[input];

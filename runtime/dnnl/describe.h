@@ -8,6 +8,14 @@
  * outside an opaque region, since it may wait for the thread that makes the engine. */
 dnnl_engine_t rt_dnnl_engine(void);
 
+/* Gives the calling thread's kernels so many helpers. oneDNN reads that both as it makes a
+ * primitive and as it runs one. A build for racebench has none. */
+#ifdef RACEBENCH
+#define rt_dnnl_use_helpers(count) ((void)0)
+#else
+void rt_dnnl_use_helpers(int count);
+#endif
+
 /* The functions below are called inside an opaque region. */
 
 /* Translates all of the kernel. Weights that it packs are left for oneDNN to lay out. The request
@@ -20,6 +28,10 @@ dnnl_status_t rt_request_describe(const struct rt_request *request,
                                   dnnl_primitive_desc_t *descriptor);
 
 dnnl_status_t rt_describe_tensor(rt_md **md, struct rt_tensor tensor);
+dnnl_status_t rt_describe_any_layout(rt_md **md, struct rt_tensor tensor);
+
+/* With no post-op. The caller destroys them, even after a failure. */
+dnnl_status_t rt_create_bare_attributes(dnnl_primitive_attr_t *attributes);
 
 /* The kernel's weights as the caller holds them. */
 dnnl_status_t rt_describe_plain_weights(rt_md **md, const struct rt_kernel *kernel);

@@ -42,6 +42,7 @@ bool rt_kernel_run(const struct rt_kernel *kernel, const struct rt_weights_key *
         reorder_s32(&kernel->inputs[0], inputs[0], &kernel->output, output);
         return true;
     }
+    rt_dnnl_use_helpers(kernel->helpers);
     struct rt_primitive *primitive = rt_primitive_for(kernel, weights, error);
     return primitive && rt_primitive_run(primitive, weights->version, inputs, output, error);
 }
@@ -70,21 +71,46 @@ static enum rt_layout name_layout(const rt_md *md, struct rt_tensor tensor) {
     return found ? tensor.layout : RT_PLAIN;
 }
 
-enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel) {
+/* A concat leaves its output open by having none. */
+static dnnl_status_t leave_layouts_open(struct rt_request *request) {
+    rt_api_destroy_md(request->output);
+    request->output = NULL;
+    if (request->kernel->kind == RT_KERNEL_CONCAT)
+        return dnnl_success;
+    rt_api_destroy_md(request->inputs[0]);
+    request->inputs[0] = NULL;
+    RT_DNNL_TRY(rt_describe_any_layout(&request->inputs[0], request->kernel->inputs[0]));
+    return rt_describe_any_layout(&request->output, request->kernel->output);
+}
+
+/* `name` is that of the opaque region. */
+static enum rt_layout choice_for(const struct rt_kernel *kernel, const char *name) {
     dnnl_engine_t engine = rt_dnnl_engine();
     enum rt_layout choice = RT_PLAIN;
-    rb_opaque_begin("dnnl_concat_primitive_desc_create", NULL, 0);
+    rb_opaque_begin(name, NULL, 0);
     struct rt_request request;
     dnnl_primitive_desc_t descriptor = NULL;
-    if (rt_request_open(&request, kernel, engine) == dnnl_success) {
-        rt_api_destroy_md(request.output);
-        request.output = NULL;
-        if (rt_request_describe(&request, &descriptor) == dnnl_success)
-            choice = name_layout(dnnl_primitive_desc_query_md(descriptor, dnnl_query_dst_md, 0),
-                                 kernel->output);
-    }
+    if (rt_request_open(&request, kernel, engine) == dnnl_success &&
+        leave_layouts_open(&request) == dnnl_success &&
+        rt_request_describe(&request, &descriptor) == dnnl_success)
+        choice = name_layout(dnnl_primitive_desc_query_md(descriptor, dnnl_query_dst_md, 0),
+                             kernel->output);
     dnnl_primitive_desc_destroy(descriptor);
     rt_request_close(&request);
     rb_opaque_end();
     return choice;
+}
+
+enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel) {
+    return choice_for(kernel, "dnnl_concat_primitive_desc_create");
+}
+
+enum rt_layout rt_kernel_fastest_layout(void) {
+    struct rt_kernel typical = {
+        .kind = RT_KERNEL_CONVOLUTION,
+        .input_count = 2,
+        .params = {.window = {{3, 3}, {1, 1}, {1, 1}, .dilation = {1, 1}}, .groups = 1},
+        .inputs = {{.shape = RT_SHAPE(1, 128, 28, 28)}, {.shape = RT_SHAPE(128, 128, 3, 3)}},
+        .output = {.shape = RT_SHAPE(1, 128, 28, 28)}};
+    return choice_for(&typical, "dnnl_convolution_forward_primitive_desc_create");
 }

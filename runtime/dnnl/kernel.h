@@ -19,4 +19,7 @@ bool rt_kernel_reorder(const struct rt_tensor *from, const void *source, const s
  * no name for it. The choice follows from the inputs' layouts, not from the CPU. */
 enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel);
 
+/* The one that it gives a typical convolution on this CPU, likewise. */
+enum rt_layout rt_kernel_fastest_layout(void);
+
 #endif

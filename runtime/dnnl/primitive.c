@@ -37,6 +37,7 @@ static const char *const kind_names[] = {
     [RT_KERNEL_SOFTMAX] = "oneDNN softmax",
     [RT_KERNEL_BINARY] = "oneDNN binary",
     [RT_KERNEL_CONCAT] = "oneDNN concat",
+    [RT_KERNEL_LAYER_NORM] = "oneDNN layer normalization",
 };
 
 /* Ends an opaque region, and turns its status into the runtime's convention. */
@@ -75,15 +76,19 @@ static dnnl_status_t build_pack(struct program *pack, const struct rt_request *r
     dnnl_engine_t engine = request->engine;
     rt_md *plain = NULL;
     dnnl_primitive_desc_t descriptor = NULL;
+    dnnl_primitive_attr_t attributes = NULL;
     dnnl_status_t status = rt_describe_plain_weights(&plain, request->kernel);
     if (status == dnnl_success)
+        status = rt_create_bare_attributes(&attributes);
+    if (status == dnnl_success)
         status = dnnl_reorder_primitive_desc_create(&descriptor, plain, engine, packed, engine,
-                                                    request->attributes);
+                                                    attributes);
     if (status == dnnl_success)
         status = add_argument(pack, DNNL_ARG_SRC, plain, engine, false);
     if (status == dnnl_success)
         status = complete(pack, descriptor, engine);
     dnnl_primitive_desc_destroy(descriptor);
+    dnnl_primitive_attr_destroy(attributes);
     rt_api_destroy_md(plain);
     return status;
 }

@@ -49,6 +49,7 @@ struct rt_function {
  * Dilation is the distance between the window's taps, so 1 is dense. */
 struct rt_window {
     int size[2], stride[2], padding[2], dilation[2];
+    int extra_padding[2]; /* below and on the right; it may be negative, down to none at all */
 };
 
 /* Each kind of kernel reads the members that it needs. The others are zero. */
@@ -71,6 +72,8 @@ enum rt_kernel_kind {
     RT_KERNEL_SOFTMAX,       /* source */
     RT_KERNEL_BINARY,        /* left, right, and an operand for each arithmetic post-op */
     RT_KERNEL_CONCAT,        /* sources */
+    RT_KERNEL_LAYER_NORM,    /* source, scale, shift */
+    RT_KERNEL_LOOP,          /* no primitive, but one of runtime/loops/ */
 };
 
 /* The signature of a primitive. Its first rt_kernel_size bytes are compared with memcmp, so unused
@@ -78,6 +81,8 @@ enum rt_kernel_kind {
 struct rt_kernel {
     enum rt_kernel_kind kind;
     int input_count, post_op_count;
+    int accumulates; /* 1: before the post-ops, it adds what the output holds already */
+    int helpers;     /* OpenMP threads besides the caller */
     struct rt_params params;
     struct rt_tensor output;
     struct rt_function post_ops[RT_MAX_POST_OPS];

@@ -58,6 +58,13 @@ void rt_cached_graph_destroy(struct rt_cached_graph *cached) {
     free(cached);
 }
 
+size_t rt_cached_graph_operators(const struct rt_cached_graph *cached) {
+    size_t count = 0;
+    for (size_t i = 0; i < cached->graph.node_count; i++)
+        count += cached->graph.nodes[i].op.type != NULL;
+    return count;
+}
+
 /* The fusion pass puts the inputs first, in order. */
 static bool plan_fits(const struct rt_plan *plan, const struct rt_array *const inputs[],
                       size_t count) {

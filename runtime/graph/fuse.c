@@ -79,8 +79,10 @@ static rt_node copy_node(struct rt_graph *fused, const struct rt_graph *graph,
     if (links[index].steps > 1) {
         struct chain chain = {0};
         rt_graph_output(&chain.subgraph, add_steps(&chain, graph, links, index));
-        return rt_graph_add(fused, rt_fused_create(&chain.subgraph), chain.operands,
-                            links[index].operands);
+        struct rt_op op = rt_fused_create(&chain.subgraph);
+        op.name = node->op.name;
+        op.output_name = node->op.output_name;
+        return rt_graph_add(fused, op, chain.operands, links[index].operands);
     }
     rt_node inputs[RT_MAX_INPUTS];
     for (size_t k = 0; k < node->input_count; k++)

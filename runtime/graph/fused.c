@@ -103,10 +103,20 @@ static bool suits_post_op(const struct rt_shape *operand, const struct rt_shape 
            operand->dims[operand->rank - 3] == value->dims[1] && count == (size_t)value->dims[1];
 }
 
+/* oneDNN 2.6 gives all post-ops of one algorithm the parameters of the first. */
+static bool clashes(const struct rt_function *step, const struct rt_function *first) {
+    for (const struct rt_function *earlier = first; earlier < step; earlier++)
+        if (earlier->algorithm == step->algorithm &&
+            (earlier->alpha != step->alpha || earlier->beta != step->beta))
+            return true;
+    return false;
+}
+
 static size_t end_of_stage(const struct rt_fused_kernel *kernel, size_t begin,
                            const struct rt_array *operand) {
     size_t end = begin;
-    for (; end < kernel->step_count; end++) {
+    for (; end < kernel->step_count && !clashes(&kernel->steps[end], &kernel->steps[begin]);
+         end++) {
         if (!rt_is_arithmetic(kernel->steps[end].algorithm))
             continue;
         if (end > begin && !suits_post_op(&operand->shape, &kernel->results[begin]))

@@ -56,6 +56,9 @@ struct rt_cached_graph *rt_cached_graph_create(struct rt_runtime *runtime,
 bool rt_cached_graph_call(struct rt_cached_graph *cached, const struct rt_array *const inputs[],
                           size_t count, struct rt_array *outputs[], struct rt_error *error);
 
+/* How many operations a call pushes. */
+size_t rt_cached_graph_operators(const struct rt_cached_graph *cached);
+
 /* Calls that have returned still finish. Accepts NULL. */
 void rt_cached_graph_destroy(struct rt_cached_graph *cached);
 

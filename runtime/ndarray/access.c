@@ -2,6 +2,8 @@
 #include "runtime/dnnl/kernel.h"
 #include "runtime/ndarray/chunk.h"
 
+#include <racebench/annotate.h>
+
 #include <string.h>
 
 struct rt_tensor rt_array_tensor(const struct rt_array *array) {
@@ -68,6 +70,14 @@ static char *storage_of(struct rt_chunk *chunk, struct rt_error *error) {
     if (!chunk->block)
         chunk->block = rt_pool_take(chunk->runtime->pool, chunk->size, chunk->name, error);
     return chunk->block ? chunk->block->data : NULL;
+}
+
+bool rt_array_name_contents(const struct rt_array *array, const char *name,
+                            struct rt_error *error) {
+    char *storage = storage_of(array->chunk, error);
+    if (storage)
+        rb_name_buffer(storage + array->offset, rt_array_bytes(array), name);
+    return storage != NULL;
 }
 
 void *rt_array_overwrite(const struct rt_array *array, enum rt_layout layout,

@@ -14,11 +14,17 @@
 struct rt_runtime {
     struct rt_engine *engine;
     struct rt_pool *pool;
+    int helpers;                 /* of a kernel */
+    enum rt_layout image_layout; /* that convolutions prefer; plain if they have no preference */
+    struct rt_kept *kept;        /* changed atomically */
 };
 
 struct rt_options {
     unsigned workers; /* as for rt_engine_create */
     bool polls;       /* see rt_engine_create_polling */
+    /* A build for racebench overlooks these two, so that a trace replays on any CPU. */
+    unsigned kernel_threads; /* OpenMP threads that each of oneDNN's kernels may use; 0 means 1 */
+    bool chooses_layouts;    /* images get the layout that is fastest on this CPU */
 };
 
 struct rt_runtime *rt_runtime_create_with(struct rt_options options);
@@ -26,6 +32,9 @@ struct rt_runtime *rt_runtime_create(unsigned workers);
 
 /* Finishes all pushed work. Release the runtime's arrays and graphs first. */
 void rt_runtime_destroy(struct rt_runtime *runtime);
+
+/* A copy that lasts as long as the runtime, as the names of arrays and nodes must. */
+const char *rt_runtime_keep(struct rt_runtime *runtime, const char *text);
 
 struct rt_array {
     struct rt_chunk *chunk;

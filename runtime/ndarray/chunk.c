@@ -1,25 +1,7 @@
-/* The lifetime of chunks, and of the runtime that they belong to. */
+/* The lifetime of chunks. */
 #include "runtime/ndarray/chunk.h"
 
 #include <stdlib.h>
-
-struct rt_runtime *rt_runtime_create_with(struct rt_options options) {
-    struct rt_runtime *runtime = rt_allocate(1, sizeof *runtime);
-    runtime->engine =
-        (options.polls ? rt_engine_create_polling : rt_engine_create)(options.workers);
-    runtime->pool = rt_pool_create();
-    return runtime;
-}
-
-struct rt_runtime *rt_runtime_create(unsigned workers) {
-    return rt_runtime_create_with((struct rt_options){.workers = workers});
-}
-
-void rt_runtime_destroy(struct rt_runtime *runtime) {
-    rt_engine_destroy(runtime->engine);
-    rt_pool_destroy(runtime->pool);
-    free(runtime);
-}
 
 struct rt_chunk *rt_chunk_create(struct rt_runtime *runtime, const char *name, size_t size) {
     static atomic_uint_fast64_t next_id = 1;

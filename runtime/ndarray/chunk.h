@@ -7,6 +7,12 @@
 
 #include <stdatomic.h>
 
+#ifdef RACEBENCH
+enum { RT_IS_EXPLORED = true };
+#else
+enum { RT_IS_EXPLORED = false };
+#endif
+
 /* Operations hold no reference: the deletion of `var`, which frees the chunk, waits for them. */
 struct rt_chunk {
     atomic_uint references;
@@ -67,6 +73,9 @@ void rt_chunk_make_plain_later(struct rt_chunk *chunk);
 /* Rewrites the chunk in place, from the order that `from` describes to the plain one. */
 bool rt_chunk_make_plain(struct rt_chunk *chunk, const struct rt_tensor *from,
                          struct rt_error *error);
+
+/* Names what is about to be written, for racebench's reports. */
+bool rt_array_name_contents(const struct rt_array *array, const char *name, struct rt_error *error);
 
 /* Discards the contents of an array that is not partial, and returns the storage for the caller to
  * fill in `layout`, for which the chunk must have room. */

@@ -2,10 +2,16 @@
 #include "runtime/ndarray/chunk.h"
 #include "runtime/ops/operator.h"
 
+#include <racebench/annotate.h>
+
 bool rt_op_check_arity(const struct rt_op *op, size_t count, struct rt_error *error) {
     const struct rt_operator *type = op->type;
     if (!type)
         return rt_fail(error, "an operator is empty; make it with a function such as rt_relu");
+    if (rt_op_adds(op))
+        return count == RT_ADDEND_INPUT + 1 ||
+               rt_fail(error, "%s: with an addend it takes %d inputs, not %zu", type->name,
+                       RT_ADDEND_INPUT + 1, count);
     if (count >= type->min_inputs && count <= type->max_inputs)
         return true;
     if (type->min_inputs == type->max_inputs)
@@ -47,6 +53,16 @@ static bool run_call(void *argument, struct rt_error *error) {
     return call->op.type->forward(call, error) || rt_blame(error, call->op.type->name);
 }
 
+static bool run_named_call(void *argument, struct rt_error *error) {
+    const struct rt_call *call = argument;
+    rb_name_task(call->op.name);
+    bool succeeded = (!call->op.output_name ||
+                      rt_array_name_contents(&call->output, call->op.output_name, error)) &&
+                     run_call(argument, error);
+    rb_name_task(NULL);
+    return succeeded || rt_blame(error, call->op.name);
+}
+
 void rt_call_push(const struct rt_call *call) {
     struct rt_chunk *output = call->output.chunk;
     struct rt_var *reads[RT_MAX_INPUTS + 2];
@@ -58,7 +74,7 @@ void rt_call_push(const struct rt_call *call) {
     if (call->op.state_var)
         reads[read_count++] = call->op.state_var;
     struct rt_task task = {
-        .run = run_call,
+        .run = call->op.name ? run_named_call : run_call,
         .argument = call,
         .argument_size = offsetof(struct rt_call, inputs) + call->count * sizeof call->inputs[0],
         .reads = reads,

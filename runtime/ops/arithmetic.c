@@ -9,19 +9,25 @@ static struct rt_shape widen(const struct rt_shape *shape, int rank) {
     return wide;
 }
 
+bool rt_broadcast_shape(struct rt_shape *shape, const struct rt_shape *other,
+                        struct rt_error *error) {
+    int rank = shape->rank > other->rank ? shape->rank : other->rank;
+    struct rt_shape left = widen(shape, rank), right = widen(other, rank);
+    for (int axis = 0; axis < rank; axis++)
+        if (!rt_broadcast_dim(&left.dims[axis], right.dims[axis]))
+            return rt_fail(error, "shapes %s and %s cannot be broadcast together",
+                           RT_SHAPE_TEXT(shape), RT_SHAPE_TEXT(other));
+    *shape = left;
+    return true;
+}
+
 static bool infer_shape(const struct rt_op *op, const struct rt_shape inputs[], size_t count,
                         struct rt_shape *output, struct rt_error *error) {
     (void)count;
     if (!rt_is_arithmetic(op->params.function.algorithm))
         return rt_fail(error, "algorithm %d is not arithmetic", (int)op->params.function.algorithm);
-    int rank = inputs[0].rank > inputs[1].rank ? inputs[0].rank : inputs[1].rank;
-    struct rt_shape right = widen(&inputs[1], rank);
-    *output = widen(&inputs[0], rank);
-    for (int axis = 0; axis < rank; axis++)
-        if (!rt_broadcast_dim(&output->dims[axis], right.dims[axis]))
-            return rt_fail(error, "shapes %s and %s cannot be broadcast together",
-                           RT_SHAPE_TEXT(&inputs[0]), RT_SHAPE_TEXT(&inputs[1]));
-    return true;
+    *output = inputs[0];
+    return rt_broadcast_shape(output, &inputs[1], error);
 }
 
 void rt_kernel_broadcast(struct rt_kernel *kernel) {

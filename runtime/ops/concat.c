@@ -20,6 +20,8 @@ static bool infer_shape(const struct rt_op *op, const struct rt_shape inputs[], 
 }
 
 static bool forward(const struct rt_call *call, struct rt_error *error) {
+    if (!rt_dnnl_has_dtype(call->output.dtype))
+        return rt_forward_loop(call, error);
     struct rt_kernel kernel;
     rt_kernel_init(&kernel, RT_KERNEL_CONCAT, call);
     kernel.params.axis = rt_resolve_axis(kernel.params.axis, &kernel.output.shape);
@@ -31,12 +33,20 @@ static bool forward(const struct rt_call *call, struct rt_error *error) {
     return rt_launch(&kernel, call, error);
 }
 
+static bool loop(const struct rt_op *op, const struct rt_operand inputs[], size_t count,
+                 const struct rt_operand *output, struct rt_error *error) {
+    (void)error;
+    rt_loop_concat(rt_resolve_axis(op->params.axis, &output->shape), inputs, count, output->data);
+    return true;
+}
+
 struct rt_op rt_concat(int axis) {
     static const struct rt_operator type = {.name = "concat",
                                             .min_inputs = 1,
                                             .max_inputs = RT_MAX_INPUTS,
                                             .infer_shape = infer_shape,
                                             .infer_type = rt_infer_same_type,
-                                            .forward = forward};
+                                            .forward = forward,
+                                            .loop = loop};
     return (struct rt_op){.type = &type, .params.axis = axis};
 }

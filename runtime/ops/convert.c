@@ -1,11 +1,22 @@
 /* Cast and reorder: oneDNN does both with its reorder primitive. */
 #include "runtime/ops/operator.h"
 
+static bool check_dtype(enum rt_dtype dtype, struct rt_error *error) {
+    return rt_dnnl_has_dtype(dtype) ||
+           rt_fail(error, "oneDNN has no %s; rt_map converts any type", rt_dtype_name(dtype));
+}
+
 static bool infer_cast_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
                             enum rt_dtype *output, struct rt_error *error) {
-    (void)inputs, (void)count;
+    (void)count;
     *output = op->dtype;
-    return rt_tensor_check(&(struct rt_tensor){RT_SHAPE(1), op->dtype, RT_PLAIN}, error);
+    return rt_tensor_check(&(struct rt_tensor){RT_SHAPE(1), op->dtype, RT_PLAIN}, error) &&
+           check_dtype(inputs[0], error) && check_dtype(op->dtype, error);
+}
+
+static bool infer_reorder_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
+                               enum rt_dtype *output, struct rt_error *error) {
+    return check_dtype(inputs[0], error) && rt_infer_same_type(op, inputs, count, output, error);
 }
 
 static bool cast(const struct rt_call *call, struct rt_error *error) {
@@ -37,7 +48,7 @@ struct rt_op rt_reorder(enum rt_layout layout) {
                                             .min_inputs = 1,
                                             .max_inputs = 1,
                                             .infer_shape = rt_infer_same_shape,
-                                            .infer_type = rt_infer_same_type,
+                                            .infer_type = infer_reorder_type,
                                             .forward = reorder};
     return (struct rt_op){.type = &type, .layout = layout};
 }

@@ -1,3 +1,4 @@
+#include "runtime/ndarray/chunk.h"
 #include "runtime/ops/operator.h"
 
 static struct rt_window window_of(const struct rt_op *op, const struct rt_shape *weights) {
@@ -26,7 +27,7 @@ static bool infer_shape(const struct rt_op *op, const struct rt_shape inputs[], 
             error, "the image has %d channels, but weights %s with groups = %d take %lld",
             image->dims[1], RT_SHAPE_TEXT(weights), groups, (long long)weights->dims[1] * groups);
     output->dims[1] = weights->dims[0];
-    return count < 3 || rt_check_vector(&inputs[2], weights->dims[0], "bias", error);
+    return rt_check_epilogue(op, inputs, count, output, error);
 }
 
 /* Whether oneDNN's direct kernels, which work on whole blocks of channels, can take the job. */
@@ -40,12 +41,26 @@ static bool suits_blocks(const struct rt_kernel *kernel, int block) {
             (inputs / groups % block == 0 && outputs / groups % block == 0));
 }
 
-/* Stays in the image's layout where that is a fast one. The choice never depends on the CPU. */
-static void choose_layouts(struct rt_kernel *kernel) {
+static bool may_see_only_padding(const struct rt_kernel *kernel) {
+    const struct rt_window *window = &kernel->params.window;
+    for (int axis = 0; axis < 2; axis++) {
+        int reach = (window->size[axis] - 1) * window->dilation[axis],
+            padding = window->padding[axis];
+        if (padding > reach || padding + window->extra_padding[axis] > reach ||
+            (reach > 0 && window->dilation[axis] > kernel->inputs[0].shape.dims[2 + axis]))
+            return true;
+    }
+    return false;
+}
+
+/* Takes the preferred layout, or else stays in the image's, where that is a fast one. */
+static void choose_layouts(struct rt_kernel *kernel, enum rt_layout preferred, bool adds) {
     struct rt_tensor *image = &kernel->inputs[0];
-    enum rt_layout layout = RT_PLAIN;
-    if (image->layout == RT_NHWC || (image->layout == RT_NCHW16C && suits_blocks(kernel, 16)))
-        layout = image->layout;
+    enum rt_layout wanted = preferred != RT_PLAIN ? preferred : image->layout, layout = RT_PLAIN;
+    /* In nhwc, oneDNN 2.6 leaves the addend out where a window sees only padding. */
+    bool suits_nhwc = !adds || !may_see_only_padding(kernel);
+    if ((wanted == RT_NHWC && suits_nhwc) || (wanted == RT_NCHW16C && suits_blocks(kernel, 16)))
+        layout = wanted;
     else if (suits_blocks(kernel, 8))
         layout = RT_NCHW8C;
     kernel->output.layout = layout;
@@ -59,7 +74,9 @@ static bool forward(const struct rt_call *call, struct rt_error *error) {
     rt_kernel_init(&kernel, RT_KERNEL_CONVOLUTION, call);
     kernel.params.window = window_of(&call->op, &call->inputs[1].shape);
     rt_kernel_want_plain(&kernel, 1);
-    choose_layouts(&kernel);
+    choose_layouts(&kernel, RT_IS_EXPLORED ? RT_PLAIN : call->output.chunk->runtime->image_layout,
+                   rt_op_adds(&call->op));
+    rt_kernel_add_epilogue(&kernel, &call->op);
     return rt_launch(&kernel, call, error);
 }
 
@@ -67,6 +84,7 @@ struct rt_op rt_convolution(struct rt_window window, int groups) {
     static const struct rt_operator type = {.name = "convolution",
                                             .min_inputs = 2,
                                             .max_inputs = 3,
+                                            .has_epilogue = true,
                                             .infer_shape = infer_shape,
                                             .infer_type = rt_infer_f32,
                                             .forward = forward};

@@ -69,11 +69,12 @@ bool rt_window_slide(const struct rt_window *window, const struct rt_shape *imag
     *output = *image;
     for (int axis = 0; axis < 2; axis++) {
         if (window->size[axis] < 1 || window->stride[axis] < 1 || window->dilation[axis] < 1 ||
-            window->padding[axis] < 0)
+            window->padding[axis] < 0 || window->extra_padding[axis] < -window->padding[axis])
             return rt_fail(error,
                            "a window's size, stride, dilation and padding cannot be negative");
         long long span = (window->size[axis] - 1LL) * window->dilation[axis] + 1;
-        long long padded = image->dims[2 + axis] + 2LL * window->padding[axis];
+        long long padded =
+            image->dims[2 + axis] + 2LL * window->padding[axis] + window->extra_padding[axis];
         if (padded > INT_MAX)
             return rt_fail(error, "a padding of %d overflows the image's size",
                            window->padding[axis]);

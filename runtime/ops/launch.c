@@ -2,6 +2,8 @@
 #include "runtime/ndarray/chunk.h"
 #include "runtime/ops/operator.h"
 
+#include <racebench/annotate.h>
+
 #include <string.h>
 
 void rt_kernel_init(struct rt_kernel *kernel, enum rt_kernel_kind kind,
@@ -10,6 +12,8 @@ void rt_kernel_init(struct rt_kernel *kernel, enum rt_kernel_kind kind,
     kernel->kind = kind;
     kernel->params = call->op.params;
     kernel->input_count = (int)call->count;
+    if (!RT_IS_EXPLORED)
+        kernel->helpers = call->output.chunk->runtime->helpers;
     for (size_t i = 0; i < call->count; i++)
         kernel->inputs[i] = rt_array_tensor(&call->inputs[i]);
     kernel->output.shape = call->output.shape;
@@ -26,8 +30,38 @@ void rt_kernel_want_plain(struct rt_kernel *kernel, int first) {
         kernel->inputs[i].layout = RT_PLAIN;
 }
 
-static bool can_write_directly(const struct rt_call *call) {
-    for (size_t i = 0; i < call->count; i++)
+static struct rt_operand operand_of(const struct rt_array *array, const void *data) {
+    return (struct rt_operand){array->shape, array->dtype, (void *)data};
+}
+
+static bool run_loop(const struct rt_call *call, const void *const data[], void *result,
+                     struct rt_error *error) {
+    struct rt_operand inputs[RT_MAX_INPUTS], output = operand_of(&call->output, result);
+    struct rb_range ranges[RT_MAX_INPUTS + 1] = {{result, rt_array_bytes(&call->output), true}};
+    for (size_t i = 0; i < call->count; i++) {
+        inputs[i] = operand_of(&call->inputs[i], data[i]);
+        ranges[i + 1] = (struct rb_range){data[i], rt_array_bytes(&call->inputs[i]), false};
+    }
+    rb_opaque_begin(call->op.type->name, ranges, call->count + 1);
+    bool succeeded = call->op.type->loop(&call->op, inputs, call->count, &output, error);
+    rb_opaque_end();
+    return succeeded;
+}
+
+static bool run(const struct rt_kernel *kernel, const struct rt_call *call,
+                const struct rt_weights_key *weights, const void *const inputs[], void *output,
+                struct rt_error *error) {
+    if (kernel->kind == RT_KERNEL_LOOP)
+        return run_loop(call, inputs, output, error);
+    if (kernel->accumulates)
+        memmove(output, inputs[RT_ADDEND_INPUT],
+                output != inputs[RT_ADDEND_INPUT] ? rt_tensor_bytes(&kernel->output) : 0);
+    return rt_kernel_run(kernel, weights, inputs, output, error);
+}
+
+/* An addend is no input of the kernel's. */
+static bool can_write_directly(const struct rt_kernel *kernel, const struct rt_call *call) {
+    for (int i = 0; i < kernel->input_count; i++)
         if (call->inputs[i].chunk == call->output.chunk)
             return false;
     return !call->output.partial;
@@ -38,14 +72,14 @@ static bool run_and_store(const struct rt_kernel *kernel, const struct rt_call *
     struct rt_weights_key weights = {0};
     if (rt_kernel_packs_weights(kernel))
         rt_weights_key_of(&call->inputs[RT_WEIGHTS_INPUT], &weights);
-    if (can_write_directly(call)) {
+    if (can_write_directly(kernel, call)) {
         void *output = rt_array_overwrite(&call->output, kernel->output.layout, error);
-        return output && rt_kernel_run(kernel, &weights, inputs, output, error);
+        return output && run(kernel, call, &weights, inputs, output, error);
     }
     struct rt_pool *pool = call->output.chunk->runtime->pool;
     struct rt_block *staged =
         rt_pool_take(pool, rt_tensor_bytes(&kernel->output), "a staged output", error);
-    bool stored = staged && rt_kernel_run(kernel, &weights, inputs, staged->data, error) &&
+    bool stored = staged && run(kernel, call, &weights, inputs, staged->data, error) &&
                   rt_array_store(&call->output, kernel->output.layout, staged->data, error);
     rt_pool_give(pool, staged);
     return stored;
@@ -65,4 +99,11 @@ bool rt_launch(const struct rt_kernel *kernel, const struct rt_call *call, struc
     for (size_t i = 0; i < opened; i++)
         rt_buffer_close(&call->inputs[i], &buffers[i]);
     return succeeded;
+}
+
+bool rt_forward_loop(const struct rt_call *call, struct rt_error *error) {
+    struct rt_kernel kernel;
+    rt_kernel_init(&kernel, RT_KERNEL_LOOP, call);
+    rt_kernel_want_plain(&kernel, 0);
+    return rt_launch(&kernel, call, error);
 }

@@ -17,12 +17,16 @@ struct rt_operator {
     const char *name;
     size_t min_inputs, max_inputs;
     bool pointwise; /* computes `params.function` of each element, so it can be fused */
+    bool has_epilogue;
     bool (*infer_shape)(const struct rt_op *op, const struct rt_shape inputs[], size_t count,
                         struct rt_shape *output, struct rt_error *error);
     bool (*infer_type)(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
                        enum rt_dtype *output, struct rt_error *error);
     /* Runs inside an operation that holds the arrays' variables, after both inferences passed. */
     bool (*forward)(const struct rt_call *call, struct rt_error *error);
+    /* What rt_forward_loop runs: a kernel of our own, on plain data, in an opaque region. */
+    bool (*loop)(const struct rt_op *op, const struct rt_operand inputs[], size_t count,
+                 const struct rt_operand *output, struct rt_error *error);
 };
 
 /* The operator's checks and inferences, with its name on any error. */
@@ -51,6 +55,21 @@ void rt_kernel_want_plain(struct rt_kernel *kernel, int first);
 /* Brings the call's inputs into the kernel's layouts, runs it, and stores the output. */
 bool rt_launch(const struct rt_kernel *kernel, const struct rt_call *call, struct rt_error *error);
 
+/* The whole forward pass of an operator that has a `loop`. */
+bool rt_forward_loop(const struct rt_call *call, struct rt_error *error);
+
+/* For a layer that can have an epilogue: checks its inputs past the weights; and, once the output's
+ * layout is chosen, adds it to the kernel. */
+bool rt_check_epilogue(const struct rt_op *op, const struct rt_shape inputs[], size_t count,
+                       const struct rt_shape *output, struct rt_error *error);
+void rt_kernel_add_epilogue(struct rt_kernel *kernel, const struct rt_op *op);
+
+/* The input that an epilogue adds, which may lie in the output's own storage. */
+enum { RT_ADDEND_INPUT = 3 };
+static inline bool rt_op_adds(const struct rt_op *op) {
+    return op->type->has_epilogue && op->epilogue.adds;
+}
+
 /* Identifies the present contents of an array that the calling operation reads. */
 void rt_weights_key_of(const struct rt_array *weights, struct rt_weights_key *key);
 
@@ -71,6 +90,10 @@ bool rt_infer_same_shape(const struct rt_op *op, const struct rt_shape inputs[],
 /* Checks that `shape` is one value for each of `length` channels. `role` names it in the error. */
 bool rt_check_vector(const struct rt_shape *shape, int length, const char *role,
                      struct rt_error *error);
+
+/* Widens `shape` to what it and `other` broadcast to, as in NumPy. */
+bool rt_broadcast_shape(struct rt_shape *shape, const struct rt_shape *other,
+                        struct rt_error *error);
 
 /* Widens a dimension of 1 to `other`. False if the two differ and neither is 1. */
 bool rt_broadcast_dim(int *dim, int other);

@@ -19,11 +19,14 @@ static bool infer_shape(const struct rt_op *op, const struct rt_shape inputs[], 
         return false;
     /* Either would allow a window that holds no value of the image. */
     for (int axis = 0; axis < 2; axis++) {
-        if (window.dilation[axis] != 1)
-            return rt_fail(error, "the window cannot be dilated");
-        if (window.padding[axis] >= window.size[axis])
+        int extra = window.extra_padding[axis],
+            padding = window.padding[axis] + (extra > 0 ? extra : 0);
+        if (window.dilation[axis] > inputs[0].dims[2 + axis])
+            return rt_fail(error, "the dilation, %d, must be at most the image's size, %d",
+                           window.dilation[axis], inputs[0].dims[2 + axis]);
+        if (padding >= window.size[axis])
             return rt_fail(error, "the padding, %d, must be less than the window's size, %d",
-                           window.padding[axis], window.size[axis]);
+                           padding, window.size[axis]);
     }
     return true;
 }

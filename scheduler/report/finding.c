@@ -122,6 +122,10 @@ struct rb_party *rb_add_party(struct rb_finding *finding, bool culprit,
     bool is_here = thread == rb_now.thread && event == rb_now.events;
     party->frame_count = rb_stack_of(event, site, is_here, party->frames);
     RB_FORMAT_INTO(party->role, role);
+    const char *task = rb_task_at(thread, event);
+    size_t length = strlen(party->role);
+    if (*task)
+        snprintf(party->role + length, sizeof party->role - length, RB_BEFORE_TASK "%s", task);
     return party;
 }
 

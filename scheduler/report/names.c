@@ -1,7 +1,9 @@
 #include "scheduler/report/names.h"
 
 #include "scheduler/base/addresses.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/family.h"
+#include "scheduler/core/now.h"
 #include "scheduler/report/observe.h"
 
 #include <stdio.h>
@@ -67,6 +69,35 @@ void rb_set_buffer_name(uintptr_t address, size_t size, const char *name) {
     buffer->size = size;
     copy_name(buffer->name, name);
     rb_observe_name(address, size, buffer->name);
+}
+
+enum { TASK_NAME_SIZE = 88 };
+
+static struct tasks {
+    struct task {
+        uint32_t thread;
+        uint32_t after_event;
+        char name[TASK_NAME_SIZE];
+    } * list;
+    size_t count;
+} tasks;
+
+void rb_begin_task(const struct rb_thread *thread, const char *name) {
+    tasks.list = rb_arena_grow(tasks.list, tasks.count, sizeof *tasks.list);
+    struct task *task = &tasks.list[tasks.count++];
+    *task = (struct task){rb_number(thread), .after_event = rb_now.events};
+    memcpy(task->name, name, strnlen(name, sizeof task->name - 1));
+}
+
+const char *rb_task_at(const struct rb_thread *thread, uint32_t event) {
+    for (size_t i = tasks.count; thread && i-- > 0;)
+        if (tasks.list[i].thread == rb_number(thread) && tasks.list[i].after_event < event)
+            return tasks.list[i].name;
+    return "";
+}
+
+void rb_tasks_forget(void) {
+    tasks = (struct tasks){0};
 }
 
 /* Only the addresses matter, so they lie where no memory does: below the first thread's stack. */

@@ -18,6 +18,13 @@ void rb_set_thread_name(struct rb_thread *thread, const char *name);
 const char *rb_buffer_name(uintptr_t address);
 void rb_set_buffer_name(uintptr_t address, size_t size, const char *name);
 
+/* The second is empty if the thread had no task at that event. */
+void rb_begin_task(const struct rb_thread *thread, const char *name);
+const char *rb_task_at(const struct rb_thread *thread, uint32_t event);
+
+/* The snapshot has been taken. */
+void rb_tasks_forget(void);
+
 /* To the race detector a descriptor is a byte, which a use reads and a close writes. */
 uintptr_t rb_descriptor_byte(int fd);
 /* -1 if the address is no such byte. */

@@ -64,6 +64,7 @@ static void forget_prologue(struct rb_thread *self) {
     rb_threads_forget(self);
     rb_objects_forget();
     rb_choices_forget();
+    rb_tasks_forget();
     rb_polled_object = NULL;
     rb_family = (struct rb_family){0};
     rb_block_memory_discard();

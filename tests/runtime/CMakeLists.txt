@@ -1,6 +1,6 @@
 rb_test(runtime
-  SOURCES array.c cache.c engine.c errors.c graph.c kernel.c layers.c pointwise.c pool.c
-          reference.c support.c tsan.c
+  SOURCES array.c cache.c engine.c errors.c graph.c kernel.c layers.c loops.c pointwise.c
+          pool.c reference.c support.c tsan.c
   LIBRARIES rt_runtime rt_dnnl m
   LABELS runtime)
 # Criterion only warns of a test that dies in its teardown, and a leak is reported later still.
@@ -15,6 +15,7 @@ if(RACEBENCH_SANITIZE MATCHES thread)
 endif()
 
 add_subdirectory(guarded)
+add_subdirectory(onnx)
 
 # The listing in the docs, exactly as a reader would copy it.
 set(page ${PROJECT_SOURCE_DIR}/docs/runtime.md)

@@ -57,8 +57,10 @@ Test(errors, pooling) {
             F32(4));
     REFUSED("pooling: the padding, 2, must be less than the window's size, 2",
             rt_pooling(RT_POOL_MAX, (struct rt_window){.size = {2, 2}, .padding = {0, 2}}), image);
-    REFUSED("pooling: the window cannot be dilated",
-            rt_pooling(RT_POOL_MAX, (struct rt_window){.size = {2, 2}, .dilation = {2, 1}}), image);
+    REFUSED("pooling: the dilation, 5, must be at most the image's size, 4",
+            rt_pooling(RT_POOL_MAX,
+                       (struct rt_window){.size = {2, 2}, .padding = {1, 0}, .dilation = {5, 1}}),
+            image);
 }
 
 Test(errors, batch_norm_and_softmax) {

@@ -88,6 +88,21 @@ Test(graph, the_plan_runs_a_chain_in_two_buffers_and_the_output) {
     rt_plan_release(plan);
 }
 
+Test(graph, the_plan_keeps_parallel_branches_out_of_each_others_buffers) {
+    rt_node stem = ADD(rt_softmax(0), rt_graph_input(&graph));
+    rt_node within_left = ADD(rt_softmax(0), stem);
+    rt_node left = ADD(rt_softmax(0), within_left);
+    rt_node right = ADD(rt_softmax(0), stem);
+    rt_node joined = ADD(rt_concat(0), left, right);
+    rt_graph_output(&graph, ADD(rt_softmax(0), joined));
+    const struct rt_array *input = blank(RT_SHAPE(4), RT_F32);
+    struct rt_plan *plan = rt_plan_create(&graph, &input, &error);
+    must(plan);
+    cr_expect_neq(plan->buffers[right], plan->buffers[within_left]);
+    cr_expect_eq(plan->buffer_count, 5, "the concat takes one that the branches have left");
+    rt_plan_release(plan);
+}
+
 /* A graph in the making, with what each of its nodes should hold. */
 enum { LEAVES = 3, NODES = 24 };
 static struct values expected[NODES];
@@ -100,11 +115,9 @@ static rt_node draw_node(void) {
 
 /* Only steps that keep values small and errors from growing, however many follow each other. */
 static void add_drawn_node(void) {
-    static const struct rt_function activations[] = {{RT_RELU, 0.5F, 0},
-                                                     {RT_LINEAR, -0.5F, 1},
-                                                     {RT_CLIP, -1, 2},
-                                                     {RT_ABS, 0, 0},
-                                                     {RT_TANH, 0, 0}};
+    static const struct rt_function activations[] = {
+        {RT_RELU, 0.5F, 0}, {RT_RELU, 0, 0}, {RT_LINEAR, 1, -1}, {RT_LINEAR, -0.5F, 1},
+        {RT_CLIP, -1, 2},   {RT_ABS, 0, 0},  {RT_TANH, 0, 0}};
     static const enum rt_algorithm arithmetic[] = {RT_ADD, RT_SUBTRACT, RT_MAXIMUM, RT_MINIMUM};
     struct values *result = &expected[graph.node_count];
     rt_node x = draw_node();
@@ -169,6 +182,14 @@ static struct rt_array *check_fused_chain(struct rt_shape shape, enum rt_layout 
     return output;
 }
 
+Test(graph, fused_steps_of_one_algorithm_keep_their_own_parameters) {
+    rt_node x = ADD(rt_activation(RT_LINEAR, 2, 0), rt_graph_input(&graph));
+    rt_graph_output(&graph, ADD(rt_activation(RT_LINEAR, 3, 1), ADD(rt_relu(), x)));
+    must(compile());
+    struct rt_array *input = upload((struct values){RT_SHAPE(2), (double[]){-1, 1}});
+    expect_values(call(RT_INPUTS(input)), (struct values){RT_SHAPE(2), (double[]){1, 7}}, 0);
+}
+
 /* The whole image, one number, one for each channel, or any other broadcast. */
 enum { OPERAND_KINDS = 4 };
 static struct rt_shape operand_shape(int kind, struct rt_shape image) {
@@ -200,7 +221,7 @@ Test(graph, a_fused_chain_stays_blocked_unless_it_broadcasts_more_than_a_number)
 }
 
 static rt_node add_convolution(rt_node image, struct values *values, int outputs) {
-    static const struct rt_window same = {{3, 3}, {1, 1}, {1, 1}, {1, 1}};
+    static const struct rt_window same = {{3, 3}, {1, 1}, {1, 1}, .dilation = {1, 1}};
     struct values weights = draw_values(RT_SHAPE(outputs, values->shape.dims[1], 3, 3), -1, 1);
     *values = reference_convolution(*values, weights, (struct values){0}, same, 1);
     return ADD(rt_convolution(same, 1), image, rt_graph_constant(&graph, upload(weights)));
@@ -208,7 +229,7 @@ static rt_node add_convolution(rt_node image, struct values *values, int outputs
 
 /* Each layer gets the layout that the one before it chose, in a buffer that the plan reuses. */
 Test(graph, residual_networks_match_the_reference) {
-    static const struct rt_window pairs = {{2, 2}, {2, 2}, {1, 1}, {1, 1}};
+    static const struct rt_window pairs = {{2, 2}, {2, 2}, {1, 1}, .dilation = {1, 1}};
     for (int round = 0; round < 24; round++) {
         struct rt_shape shape = RT_SHAPE(1 + round % 2, draw_channels(), 1 + round % 5, 3);
         struct values stem = draw_values(shape, -3, 3);

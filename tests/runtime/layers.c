@@ -14,10 +14,34 @@ static struct values draw_small(struct rt_shape shape) {
 static struct values draw_image(int channels, struct rt_window window) {
     struct rt_shape shape = RT_SHAPE(draw(1, 2), channels, 0, 0);
     for (int axis = 0; axis < 2; axis++) {
-        int least = (window.size[axis] - 1) * window.dilation[axis] + 1 - 2 * window.padding[axis];
+        int least = (window.size[axis] - 1) * window.dilation[axis] + 1 - 2 * window.padding[axis] -
+                    window.extra_padding[axis];
         shape.dims[2 + axis] = (least < 1 ? 1 : least) + draw(0, 5);
     }
     return draw_small(shape);
+}
+
+/* Holds the layer to `expected`, often with a bias, an addend or an activation after that. */
+static void check_layer(struct rt_op op, struct values data, struct values weights,
+                        struct values bias, struct values expected) {
+    static const struct rt_function leaky = {RT_RELU, 0.5F, 0};
+    struct values addend = draw_small(expected.shape);
+    const struct rt_array *arrays[] = {upload(data), upload(weights), bias.at ? upload(bias) : NULL,
+                                       upload(addend)};
+    size_t count = !bias.at ? 2 : (size_t)draw(3, 4);
+    if (count == 4) {
+        op = rt_then_add(op);
+        expected = reference_arithmetic(expected, addend, RT_ADD);
+    }
+    if (draw(0, 2) == 0) {
+        op = rt_then_activate(op, leaky);
+        expected = reference_activation(expected, leaky);
+    }
+    expect_values(apply(op, arrays, count), expected, 0);
+}
+
+static struct values draw_bias(int outputs) {
+    return draw(0, 2) ? draw_small(RT_SHAPE(outputs)) : (struct values){0};
 }
 
 static void check_convolution(int groups, int inputs, int outputs) {
@@ -27,16 +51,14 @@ static void check_convolution(int groups, int inputs, int outputs) {
         window.stride[axis] = draw(1, 3);
         window.padding[axis] = draw(0, 2);
         window.dilation[axis] = draw(1, 2);
+        window.extra_padding[axis] = draw(0, 1) ? 0 : draw(0, 2) - window.padding[axis];
     }
     struct values image = draw_image(groups * inputs, window);
     struct values weights =
         draw_small(RT_SHAPE(groups * outputs, inputs, window.size[0], window.size[1]));
-    struct values bias = draw_small(RT_SHAPE(groups * outputs));
-    const struct rt_array *arrays[] = {upload(image), upload(weights), upload(bias)};
-    if (draw(0, 1))
-        bias.at = NULL;
-    expect_values(apply(rt_convolution(window, groups), arrays, bias.at ? 3 : 2),
-                  reference_convolution(image, weights, bias, window, groups), 0);
+    struct values bias = draw_bias(groups * outputs);
+    check_layer(rt_convolution(window, groups), image, weights, bias,
+                reference_convolution(image, weights, bias, window, groups));
 }
 
 Test(layers, convolution_matches_the_reference) {
@@ -79,12 +101,43 @@ Test(layers, fully_connected_matches_the_reference) {
             draw_small(side ? RT_SHAPE(batch, channels, side, 2) : RT_SHAPE(batch, channels));
         struct values weights =
             draw_small(RT_SHAPE(outputs, side ? channels * side * 2 : channels));
-        struct values bias = draw_small(RT_SHAPE(outputs));
-        const struct rt_array *arrays[] = {upload(data), upload(weights), upload(bias)};
-        if (draw(0, 1))
-            bias.at = NULL;
-        expect_values(apply(rt_fully_connected(), arrays, bias.at ? 3 : 2),
-                      reference_fully_connected(data, weights, bias), 0);
+        struct values bias = draw_bias(outputs);
+        check_layer(rt_fully_connected(), data, weights, bias,
+                    reference_fully_connected(data, weights, bias));
+    }
+}
+
+Test(layers, dense_matches_the_reference) {
+    for (int round = 0; round < ROUNDS; round++) {
+        struct values data = draw_small(draw_shape(1));
+        int last = data.shape.rank - 1, depth = data.shape.dims[last], outputs = draw_channels();
+        struct values weights = draw_small(RT_SHAPE(outputs, depth)), bias = draw_bias(outputs);
+        struct values rows = {RT_SHAPE((int)rt_shape_elements(&data.shape) / depth, depth),
+                              data.at};
+        struct values expected = reference_fully_connected(rows, weights, bias);
+        expected.shape = data.shape;
+        expected.shape.dims[last] = outputs;
+        check_layer(rt_dense(), data, weights, bias, expected);
+    }
+}
+
+Test(layers, layer_norm_matches_the_reference) {
+    for (int round = 0; round < ROUNDS; round++) {
+        struct values data = draw_small(draw_shape(1));
+        struct rt_shape row = RT_SHAPE(data.shape.dims[data.shape.rank - 1]);
+        struct values scale = draw_small(row), shift = draw_small(row);
+        expect_values(
+            apply(rt_layer_norm(0.25F), RT_INPUTS(upload(data), upload(scale), upload(shift))),
+            reference_layer_norm(data, scale, shift, 0.25), 1e-5);
+    }
+}
+
+Test(layers, convolutions_match_the_reference_with_threads_and_the_cpus_own_layout) {
+    rt_runtime_destroy(runtime);
+    start_runtime_with((struct rt_options){2, .kernel_threads = 2, .chooses_layouts = true});
+    for (int round = 0; round < ROUNDS / 2; round++) {
+        int groups = round % 3 ? 1 : draw(2, 3), inputs = draw_channels();
+        check_convolution(groups, inputs, draw_channels());
     }
 }
 
@@ -115,6 +168,7 @@ Test(layers, pooling_matches_the_reference) {
             window.size[axis] = draw(1, 4);
             window.stride[axis] = draw(1, 3);
             window.padding[axis] = draw(0, window.size[axis] - 1);
+            window.extra_padding[axis] = draw(0, window.size[axis] - 1) - window.padding[axis];
         }
         enum rt_algorithm algorithm = (enum rt_algorithm)draw(RT_POOL_MAX, RT_POOL_AVERAGE_PADDED);
         struct values image = draw_image(draw_channels(), window);

@@ -19,20 +19,25 @@ static void advance(struct place *place, const struct rt_shape *shape) {
          (place_).index < end.index; advance(&(place_), &(values).shape))
 
 /* A dimension of 1 is broadcast. */
-static double get(struct values values, const int at[]) {
+static size_t index_in(const struct rt_shape *shape, const int at[]) {
     size_t index = 0;
-    for (int axis = 0; axis < values.shape.rank; axis++) {
-        int size = values.shape.dims[axis];
+    for (int axis = 0; axis < shape->rank; axis++) {
+        int size = shape->dims[axis];
         index = index * (size_t)size + (size_t)(size == 1 ? 0 : at[axis]);
     }
-    return values.at[index];
+    return index;
+}
+
+static double get(struct values values, const int at[]) {
+    return values.at[index_in(&values.shape, at)];
 }
 
 static struct values slid(struct values image, int channels, struct rt_window window) {
     struct rt_shape shape = RT_SHAPE(image.shape.dims[0], channels, 0, 0);
     for (int axis = 0; axis < 2; axis++) {
         int last_tap = (window.size[axis] - 1) * window.dilation[axis];
-        int limit = image.shape.dims[2 + axis] + 2 * window.padding[axis];
+        int limit =
+            image.shape.dims[2 + axis] + 2 * window.padding[axis] + window.extra_padding[axis];
         for (int start = 0; start + last_tap < limit; start += window.stride[axis])
             shape.dims[2 + axis]++;
     }
@@ -138,6 +143,24 @@ struct values reference_batch_norm(struct values data, const struct values stati
     return result;
 }
 
+struct values reference_layer_norm(struct values data, struct values scale, struct values shift,
+                                   double epsilon) {
+    int last = data.shape.rank - 1, length = data.shape.dims[last];
+    struct values result = zeros(data.shape);
+    FOR_EACH(p, result) {
+        const double *row = &data.at[p.index - (size_t)p.at[last]];
+        double mean = 0, variance = 0;
+        for (int k = 0; k < length; k++)
+            mean += row[k] / length;
+        for (int k = 0; k < length; k++)
+            variance += (row[k] - mean) * (row[k] - mean) / length;
+        result.at[p.index] =
+            (data.at[p.index] - mean) / sqrt(variance + epsilon) * scale.at[p.at[last]] +
+            shift.at[p.at[last]];
+    }
+    return result;
+}
+
 static double activate(double x, struct rt_function function) {
     double alpha = function.alpha;
     double beta = function.beta;
@@ -212,6 +235,53 @@ struct values reference_cast(struct values data, enum rt_dtype dtype) {
         double x = data.at[p.index];
         result.at[p.index] =
             dtype == RT_F32 ? (float)x : fmin(fmax(rint(x), limits[dtype][0]), limits[dtype][1]);
+    }
+    return result;
+}
+
+struct values reference_transpose(struct values data, const int order[]) {
+    struct rt_shape shape = data.shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = data.shape.dims[order[axis]];
+    struct values result = zeros(shape);
+    FOR_EACH(p, result) {
+        int from[RT_MAX_RANK] = {0};
+        for (int axis = 0; axis < shape.rank; axis++)
+            from[order[axis]] = p.at[axis];
+        result.at[p.index] = get(data, from);
+    }
+    return result;
+}
+
+struct values reference_gather(struct values data, struct values indices, int axis) {
+    struct rt_shape shape = data.shape;
+    shape.dims[axis] = indices.shape.dims[0];
+    struct values result = zeros(shape);
+    FOR_EACH(p, result) {
+        struct place from = p;
+        int index = (int)indices.at[p.at[axis]];
+        from.at[axis] = index < 0 ? index + data.shape.dims[axis] : index;
+        result.at[p.index] = get(data, from.at);
+    }
+    return result;
+}
+
+struct values reference_slice(struct values data, int axis, int step) {
+    int length = data.shape.dims[axis];
+    struct values indices = zeros(RT_SHAPE(length));
+    indices.shape.dims[0] = 0;
+    for (int index = step > 0 ? 0 : length - 1; index >= 0 && index < length; index += step)
+        indices.at[indices.shape.dims[0]++] = index;
+    return reference_gather(data, indices, axis);
+}
+
+struct values reference_sum(struct values data, unsigned axes) {
+    struct rt_shape shape = data.shape;
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.dims[axis] = axes >> axis & 1 ? 1 : shape.dims[axis];
+    struct values result = zeros(shape);
+    FOR_EACH(p, data) {
+        result.at[index_in(&shape, p.at)] += data.at[p.index];
     }
     return result;
 }

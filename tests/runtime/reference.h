@@ -16,11 +16,19 @@ struct values reference_pooling(struct values image, enum rt_algorithm algorithm
 /* `statistics` are the scale, shift, mean and variance. */
 struct values reference_batch_norm(struct values data, const struct values statistics[4],
                                    double epsilon);
+struct values reference_layer_norm(struct values data, struct values scale, struct values shift,
+                                   double epsilon);
 struct values reference_activation(struct values data, struct rt_function function);
 struct values reference_softmax(struct values data, int axis);
 struct values reference_arithmetic(struct values left, struct values right,
                                    enum rt_algorithm algorithm);
 struct values reference_concat(struct values first, struct values second, int axis);
 struct values reference_cast(struct values data, enum rt_dtype dtype);
+struct values reference_transpose(struct values data, const int order[]);
+struct values reference_gather(struct values data, struct values indices, int axis);
+struct values reference_sum(struct values data, unsigned axes);
+
+/* All of the axis: from its start if the step is positive, else from its end. */
+struct values reference_slice(struct values data, int axis, int step);
 
 #endif

@@ -35,9 +35,13 @@ static void soil_pool(void) {
     }
 }
 
-void start_runtime(void) {
-    runtime = rt_runtime_create(2);
+void start_runtime_with(struct rt_options options) {
+    runtime = rt_runtime_create_with(options);
     soil_pool();
+}
+
+void start_runtime(void) {
+    start_runtime_with((struct rt_options){.workers = 2});
 }
 
 void stop_runtime(void) {
@@ -112,6 +116,8 @@ struct rt_array *owned(struct rt_array *array) {
 static void store(void *data, enum rt_dtype dtype, size_t index, double value) {
     if (dtype == RT_F32)
         ((float *)data)[index] = (float)value;
+    else if (dtype == RT_S64)
+        ((int64_t *)data)[index] = (int64_t)value;
     else if (dtype == RT_S32)
         ((int32_t *)data)[index] = (int32_t)value;
     else
@@ -121,6 +127,8 @@ static void store(void *data, enum rt_dtype dtype, size_t index, double value) {
 static double load(const void *data, enum rt_dtype dtype, size_t index) {
     if (dtype == RT_F32)
         return ((const float *)data)[index];
+    if (dtype == RT_S64)
+        return (double)((const int64_t *)data)[index];
     if (dtype == RT_S32)
         return ((const int32_t *)data)[index];
     return dtype == RT_S8 ? ((const int8_t *)data)[index] : ((const uint8_t *)data)[index];

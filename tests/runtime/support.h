@@ -11,6 +11,7 @@
 extern struct rt_runtime *runtime;
 extern struct rt_error error;
 void start_runtime(void);
+void start_runtime_with(struct rt_options options);
 void stop_runtime(void);
 #define RUNTIME_SUITE(name) TestSuite(name, .init = start_runtime, .fini = stop_runtime)
 

@@ -50,7 +50,7 @@ static void expect_wrong_result_without_a_race(const char *scenario, const char 
 
 Test(scenarios, every_variant_meets_its_expectation) {
     const json_t *report = REPORT(0, "scenario", "all", "--seeds", "250");
-    cr_expect_eq(rb_test_length(report, "variants"), 18);
+    cr_expect_eq(rb_test_length(report, "variants"), 20);
     for (size_t i = 0; i < rb_test_length(report, "variants"); i++)
         cr_expect_null(
             rb_test_assumption(rb_test_at(report, rb_test_format("variants.%zu", i)), "outside"),

@@ -7,6 +7,8 @@ add_executable(racebench
   list.c
   main.c
   merge.c
+  model.c
+  model_check.c
   options.c
   output.c
   replay.c

@@ -39,16 +39,20 @@ static void free_scenario(void *data) {
 }
 
 static bool add_scenario(const char *name, const char *path, GPtrArray *scenarios, GError **error) {
+    g_autoptr(GString) text = rb_read_file(path, "scenario", 1, error);
+    if (text == NULL)
+        return false;
     json_error_t cause;
-    g_autoptr(json_t) json = json_load_file(path, 0, &cause);
+    g_autoptr(json_t) json = json_loadb(text->str, text->len, 0, &cause);
     if (json == NULL)
-        return rb_fail(error, RB_STATUS_UNABLE, "cannot read %s: line %d: %s", path, cause.line,
+        return rb_fail(error, RB_STATUS_BAD_INPUT, "cannot read %s: line %d: %s", path, cause.line,
                        cause.text);
     struct rb_reader reader = {0};
     struct rb_scenario_info *scenario = g_new(struct rb_scenario_info, 1);
-    *scenario =
-        (struct rb_scenario_info){g_strdup(name), g_strdup(rb_read_text(&reader, json, "summary")),
-                                  g_ptr_array_new_with_free_func(free_variant)};
+    *scenario = (struct rb_scenario_info){
+        g_strdup(name), g_strdup(rb_read_text(&reader, json, "summary")),
+        rb_json_has(json, "polls") && rb_read_bool(&reader, json, "polls"),
+        g_ptr_array_new_with_free_func(free_variant)};
     g_ptr_array_add(scenarios, scenario);
     const json_t *variants = rb_read_array(&reader, json, "variants");
     if (json_array_size(variants) == 0)
@@ -81,4 +85,10 @@ GPtrArray *rb_load_scenarios(GError **error) {
             return NULL;
     }
     return g_steal_pointer(&scenarios);
+}
+
+GPtrArray *rb_load_scenario_in(const char *folder, GError **error) {
+    g_autoptr(GPtrArray) scenarios = g_ptr_array_new_with_free_func(free_scenario);
+    g_autofree char *path = g_build_filename(folder, "scenario.json", NULL);
+    return add_scenario(folder, path, scenarios, error) ? g_steal_pointer(&scenarios) : NULL;
 }

@@ -28,10 +28,14 @@ struct rb_variant_info {
 struct rb_scenario_info {
     char *name;
     char *summary;
+    bool polls;          /* its workers do, as in rt_options */
     GPtrArray *variants; /* struct rb_variant_info */
 };
 
 /* Returns the scenarios (struct rb_scenario_info) by name; none, if they were not built. */
 GPtrArray *rb_load_scenarios(GError **error);
+
+/* The same for the one scenario in that folder, which is also its name. */
+GPtrArray *rb_load_scenario_in(const char *folder, GError **error);
 
 #endif

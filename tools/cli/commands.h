@@ -13,6 +13,7 @@ rb_command rb_command_cc;
 rb_command rb_command_cxx;
 rb_command rb_command_run;
 rb_command rb_command_test;
+rb_command rb_command_model;
 rb_command rb_command_replay;
 rb_command rb_command_shrink;
 rb_command rb_command_explain;

@@ -21,6 +21,7 @@ static const struct command {
     {"c++", rb_command_cxx, "the C++ compiler, building for racebench"},
     {"run", rb_command_run, "explores a program that was built for racebench"},
     {"test", rb_command_test, "explores each test of a build folder or a program"},
+    {"model", rb_command_model, "explores an ONNX model on the tensor runtime"},
     {"replay", rb_command_replay, "runs the schedule of a trace again"},
     {"shrink", rb_command_shrink, "finds the same failure in a simpler schedule"},
     {"explain", rb_command_explain, "finds the order of events that causes a failure"},

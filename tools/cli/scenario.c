@@ -42,10 +42,10 @@ static const struct argp argp = {
                                              "only that variant, with its findings in full", 0},
                                             {0}},
     .parser = parse,
-    .args_doc = "NAME\nall",
-    .doc =
-        "Explores a built-in scenario. Without --variant it runs every variant, and exits with 0 "
-        "if each shows what it is expected to.",
+    .args_doc = "NAME\nFOLDER/\nall",
+    .doc = "Explores a built-in scenario, or one that racebench_add_scenario built. Without "
+           "--variant it runs every variant, and exits with 0 "
+           "if each shows what it is expected to.",
     .children =
         (const struct argp_child[]){{.argp = &rb_search_argp}, {.argp = &rb_output_argp}, {0}},
 };
@@ -72,7 +72,8 @@ static bool choose_variants(const struct arguments *arguments,
         if (arguments->variant != NULL && strcmp(arguments->variant, variant->name) != 0)
             continue;
         struct selected selected = {rb_program_of_scenario(scenario->name, variant->name,
-                                                           arguments->search.search.tsan, error),
+                                                           arguments->search.search.tsan, NULL,
+                                                           error),
                                     variant};
         if (selected.program == NULL)
             return false;
@@ -119,7 +120,12 @@ static void judge(struct rb_report *report, const struct rb_variant_info *varian
 }
 
 static enum rb_status run_variants(struct arguments *arguments, GError **error) {
-    g_autoptr(GPtrArray) scenarios = rb_load_scenarios(error);
+    g_autofree char *folder = strchr(arguments->scenario, '/') != NULL
+                                  ? g_canonicalize_filename(arguments->scenario, NULL)
+                                  : NULL;
+    arguments->scenario = folder ?: arguments->scenario;
+    g_autoptr(GPtrArray) scenarios =
+        folder != NULL ? rb_load_scenario_in(folder, error) : rb_load_scenarios(error);
     g_autoptr(GArray) selection = g_array_new(FALSE, FALSE, sizeof(struct selected));
     g_array_set_clear_func(selection, clear_selected);
     if (scenarios == NULL || !choose(arguments, scenarios, selection, error))

@@ -1,4 +1,4 @@
-/* The options that `run`, `test` and `scenario` share. */
+/* The options that `run`, `test`, `model` and `scenario` share. */
 #ifndef RB_CLI_SEARCH_OPTIONS_H
 #define RB_CLI_SEARCH_OPTIONS_H
 

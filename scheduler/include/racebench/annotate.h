@@ -35,6 +35,10 @@ struct rb_range {
 void rb_name_thread(const char *name);
 void rb_name_buffer(const void *start, size_t size, const char *name);
 
+/* Says what the calling thread is working on, such as a job of a pool, until the next call; NULL is
+ * nothing. A report then names that beside the thread's part. The name is copied. */
+void rb_name_task(const char *name);
+
 /* Brackets a call into code that is not instrumented, such as a generated kernel. The call runs as
  * one step that touches exactly `ranges`; what it locks inside orders nothing. It must not wait
  * for another thread. `name` is a string literal. Brackets nest. If it writes past the end of a
@@ -52,6 +56,7 @@ void rb_pool_give(const void *block, size_t capacity);
 #else
 
 #define rb_name_thread(name) ((void)sizeof(name))
+#define rb_name_task(name) ((void)sizeof(name))
 #define rb_name_buffer(start, size, name)                                                          \
     ((void)sizeof(start), (void)sizeof(size), (void)sizeof(name))
 #define rb_pool_take(block, size, capacity)                                                        \

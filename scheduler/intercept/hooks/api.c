@@ -44,6 +44,11 @@ RB_EXPORT void rb_name_thread(const char *name) {
     }
 }
 
+RB_EXPORT void rb_name_task(const char *name) {
+    if (rb_is_scheduling())
+        rb_begin_task(rb_now.thread, name ?: "");
+}
+
 RB_EXPORT void rb_name_buffer(const void *start, size_t size, const char *name) {
     if (rb_is_scheduling())
         rb_set_buffer_name((uintptr_t)start, size, name);

@@ -74,12 +74,22 @@ static bool is_input(const struct buffer *buffer) {
     return buffer->argument != DNNL_ARG_DST && buffer->argument != DNNL_ARG_SCRATCHPAD;
 }
 
+static bool adds_to_output(const_dnnl_primitive_t primitive) {
+    const_dnnl_primitive_desc_t descriptor = NULL;
+    const_dnnl_primitive_attr_t attributes = NULL;
+    const_dnnl_post_ops_t post_ops = NULL;
+    dnnl_primitive_get_primitive_desc(primitive, &descriptor);
+    dnnl_primitive_desc_get_attr(descriptor, &attributes);
+    dnnl_primitive_attr_get_post_ops(attributes, &post_ops);
+    return dnnl_post_ops_get_kind(post_ops, 0) == dnnl_sum;
+}
+
 /* What the kernel is to write starts as NaNs, so a place that it skips shows in the result. */
 static dnnl_status_t execute_on_copies(const_dnnl_primitive_t primitive, dnnl_stream_t stream,
                                        int count, const dnnl_exec_arg_t *arguments, bool at_end) {
     for (struct buffer *b = buffers; b < buffers + count; b++) {
         b->copy = at_end ? b->room + ROOM_BYTES - b->size : b->room;
-        if (is_input(b))
+        if (is_input(b) || (b->argument == DNNL_ARG_DST && adds_to_output(primitive)))
             memcpy(b->copy, b->original, b->size);
         else
             memset(b->copy, 0xff, b->size);

@@ -5,7 +5,11 @@ _racebench_words() {
     case $previous,$current in
     *,-*) "$racebench" "$command" --help | grep -oE -- '--[a-z][a-z-]+' ;;
     scenario,*) echo all && "$racebench" list | sed -n 's/^  \([^ ]*\):.*/\1/p' ;;
-    --variant,*) "$racebench" list | sed -n 's/^    \([^ ]*\) .*/\1/p' ;;
+    --variant,*)
+        "$racebench" list | awk -v command="$command" '
+            /^  [^ ]*:/ { scenario = command == "model" ? substr($1, 1, length($1) - 1) "/" : "" }
+            /^    / { print scenario $1 }'
+        ;;
     --scheduler,*) "$racebench" list | sed -n '/^Schedulers/,$s/^  \([^ ]*\) .*/\1/p' ;;
     --carrier,*) echo fiber baton ;;
     --isolation,*) echo fork restore ;;

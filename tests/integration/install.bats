@@ -100,6 +100,54 @@ finds_and_replays_the_layout_race() {
     equal "racebench $(pkg-config --modversion racebench)" "$(racebench --version)"
 }
 
+# listing PAGE LANGUAGE: prints the page's listing, as the installation has it.
+listing() {
+    sed -n "/^\`\`\`$2\$/,/^\`\`\`\$/{/^\`\`\`/!p}" "$PREFIX/share/doc/racebench/docs/$1"
+}
+
+@test "the runtime's examples build with pkg-config's flags, to run and to be explored" {
+    export PKG_CONFIG_PATH=$UNPACKED/lib/pkgconfig
+    listing runtime.md c >example.c
+    listing operators.md c >operator.c
+    read -ra flags < <(pkg-config --cflags --libs racebench-runtime)
+    for compiler in clang gcc; do
+        "$compiler" example.c operator.c -o example "${flags[@]}"
+        equal "$(./example)" "vertical 0.88, horizontal 0.12"
+    done
+    read -ra flags < <(pkg-config --cflags --libs racebench-runtime-instrumented)
+    racebench cc example.c -o explored "${flags[@]}"
+    run -0 racebench run --seeds 20 ./explored
+}
+
+@test "a CMake project links the runtime, and builds scenarios that the command explores" {
+    listing scenarios/adding.md cmake >CMakeLists.txt
+    cat >>CMakeLists.txt <<'END'
+racebench_add_scenario(from_the_docs)
+add_executable(example example.c)
+target_link_libraries(example racebench::runtime)
+END
+    listing runtime.md c >example.c
+    cp -r "$ROOT/scenarios/ndarray_layout" my_race
+    mkdir from_the_docs
+    listing scenarios/adding.md c >from_the_docs/scenario.c
+    listing scenarios/adding.md json | jq 'del(.variants[0])' >from_the_docs/scenario.json
+    cmake -G Ninja -B build -DCMAKE_PREFIX_PATH="$PREFIX" -DCMAKE_C_COMPILER="$BUILD_CC"
+    ninja -C build
+
+    equal "$(build/example)" "vertical 0.88, horizontal 0.12"
+    run -0 racebench scenario build/scenarios/from_the_docs --seeds 20
+    run -0 racebench scenario build/scenarios/my_race/ --seeds 250
+    says upstream-fix
+    run -1 racebench replay racebench-out/my_race-bug-wrong-result-*.trace.json
+    says my_race/bug.c
+}
+
+@test "a model runs from the Debian package" {
+    folder=/usr/share/libonnx-testdata/data/pytorch-converted/test_Conv2d
+    run -0 as_a_user "$UNPACKED/bin/racebench" model --check $folder
+    run -0 as_a_user "$UNPACKED/bin/racebench" model --seeds 20 $folder/model.onnx
+}
+
 @test "the man page renders without a warning, and has each command's options" {
     MANWIDTH=80 run -0 --separate-stderr man --warnings -l "$PREFIX/share/man/man1/racebench.1"
     equal "${stderr-}" ""
@@ -121,6 +169,7 @@ offers() {
     equal "$(offers racebench run --fail)" --fail-fast
     equal "$(offers racebench scenario ndarray_l)" ndarray_layout
     equal "$(offers racebench scenario all --variant up)" upstream-fix
+    equal "$(offers racebench model --variant ndarray_layout/b)" ndarray_layout/bug
     equal "$(offers racebench run --scheduler ex)" exhaustive
     equal "$(offers racebench replay some_file)" ""
 }

@@ -169,8 +169,12 @@ char *rb_report_title(const struct rb_report *report) {
     const struct rb_program *program = report->program;
     if (report->test != NULL)
         return g_strdup(report->test);
-    return program->scenario != NULL ? g_strconcat(program->scenario, " ", program->variant, NULL)
-                                     : g_path_get_basename(program->argv[0]);
+    if (program->scenario == NULL)
+        return g_path_get_basename(program->argv[0]);
+    /* Only a model has arguments, and the first is its file. */
+    g_autofree char *file = program->argv[1] != NULL ? g_path_get_basename(program->argv[1]) : NULL;
+    return g_strjoin(" ", program->scenario, program->variant, file != NULL ? "on" : NULL, file,
+                     NULL);
 }
 
 uint32_t rb_report_kinds(const struct rb_report *report) {

@@ -27,7 +27,7 @@ attempt() {
     [[ $1 != --tsan ]] || mode=(--tsan)
     "$racebench" cc "${mode[@]}" "$work/$workload.o" "$work/mutant.o" \
         "$build/scenarios/libscenario_support.a" "$build/runtime/librt_runtime_instrumented.a" \
-        "$dnnl" -Wl,-rpath,"$(dirname "$dnnl")" -o "$work/program"
+        "$dnnl" -lm -Wl,-rpath,"$(dirname "$dnnl")" -o "$work/program"
     "$racebench" run "$@" --json --jobs 1 --fail-fast --out "$work/out" "$work/program" \
         >"$work/report.json" || (($? == 1))
 }

@@ -2,8 +2,8 @@ pkg_check_modules(RB_REPLAY_NEEDS REQUIRED IMPORTED_TARGET GLOBAL
                   glib-2.0>=2.68 jansson libdw libelf libxxhash)
 
 add_library(racebench_replay STATIC
-  base/error.c base/file.c base/json.c base/json_reader.c base/notes.c base/remove_tree.c
-  base/scratch.c base/spawn.c base/text.c
+  base/deadline.c base/error.c base/file.c base/json.c base/json_reader.c base/notes.c
+  base/remove_tree.c base/scratch.c base/spawn.c base/text.c
   symbols/code.c symbols/debug_file.c symbols/expression.c symbols/frame.c symbols/members.c
   symbols/openmp.c
   symbols/source.c symbols/symbols.c symbols/unseen.c

@@ -103,7 +103,9 @@ struct rb_execution *rb_execute_with_stacks(struct rb_session *session,
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < first->findings->len; i++)
         rb_finding_add_events(first->findings->pdata[i], events);
-    if (holds_all(likely_events, events))
+    /* The clock would stop it at yet another event, after as long again. */
+    if (holds_all(likely_events, events) ||
+        (likely_events != NULL && likely_events->len > 0 && rb_ends_in(first, RB_TIMEOUT)))
         return first;
     rb_execution_free(first);
     return rb_execute(session, plan, flags, events, error);

@@ -1,5 +1,6 @@
 #include "replay/session/session.h"
 
+#include "replay/base/deadline.h"
 #include "replay/base/spawn.h"
 #include "replay/base/text.h"
 #include "replay/session/channel.h"
@@ -34,16 +35,6 @@ struct rb_session {
     gint64 timeout_us; /* of one schedule; 0: none */
     gint64 silent_us;  /* spent waiting for it since it last said anything */
 };
-
-static gint64 deadline_us;
-
-void rb_sessions_set_deadline(gint64 monotonic_us) {
-    deadline_us = monotonic_us;
-}
-
-uint64_t rb_sessions_time_left_us(void) {
-    return deadline_us != 0 ? (uint64_t)MAX(deadline_us - g_get_monotonic_time(), 0) : UINT64_MAX;
-}
 
 unsigned rb_most_sessions(void) {
     /* The rest is for the sessions that confirm a finding, and for reading ELF files. */
@@ -130,6 +121,10 @@ struct rb_session *rb_session_start(const struct rb_program *program,
 
 struct rb_session *rb_session_open(const struct rb_program *program, const struct rb_config *config,
                                    GError **error) {
+    if (rb_time_left_us() == 0) {
+        rb_fail(error, RB_STATUS_UNABLE, RB_OUT_OF_TIME);
+        return NULL;
+    }
     RB_OWNED(rb_session) session = rb_session_start(program, config, error);
     struct rb_reply ready;
     if (session == NULL || !rb_session_receive(session, &ready, error))
@@ -350,9 +345,9 @@ enum rb_taken rb_session_take(struct rb_session *session, struct rb_reply *reply
 bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GError **error) {
     enum rb_taken taken = RB_TAKEN_NOTHING;
     while ((taken = rb_session_take(session, reply, error)) == RB_TAKEN_NOTHING) {
-        if (deadline_us != 0 && g_get_monotonic_time() >= deadline_us)
-            return rb_fail(error, RB_STATUS_UNABLE, "--time ran out before it could be replayed");
-        rb_sessions_wait(&session, 1, WAIT_MILLISECONDS);
+        if (rb_time_left_us() == 0)
+            return rb_fail(error, RB_STATUS_UNABLE, RB_OUT_OF_TIME);
+        rb_sessions_wait(&session, 1, (int)MIN(WAIT_MILLISECONDS, rb_time_left_us() / 1000 + 1));
     }
     return taken == RB_TAKEN_REPLY;
 }

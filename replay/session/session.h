@@ -9,6 +9,8 @@
 
 struct rb_session;
 
+#define RB_OUT_OF_TIME "its trace could not be tried in the time that was left"
+
 /* How many sessions the limit of open files has room for; at least 1. */
 unsigned rb_most_sessions(void);
 
@@ -34,12 +36,9 @@ RB_DEFINE_OWNED(rb_session, rb_session_free)
 GByteArray *rb_session_requests(struct rb_session *session);
 
 /* Waits for the next reply, which is valid until the next call on this session. The session itself
- * takes HELLO, MODULE and the notes. A refusal, or the end of the program, is an error. */
+ * takes HELLO, MODULE and the notes. A refusal, the end of the program, and being out of time are
+ * errors. */
 bool rb_session_receive(struct rb_session *session, struct rb_reply *reply, GError **error);
-
-/* From then on, rb_session_receive fails instead of waiting, in every session. */
-void rb_sessions_set_deadline(gint64 monotonic_us);
-uint64_t rb_sessions_time_left_us(void);
 
 /* For several sessions at once: wait until one has news, a signal comes or the time is up; then
  * take from each until it has nothing. NULL sessions are skipped. */

@@ -1,11 +1,12 @@
 #include "replay/study/experiment.h"
 
+#include "replay/base/deadline.h"
+
 enum { LONG_SPIN = 100000 }; /* in events */
 
 bool rb_study_can_go_on(const struct rb_study *study) {
     const struct rb_budget *budget = &study->budget;
-    return study->error == NULL && budget->executions > 0 && budget->events > 0 &&
-           (budget->deadline_us == 0 || g_get_monotonic_time() < budget->deadline_us);
+    return study->error == NULL && budget->executions > 0 && budget->events > 0 && !rb_must_hurry();
 }
 
 struct rb_execution *rb_experiment(struct rb_study *study, const struct rb_full_plan *plan,

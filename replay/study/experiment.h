@@ -8,7 +8,6 @@
 struct rb_budget {
     uint64_t executions;
     uint64_t events;
-    int64_t deadline_us; /* of g_get_monotonic_time; 0: none */
 };
 
 /* A series of experiments on one finding. It borrows all that it points to, except `error`. */

@@ -177,8 +177,8 @@ struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_sessio
     return explain(trace, &study, false, error);
 }
 
-struct rb_explanation *rb_explain_quickly(const struct rb_trace *trace, struct rb_session *session,
-                                          int64_t deadline_us) {
-    struct rb_study study = {session, trace->finding, .budget = {150, 2000000, deadline_us}};
+struct rb_explanation *rb_explain_quickly(const struct rb_trace *trace,
+                                          struct rb_session *session) {
+    struct rb_study study = {session, trace->finding, .budget = {150, 2000000}};
     return explain(trace, &study, true, NULL);
 }

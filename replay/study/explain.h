@@ -24,9 +24,8 @@ struct rb_explanation {
 /* The trace must replay in `session`. Fails if it is too long to study. */
 struct rb_explanation *rb_explain(const struct rb_trace *trace, struct rb_session *session,
                                   GError **error);
-/* With fewer experiments, and on no other schedule. `deadline_us` is as in rb_budget. */
-struct rb_explanation *rb_explain_quickly(const struct rb_trace *trace, struct rb_session *session,
-                                          int64_t deadline_us);
+/* With fewer experiments, and on no other schedule. */
+struct rb_explanation *rb_explain_quickly(const struct rb_trace *trace, struct rb_session *session);
 void rb_explanation_free(struct rb_explanation *explanation);
 RB_DEFINE_OWNED(rb_explanation, rb_explanation_free)
 

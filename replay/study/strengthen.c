@@ -92,9 +92,11 @@ static void add_lines(struct search *search, const struct rb_full_plan *plan) {
     struct rb_study *study = search->study;
     send_orders(search);
     RB_OWNED(rb_execution) logged = rb_experiment(study, plan, RB_LIST_ORDERS | RB_LOG_EVENTS);
+    if (logged == NULL)
+        return;
     g_autoptr(GArray) fresh = g_array_new(false, false, sizeof(struct rb_atomic_order));
     g_autoptr(GArray) events = g_array_new(false, false, sizeof(uint32_t));
-    for (guint i = 0; logged != NULL && i < logged->orders->len; i++) {
+    for (guint i = 0; i < logged->orders->len; i++) {
         const struct rb_atomic_order *order =
             &g_array_index(logged->orders, struct rb_atomic_order, i);
         if (g_hash_table_size(search->keys) < RB_MAX_ORDERS &&

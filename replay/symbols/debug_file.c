@@ -83,13 +83,31 @@ static int add_ranges(Dwarf_Die *die, void *ranges) {
     return DWARF_CB_OK;
 }
 
-static Dwarf_Die *find_range(GArray *ranges, Dwarf_Addr address) {
-    for (guint i = 0; i < ranges->len; i++) {
-        struct range *range = &g_array_index(ranges, struct range, i);
-        if (range->low <= address && address < range->high)
-            return &range->die;
+/* For an array of structures that begin with an address, in its order: the last at or below this
+ * address, or NULL. */
+static void *last_up_to(GArray *array, uint64_t address) {
+    size_t size = g_array_get_element_size(array), after = 0;
+    for (size_t end = array->len; after < end;) {
+        size_t middle = (after + end) / 2;
+        if (*(const uint64_t *)(array->data + middle * size) <= address)
+            after = middle + 1;
+        else
+            end = middle;
     }
-    return NULL;
+    return after > 0 ? array->data + (after - 1) * size : NULL;
+}
+
+/* The linker keeps the first copy of an inline function, and may point all their entries at it. */
+static int compare_ranges(const void *left, const void *right) {
+    const struct range *a = left, *b = right;
+    if (a->low != b->low)
+        return a->low < b->low ? -1 : 1;
+    return (a->die.addr < b->die.addr) - (a->die.addr > b->die.addr);
+}
+
+static Dwarf_Die *find_range(GArray *ranges, Dwarf_Addr address) {
+    struct range *range = last_up_to(ranges, address);
+    return range != NULL && address < range->high ? &range->die : NULL;
 }
 
 /* libdw's own look-up needs .debug_aranges, which clang does not write. */
@@ -101,6 +119,7 @@ static Dwarf_Die *find_unit(struct rb_debug_file *file, Dwarf_Addr address) {
         Dwarf_Die die;
         while (dwarf != NULL && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0)
             add_ranges(&die, file->units);
+        g_array_sort(file->units, compare_ranges);
     }
     return find_range(file->units, address - file->bias);
 }
@@ -110,6 +129,7 @@ static Dwarf_Die *find_function(struct rb_debug_file *file, Dwarf_Die *unit, Dwa
     if (functions == NULL) {
         functions = g_array_new(FALSE, FALSE, sizeof(struct range));
         dwarf_getfuncs(unit, add_ranges, functions, 0);
+        g_array_sort(functions, compare_ranges);
         g_hash_table_insert(file->functions, unit->addr, functions);
     }
     return find_range(functions, address);
@@ -267,16 +287,7 @@ static GArray *sorted_symbols(Dwfl_Module *module) {
 static const struct symbol *find_symbol(struct rb_debug_file *file, uint64_t address) {
     if (file->symbols == NULL)
         file->symbols = sorted_symbols(file->module);
-    const struct symbol *symbols = (const void *)file->symbols->data;
-    guint after = 0;
-    for (guint end = file->symbols->len; after < end;) {
-        guint middle = (after + end) / 2;
-        if (symbols[middle].address <= address)
-            after = middle + 1;
-        else
-            end = middle;
-    }
-    const struct symbol *nearest = after > 0 ? &symbols[after - 1] : NULL;
+    const struct symbol *nearest = last_up_to(file->symbols, address);
     return nearest != NULL && address - nearest->address < nearest->entry.st_size ? nearest : NULL;
 }
 

@@ -32,8 +32,8 @@ static struct rt_value *matmul(struct rt_import *im) {
     int rank = left->shape.rank > right->shape.rank ? left->shape.rank : right->shape.rank;
     struct rt_value *product =
         RT_EMIT(im, rt_matmul(), widened(im, left, rank), widened(im, right, rank));
-    return rt_squeezed(im, product,
-                       (unsigned)is_row << (rank - 2) | (unsigned)is_column << (rank - 1));
+    unsigned last_axis = (1U << rank) / 2;
+    return rt_squeezed(im, product, (is_row ? last_axis / 2 : 0) | (is_column ? last_axis : 0));
 }
 
 static struct rt_value *scaled(struct rt_import *im, struct rt_value *value,

@@ -53,9 +53,9 @@ static bool run(const struct rt_kernel *kernel, const struct rt_call *call,
                 struct rt_error *error) {
     if (kernel->kind == RT_KERNEL_LOOP)
         return run_loop(call, inputs, output, error);
-    if (kernel->accumulates)
-        memmove(output, inputs[RT_ADDEND_INPUT],
-                output != inputs[RT_ADDEND_INPUT] ? rt_tensor_bytes(&kernel->output) : 0);
+    const void *addend = kernel->accumulates ? inputs[RT_ADDEND_INPUT] : NULL;
+    if (addend && addend != output)
+        memmove(output, addend, rt_tensor_bytes(&kernel->output));
     return rt_kernel_run(kernel, weights, inputs, output, error);
 }
 
@@ -87,7 +87,7 @@ static bool run_and_store(const struct rt_kernel *kernel, const struct rt_call *
 
 bool rt_launch(const struct rt_kernel *kernel, const struct rt_call *call, struct rt_error *error) {
     struct rt_buffer buffers[RT_MAX_INPUTS];
-    const void *inputs[RT_MAX_INPUTS];
+    const void *inputs[RT_MAX_INPUTS] = {0};
     size_t opened = 0;
     for (; opened < call->count; opened++) {
         enum rt_layout layout = kernel->inputs[opened].layout;

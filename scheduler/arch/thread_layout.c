@@ -83,6 +83,12 @@ uintptr_t rb_first_thread_handle(void) {
     return model.handle;
 }
 
+struct rb_extent rb_bytes_that_kernel_writes(uintptr_t handle) {
+    enum { RSEQ_SIZE = 32 };
+    uintptr_t start = handle + (uintptr_t)glibc.rseq_offset;
+    return (struct rb_extent){start, start + RSEQ_SIZE};
+}
+
 struct rb_extent rb_pages_that_kernel_writes(uintptr_t handle) {
     return (struct rb_extent){
         rb_round_down(handle + (uintptr_t)RB_MIN(glibc.rseq_offset, 0), RB_PAGE),

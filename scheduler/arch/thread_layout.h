@@ -20,6 +20,7 @@ void rb_inherit_first_thread(void);
 uintptr_t rb_first_thread_handle(void);
 
 /* The kernel notes a real thread's CPU here whenever it moves, and kills a thread if it cannot. */
+struct rb_extent rb_bytes_that_kernel_writes(uintptr_t handle);
 struct rb_extent rb_pages_that_kernel_writes(uintptr_t handle);
 
 #endif

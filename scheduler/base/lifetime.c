@@ -56,6 +56,8 @@ static struct {
 
 void rb_arena_init(void) {
     arena.base = rb_reserve_kept(ARENA_SIZE);
+    /* A large schedule spends much of its time on page faults otherwise. */
+    rb_syscall(SYS_madvise, arena.base + 8 * RB_MIB, ARENA_SIZE - 8 * RB_MIB, MADV_HUGEPAGE);
 }
 
 static void *take(size_t size) {

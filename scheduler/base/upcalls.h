@@ -25,6 +25,11 @@ bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char 
 void rb_announce_library_event(struct rb_thread *self);
 void rb_order_library_event(struct rb_thread *self);
 
+/* ---- Of memory/coast.c ---- */
+
+/* While rb_now.coasts: makes the checks that were put off, and ends the stretch if it `stops`. */
+void rb_coast_catch_up(struct rb_thread *self, bool stops);
+
 /* ---- Of intercept/ ---- */
 
 enum rb_interruption { RB_NO_HANDLER, RB_HANDLER_RESTARTS, RB_HANDLER_INTERRUPTS };
@@ -60,6 +65,10 @@ void rb_schedule_start_clock(void);
 /* Reports the schedule, and leaves it for the next. In a child it ends that process, and the
  * schedule too if it has a finding that no parent could expect. */
 __attribute__((noreturn)) void rb_schedule_end(void);
+
+/* Of the program's globals, its heap and the running thread's thread-local storage, whatever code
+ * writes them. 0 if that would take too long. */
+uint64_t rb_hash_program_memory(void);
 
 /* A system call for the program, which a restore will undo. Returns as rb_syscall does. */
 long rb_guarded_call(long number, const long arguments[6]);

@@ -2,6 +2,8 @@
 
 #include "scheduler/base/lifetime.h"
 
+uint32_t rb_vclock_width = RB_VCLOCK_STRIDE;
+
 void rb_vclock_extend(struct rb_vclock *clock, uint32_t length) {
     length = (uint32_t)rb_round_up(length, RB_VCLOCK_STRIDE);
     if (length > clock->capacity) {
@@ -21,6 +23,12 @@ void rb_vclock_extend(struct rb_vclock *clock, uint32_t length) {
 void rb_vclock_copy(struct rb_vclock *to, const struct rb_vclock *from) {
     to->length = 0;
     rb_vclock_join(to, from);
+}
+
+void rb_vclock_copy_whole(struct rb_vclock *to, const struct rb_vclock *from) {
+    rb_vclock_extend(to, from->length);
+    to->length = from->length;
+    memcpy(to->events, from->events, from->length * sizeof(uint32_t));
 }
 
 void rb_vclock_free(struct rb_vclock *clock) {

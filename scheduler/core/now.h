@@ -16,8 +16,10 @@ extern struct rb_now {
      * since, and no memory has been poisoned. */
     uint32_t recent_after;
     uint32_t last_poisoning;
-    uint32_t long_run; /* the events without a point that make the next few accesses points */
-    bool observed;     /* events are logged, or a debugger watches them */
+    uint32_t long_run;  /* the events without a point that make the next few accesses points */
+    uint32_t coast_end; /* stands in for next_stop, which is 0, while the thread coasts */
+    bool coasts;        /* see memory/coast.h */
+    bool observed;      /* events are logged, or a debugger watches them */
     bool last_wrote;
     bool checks_lock_order;
     bool keeps_stores;        /* decide/stale_aim.c: a load may yet miss one */

@@ -15,9 +15,10 @@ struct rb_last_use {
 
 struct rb_object {
     uintptr_t address;
-    struct rb_thread *waiters;  /* whose next event waits on it, newest first */
-    struct rb_thread *sleepers; /* who can be woken by a signal, oldest first */
-    struct rb_vclock released;  /* what an acquire learns */
+    struct rb_object *neighbour; /* of object.c */
+    struct rb_thread *waiters;   /* whose next event waits on it, newest first */
+    struct rb_thread *sleepers;  /* who can be woken by a signal, oldest first */
+    struct rb_vclock released;   /* what an acquire learns */
     uint32_t releaser;  /* of an atomic: who heads its release sequence; RB_NONE if several */
     uint32_t stored_by; /* and its last store or update: the thread, */
     uint32_t stored_at; /* the event, */
@@ -33,10 +34,14 @@ struct rb_object {
     struct rb_last_use last_read;
 };
 
-/* Finds the object or makes it. It lasts as long as the schedule. */
+/* Finds the object or makes it. It lasts as long as the schedule, but for those below. */
 struct rb_object *rb_object_at(uintptr_t address);
 /* NULL if it has not been made. */
-const struct rb_object *rb_object_if_any(uintptr_t address);
+struct rb_object *rb_object_if_any(uintptr_t address);
+
+/* This part of the heap has been freed. The objects of its atomics go, unless a thread waits on
+ * them, so a pointer to an atomic's object does not outlast a switch. */
+void rb_drop_atomics(uintptr_t start, size_t size);
 
 /* Some order needs a clock beside that of an event's object, or has no event. */
 enum rb_side_record {

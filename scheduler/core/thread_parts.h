@@ -67,6 +67,8 @@ struct rb_cycle {
     uint64_t writes;         /* those that changed memory other than its stack */
     struct rb_extent target; /* of its last event, if that may be such a write */
     uint64_t target_hash;
+    enum { RB_NO_PROOF, RB_PROOF_WANTED, RB_PROOF_BEGUN, RB_PROOF_COMPLETE } proof;
+    uint64_t proof_state, proof_memory; /* as they were when it began */
 };
 
 /* Of decide/spin.c. */
@@ -79,8 +81,10 @@ struct rb_spin {
     uint32_t fewest_held;  /* locks, at any of the repeats */
     uint32_t quiet;        /* repeats since any thread last ran a point that was none */
     uint32_t quiet_epoch;
+    uint32_t only_loads;  /* repeats since the last that was no load; memory/coast.c may end that */
     bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
     bool waits;           /* its loop yields, sleeps or blocks, and so is no computation */
+    bool was_tried;       /* for a proof that its loop is endless */
     bool was_sampled;     /* in its last while as the only thread that could run */
     uint32_t patience;    /* the repeats that a systematic search allows its loop */
     uint64_t addresses;   /* a Bloom filter of what the repeats touch */
@@ -99,6 +103,7 @@ static inline bool rb_is_spinning(const struct rb_spin *spin) {
 struct rb_race_state {
     uint64_t identity; /* its number, placed as in rb_access */
     struct rb_vclock clock;
+    uint32_t column;                 /* of the clocks */
     uint32_t recent_after;           /* see rb_now */
     struct rb_vclock fence_released; /* its clock at its last release fence */
     struct rb_vclock fence_acquired; /* what its next acquire fence will learn */

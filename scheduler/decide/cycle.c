@@ -2,8 +2,15 @@
  *
  * A thread that comes to a site with the registers and frames that it had there before, and has
  * changed no other memory in between, will do the same again until another thread acts: its *cycle*
- * is closed. Every event is tried, since a callee's frame may hold leftovers that change. */
+ * is closed. Every event is tried, since a callee's frame may hold leftovers that change.
+ *
+ * Such a loop may still end through what no hook sees, as by the state of rand() or by a clock. To
+ * prove it endless, it goes round once more. All the program's memory must then be as it was, and
+ * the thread must have asked nothing of the world. */
+#include "scheduler/arch/cycle_counter.h"
 #include "scheduler/base/lifetime.h"
+#include "scheduler/base/upcalls.h"
+#include "scheduler/core/family.h"
 #include "scheduler/decide/spin.h"
 #include "scheduler/report/stack.h"
 
@@ -15,7 +22,21 @@ void rb_cycle_begin(struct rb_thread *thread) {
     thread->cycle = (struct rb_cycle){RB_CYCLE_SAMPLES, .states = states};
 }
 
+void rb_cycle_begin_proof(struct rb_thread *thread) {
+    rb_cycle_begin(thread);
+    thread->cycle.proof = rb_family.count ? RB_NO_PROOF : RB_PROOF_WANTED;
+}
+
+void rb_cycle_drop_proof(struct rb_thread *thread) {
+    if (thread->cycle.proof == RB_PROOF_BEGUN) {
+        rb_unwatch_cycle_counter();
+        thread->cycle.proof = RB_NO_PROOF;
+        thread->cycle.samples_left = 0;
+    }
+}
+
 void rb_cycle_forget(struct rb_thread *thread) {
+    rb_cycle_drop_proof(thread);
     thread->cycle = (struct rb_cycle){.states = thread->cycle.states};
 }
 
@@ -29,14 +50,45 @@ static bool is_on_own_stack(const struct rb_thread *self) {
            self->address < rb_slot_stack_top(self->carrier.slot);
 }
 
-void rb_cycle_sample(struct rb_thread *self) {
+static bool stays_within_memory(const struct rb_thread *self) {
+    enum rb_op op = self->next.op;
+    return self->address < RB_THREAD_OBJECT(0) &&
+           (op <= RB_OP_FENCE || (op >= RB_OP_LOCK && op <= RB_OP_UNLOCK) || op == RB_OP_YIELD);
+}
+
+static void advance_proof(struct rb_thread *self, uint64_t state) {
     struct rb_cycle *cycle = &self->cycle;
-    cycle->writes += hash_target(cycle) != cycle->target_hash;
-    uint64_t state = rb_hash(rb_hash_frames(self->next.site), cycle->writes) | 1;
+    if (!stays_within_memory(self) || --cycle->samples_left == 0) {
+        rb_cycle_drop_proof(self);
+    } else if (state == cycle->proof_state) {
+        bool holds = rb_unwatch_cycle_counter() && rb_hash_program_memory() == cycle->proof_memory;
+        cycle->proof = holds ? RB_PROOF_COMPLETE : RB_NO_PROOF;
+        cycle->samples_left = 0;
+    }
+}
+
+static void look_for_closing(struct rb_cycle *cycle, uint64_t state) {
     uint64_t *slot = rb_key_slot(cycle->states, STATE_SLOTS, state);
     cycle->is_closed = *slot;
     cycle->samples_left = cycle->is_closed ? 0 : cycle->samples_left - 1;
     *slot = state;
+    if (cycle->is_closed && cycle->proof == RB_PROOF_WANTED &&
+        (cycle->proof_memory = rb_hash_program_memory())) {
+        cycle->proof = RB_PROOF_BEGUN;
+        cycle->proof_state = state;
+        cycle->samples_left = RB_CYCLE_SAMPLES;
+        rb_watch_cycle_counter();
+    }
+}
+
+void rb_cycle_sample(struct rb_thread *self) {
+    struct rb_cycle *cycle = &self->cycle;
+    cycle->writes += hash_target(cycle) != cycle->target_hash;
+    uint64_t state = rb_hash(rb_hash_frames(self->next.site), cycle->writes) | 1;
+    if (cycle->proof == RB_PROOF_BEGUN)
+        advance_proof(self, state);
+    else
+        look_for_closing(cycle, state);
 
     size_t size = self->next.op == RB_OP_WRITE && !is_on_own_stack(self) ? self->next.size : 0;
     cycle->writes += size > LARGEST_COMPARED_WRITE;

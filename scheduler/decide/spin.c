@@ -2,10 +2,7 @@
 
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/core/clock.h"
-#include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
-#include "scheduler/decide/stale_aim.h"
 
 enum {
     /* A short retry loop is no spin. After FEW repeats a thread gives way in half the schedules,
@@ -19,7 +16,9 @@ enum {
     LONG_TRIAL = 1 << 22,
     /* What a spinner gets before the clock may jump, or at all once its loop has proved endless. */
     SHORT_SPIN = 256,
-    /* Sixteen times the longest bounded spin that we know of. */
+    /* Most loops that end have done so by then, and cost no attempt at a proof. */
+    BEFORE_PROOF = 1 << 13,
+    /* For a loop with no proof: sixteen times the longest bounded spin that we know of. */
     BUDGET = 1 << 24,
     /* A round that sleeps costs about that many plain ones. */
     SLEEP_WEIGHT = 16,
@@ -86,19 +85,11 @@ static void stop_spinning(struct rb_thread *self) {
     /* Nothing else ran between its last repeats and its end, so it ended by itself. */
     if (spin->loop && spin->free_repeats && quiet_repeats(spin) >= SOME_REPEATS / 2)
         spin->loop->bound = spin->repeats;
-    spin->repeats = spin->free_repeats = 0;
+    spin->repeats = spin->free_repeats = spin->only_loads = 0;
     spin->addresses = 0;
-    spin->outlasting = spin->waits = spin->was_sampled = false;
+    spin->outlasting = spin->waits = spin->was_tried = spin->was_sampled = false;
     spin->loop = NULL;
     rb_cycle_forget(self);
-}
-
-static bool take_free_repeat(struct rb_spin *spin) {
-    if (!spin->free_repeats || rb_time() >= rb_clock.next_deadline ||
-        (!spin->outlasting && rb_runnable.count > 1))
-        return false;
-    spin->free_repeats--;
-    return true;
 }
 
 /* A load tells a reader more than the yield or sleep beside it, and comes earlier in rb_op. */
@@ -123,6 +114,7 @@ bool rb_spin_continues(struct rb_thread *self) {
     spin->quiet = quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
     spin->quiet_epoch = epoch;
     spin->addresses |= filter_bit(self->next.object);
+    spin->only_loads = self->next.op == RB_OP_LOAD ? spin->only_loads + 1 : 0;
     spin->waits |= waits >> self->next.op & 1;
     if (spin->repeats == 1 && spins.systematic) {
         spin->patience = FEW_REPEATS;
@@ -134,20 +126,14 @@ bool rb_spin_continues(struct rb_thread *self) {
         note_anchor(self);
     if (spin->repeats == FEW_REPEATS)
         spin->loop = rb_known_loop((uint32_t)spin->anchor.rank | 1);
-    return take_free_repeat(spin);
-}
-
-bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
-    const struct rb_event *last = &self->next;
-    if (last->op != RB_OP_LOAD || self->address != address || last->site != rb_site_at(caller) ||
-        last->context != rb_calls.context || self->spin.footprint ||
-        rb_now.events >= rb_now.next_stop || !take_free_repeat(&self->spin))
-        return false;
-    self->spin.repeats++;
-    self->spin.quiet++;
-    rb_count_load(self);
-    rb_count_event(last->site);
-    return true;
+    if (rb_unlikely(self->cycle.proof == RB_PROOF_COMPLETE) && !spin->loop->endless) {
+        spin->loop->endless = true;
+        spin->free_repeats = 0;
+    }
+    if (rb_take_free_repeat(spin))
+        return true;
+    rb_cycle_drop_proof(self);
+    return false;
 }
 
 void rb_spin_missed(struct rb_thread *self) {
@@ -263,8 +249,14 @@ struct rb_thread *rb_next_spinner(bool briefly) {
         if (!rb_spun_out(thread) && (!next || rb_number(thread) < rb_number(next)))
             next = thread;
     }
-    if (next)
-        next->spin.free_repeats = SOME_REPEATS + quiet_repeats(&next->spin);
+    if (!next)
+        return NULL;
+    next->spin.free_repeats = SOME_REPEATS + quiet_repeats(&next->spin);
+    if (quiet_repeats(&next->spin) >= RB_MAX(BEFORE_PROOF, 2 * next->spin.loop->bound) &&
+        !next->spin.was_tried) {
+        next->spin.was_tried = true;
+        rb_cycle_begin_proof(next);
+    }
     return next;
 }
 

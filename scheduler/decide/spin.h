@@ -5,7 +5,8 @@
 #ifndef RB_DECIDE_SPIN_H
 #define RB_DECIDE_SPIN_H
 
-#include "scheduler/core/thread.h"
+#include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
 
 /* `varied` schedules let some spinners outlast the others, by the seed. */
 void rb_spin_begin(uint64_t seed, bool varied, bool systematic);
@@ -13,9 +14,14 @@ void rb_spin_begin(uint64_t seed, bool varied, bool systematic);
 /* Looks at the announced event. Returns true if it is a repeat that needs no decision. */
 bool rb_spin_continues(struct rb_thread *self);
 
-/* Counts an atomic load that is the last event over again, and needs no decision, as one more
- * repeat. It can have no other effect. Returns false, and does nothing, for any other. */
-bool rb_spin_again(struct rb_thread *self, uintptr_t address, uintptr_t caller);
+/* Uses up one of the repeats that need no decision, if the thread may have one now. */
+RB_INLINE bool rb_take_free_repeat(struct rb_spin *spin) {
+    if (!spin->free_repeats || rb_time() >= rb_clock.next_deadline ||
+        (!spin->outlasting && rb_runnable.count > 1))
+        return false;
+    spin->free_repeats--;
+    return true;
+}
 
 /* The load that has just run missed a store, so the next one can have an effect. */
 void rb_spin_missed(struct rb_thread *self);
@@ -56,5 +62,10 @@ enum { RB_CYCLE_SAMPLES = 256 };
 void rb_cycle_begin(struct rb_thread *thread);
 void rb_cycle_sample(struct rb_thread *self);
 void rb_cycle_forget(struct rb_thread *thread);
+
+/* The same, and goes on to a proof that the loop is endless. That needs the thread to run alone, so
+ * it is dropped before a switch. */
+void rb_cycle_begin_proof(struct rb_thread *thread);
+void rb_cycle_drop_proof(struct rb_thread *thread);
 
 #endif

@@ -116,6 +116,8 @@ struct rb_elf rb_read_elf(const struct dl_phdr_info *file) {
         uintptr_t start = elf.bias + segment->p_vaddr, end = start + segment->p_memsz;
         if (segment->p_type == PT_LOAD && segment->p_flags & PF_X)
             elf.code = (struct rb_extent){start, end};
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            elf.data = (struct rb_extent){elf.data.start ?: start, end};
         if (segment->p_type == PT_LOAD)
             elf.size = RB_MAX(elf.size, segment->p_vaddr + segment->p_memsz);
         else if (segment->p_type == PT_DYNAMIC)

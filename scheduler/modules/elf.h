@@ -11,6 +11,7 @@ struct rb_elf {
     uintptr_t size; /* from the bias to the end of the last segment */
     const ElfW(Dyn) * dynamic;
     struct rb_extent code;
+    struct rb_extent data;   /* from its first writable segment to its last */
     struct rb_extent sealed; /* the pages that the loader makes read-only once it has filled them */
     bool has_static_tls;
     bool initialises_tls; /* some thread-local variable does not start as zero */

@@ -41,6 +41,18 @@ void rb_output_begin(void) {
         rb_syscall(SYS_ftruncate, capture_fd, snapshot_size);
 }
 
+uint64_t rb_output_trim(void) {
+    enum { USUAL_NS = 10000000, FLOODED_NS = 2000000 };
+    if (rb_config.output != RB_OUTPUT_CAPTURE)
+        return UINT64_MAX;
+    long needless = captured_size() - RB_MAX_OUTPUT - snapshot_size;
+    if (needless <= 0)
+        return USUAL_NS;
+    rb_syscall(SYS_fallocate, capture_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, snapshot_size,
+               needless);
+    return FLOODED_NS;
+}
+
 void rb_output_send(void) {
     if (rb_config.output == RB_OUTPUT_DISCARD)
         return;

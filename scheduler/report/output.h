@@ -11,6 +11,10 @@ void rb_output_init(void);
 void rb_output_snapshot(void);
 void rb_output_begin(void);
 
+/* For the supervisor, while a schedule runs: frees the memory of all that will not be sent. Returns
+ * how soon to do that again, in nanoseconds. */
+uint64_t rb_output_trim(void);
+
 /* Flushes what a failing program has buffered, and sends it all, if output is captured. */
 void rb_output_send(void);
 

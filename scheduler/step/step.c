@@ -32,10 +32,13 @@ void rb_set_next_stop(void) {
         stop = 0;
     if (rb_unlikely(rb_following.run))
         stop = RB_MIN(stop, rb_following.run_end);
-    rb_now.next_stop = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
+    rb_now.coast_end = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
+    rb_now.next_stop = rb_now.coasts ? 0 : rb_now.coast_end;
 }
 
 void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site) {
+    if (rb_unlikely(rb_now.coasts))
+        rb_coast_catch_up(self, op != RB_OP_READ && op != RB_OP_WRITE && op != RB_OP_LOAD);
     struct rb_event *event = &self->next;
     event->op = (uint8_t)op;
     event->site = site;
@@ -85,6 +88,7 @@ void rb_resume(struct rb_thread *self) {
 /* Returns whether a new run has begun. */
 static bool take_turns(struct rb_thread *self) {
     rb_tick_for_rr();
+    rb_now.coasts = false; /* rb_announce has caught up */
     struct rb_turn turn = rb_pick(self);
     if (turn.thread == self && !turn.stalls && !turn.was_away)
         return false;
@@ -119,11 +123,15 @@ static __attribute__((noinline)) enum rb_interruption interrupt(struct rb_thread
     return interruption;
 }
 
+/* It is mostly that of the thread's last event. One that has been dropped has the address 0. */
+RB_INLINE struct rb_object *object_of(const struct rb_thread *self) {
+    bool is_same = self->object && self->object->address == self->address && self->address;
+    return is_same ? self->object : rb_object_at(self->address);
+}
+
 /* Which plain accesses are points differs between a search and its replay, so a signal comes before
  * one only where a run begins. */
 void rb_point(struct rb_thread *self) {
-    if (!self->object || self->object->address != self->address)
-        self->object = self->address ? rb_object_at(self->address) : NULL;
     for (;;) {
         bool is_new_run =
             !rb_spin_continues(self) && rb_likely(!self->unswitchable) && take_turns(self);
@@ -131,6 +139,7 @@ void rb_point(struct rb_thread *self) {
             break;
         interrupt(self);
     }
+    self->object = self->address ? object_of(self) : NULL;
     rb_resume(self);
 }
 
@@ -204,9 +213,9 @@ static bool is_interrupted(struct rb_thread *self, uint64_t start) {
 }
 
 bool rb_point_when(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline) {
-    self->object = rb_object_at(self->address);
     uint64_t start = rb_time();
     for (;;) {
+        self->object = object_of(self);
         await_turn(self, wait, deadline);
         if (rb_likely(!self->signals.is_due))
             break;

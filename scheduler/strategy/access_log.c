@@ -56,14 +56,16 @@ static bool is_contested_by_nature(uint8_t op) {
 static void note_object(struct rb_access_log *log, const struct rb_event *event, uint64_t object,
                         bool writes, uint32_t step) {
     uint32_t key = rb_place_key(event);
+    uint32_t *crowding = &log->crowding[key % (sizeof log->crowding / sizeof *crowding)];
+    if (*crowding == MAX_TOUCHES_A_PLACE)
+        return;
     uint32_t index = *touch_slot(log, object, key, event->thread);
     if (index) {
         log->touches[index - 1].count++;
         log->touches[index - 1].last_step = step;
         return;
     }
-    uint32_t *crowding = &log->crowding[key % (sizeof log->crowding / sizeof *crowding)];
-    if (log->touch_count == MAX_TOUCHES || *crowding == MAX_TOUCHES_A_PLACE)
+    if (log->touch_count == MAX_TOUCHES)
         return;
     ++*crowding;
     make_room(log);

@@ -3,7 +3,7 @@
 #include "scheduler/strategy/reads_from.h"
 #include "scheduler/strategy/strategies.h"
 
-enum member { DELAY, FOCUS, LATE_WRITES, READS_FROM, SURW, POS, PCT, RANDOM };
+enum member { DELAY, FOCUS, LATE_WRITES, READS_FROM, SURW, POS, PCT, RANDOM, LOCKSTEP };
 
 static const struct rb_strategy *const members[] = {
     [DELAY] = &rb_strategy_delay,
@@ -14,6 +14,7 @@ static const struct rb_strategy *const members[] = {
     [POS] = &rb_strategy_pos,
     [PCT] = &rb_strategy_pct,
     [RANDOM] = &rb_strategy_random,
+    [LOCKSTEP] = &rb_strategy_lockstep,
 };
 
 /* A block opens with the strategies that build the profile and find a shallow bug soonest. A bug
@@ -22,18 +23,23 @@ static const struct rb_strategy *const members[] = {
  */
 static const uint8_t opening[] = {SURW,  FOCUS, READS_FROM, LATE_WRITES, DELAY, READS_FROM,
                                   FOCUS, DELAY, READS_FROM, LATE_WRITES, FOCUS, RANDOM};
-static const uint8_t later[] = {LATE_WRITES, READS_FROM, FOCUS, LATE_WRITES, DELAY,      PCT,
-                                LATE_WRITES, FOCUS,      SURW,  LATE_WRITES, READS_FROM, DELAY,
-                                LATE_WRITES, POS,        FOCUS, LATE_WRITES, READS_FROM, DELAY,
-                                LATE_WRITES, RANDOM,     PCT};
+static const uint8_t later[] = {LATE_WRITES, READS_FROM, FOCUS,   LATE_WRITES, DELAY,      PCT,
+                                LATE_WRITES, FOCUS,      SURW,    LATE_WRITES, READS_FROM, DELAY,
+                                LATE_WRITES, POS,        FOCUS,   LATE_WRITES, READS_FROM, DELAY,
+                                LATE_WRITES, RANDOM,     LOCKSTEP};
 enum {
     OPENING_TURNS = 4 * sizeof opening,
     /* A race that shows before this turn is common, and needs no rerun to show again. */
-    FIRST_RERUN_TURN = sizeof opening
+    FIRST_RERUN_TURN = sizeof opening,
+    /* In a long schedule, a place that has been a point so often is one only now and then. */
+    LONG_SCHEDULE = 1 << 16,
+    WORN_VISITS = 1 << 14,
+    WORN_ODDS = 32,
+    PLACE_COUNTERS = 1024
 };
 
 struct memory {
-    uint32_t turns; /* the schedules that were no rerun */
+    uint32_t turns; /* the schedules that were no rerun or ambush */
     struct rb_reads_from_memory shared;
     struct rb_pct_memory pct;
     struct rb_rerun_memory rerun;
@@ -44,6 +50,7 @@ struct state {
     void *inner;
     rb_allocator *allocate;
     struct rb_turn_list list;
+    uint32_t *visits; /* by a hash of the place; NULL until the schedule is long */
 };
 
 static size_t memory_offset(const struct rb_strategy *strategy) {
@@ -55,6 +62,9 @@ static size_t memory_offset(const struct rb_strategy *strategy) {
 static const struct rb_strategy *next_strategy(const struct memory *memory, uint32_t index) {
     if (memory->rerun.reruns_left && index % 2)
         return &rb_strategy_race_rerun;
+    if (index % (memory->turns < OPENING_TURNS ? 4 : 8) == 2 &&
+        rb_place_to_ambush(&memory->shared.profile, 0) != RB_NONE)
+        return &rb_strategy_ambush;
     uint32_t turn = memory->turns;
     return members[turn < OPENING_TURNS ? opening[turn % sizeof opening]
                                         : later[turn % sizeof later]];
@@ -69,9 +79,21 @@ static void *begin(const void *memory, const struct rb_schedule *schedule) {
     return state;
 }
 
+static bool goes_by(struct state *state, const struct rb_point *point) {
+    if (point->step < LONG_SCHEDULE || point->current == RB_NONE || point->yielder != RB_NONE ||
+        state->strategy == &rb_strategy_race_rerun)
+        return false;
+    if (!state->visits)
+        state->visits = state->allocate(PLACE_COUNTERS * sizeof *state->visits);
+    uint32_t visits =
+        ++state->visits[rb_place_key(point->offered[point->current]) % PLACE_COUNTERS];
+    return visits > WORN_VISITS && rb_hash32(visits) % WORN_ODDS != 0;
+}
+
 static uint32_t choose(void *opaque, const struct rb_point *point) {
     struct state *state = opaque;
-    uint32_t chosen = state->strategy->choose(state->inner, point);
+    uint32_t chosen =
+        goes_by(state, point) ? point->current : state->strategy->choose(state->inner, point);
     rb_turn_list_add(&state->list, point->offered[chosen], state->allocate);
     return chosen;
 }
@@ -84,7 +106,8 @@ static bool learn(void *block, void *opaque, const struct rb_outcome *outcome) {
                                outcome);
     if (outcome->new_points && memory->turns >= FIRST_RERUN_TURN && !memory->rerun.reruns_left)
         rb_rerun_load(&memory->rerun, &state->list);
-    memory->turns += state->strategy != &rb_strategy_race_rerun;
+    memory->turns +=
+        state->strategy != &rb_strategy_race_rerun && state->strategy != &rb_strategy_ambush;
     return true;
 }
 

@@ -25,8 +25,11 @@ static void add_places(struct rb_profile *profile, const struct rb_access_log *l
         rb_filter_add(&profile->logged, touch->key);
         if (!touch->contested || *slot || profile->place_count == RB_MAX_PLACES)
             continue;
-        profile->places[profile->place_count] = (struct rb_place){
-            .key = touch->key, .group = (uint16_t)profile->place_count, .writes = touch->writes};
+        profile->places[profile->place_count] =
+            (struct rb_place){.key = touch->key,
+                              .group = (uint16_t)profile->place_count,
+                              .writes = touch->writes,
+                              .is_plain_write = touch->op == RB_OP_WRITE};
         *slot = (uint16_t)++profile->place_count;
     }
 }

@@ -27,7 +27,9 @@ struct rb_place {
     uint16_t witness; /* one thread that came here lately */
     uint16_t group;   /* equal for places that touch one object */
     bool writes;
-    bool mixed; /* most objects that it touches are not contested */
+    bool is_plain_write; /* which is a point only because it races */
+    uint8_t ambushes;    /* that have been laid for it */
+    bool mixed;          /* most objects that it touches are not contested */
 };
 
 /* How often one thread touched one contested object. */
@@ -120,6 +122,9 @@ static inline bool rb_is_routine(const struct rb_profile *profile, const struct 
 /* A random place, or RB_NONE if there is none. Mostly it favours those that threads seldom visit,
  * on objects that they seldom touch: a rare bug is more often there than in a busy loop. */
 uint32_t rb_draw_place(const struct rb_profile *profile, uint64_t *generator);
+
+/* ambush.c: a write that is yet to be ambushed, or RB_NONE. */
+uint32_t rb_place_to_ambush(const struct rb_profile *profile, uint64_t seed);
 
 /* The record of one schedule, from which the profile learns. */
 struct rb_access_log;

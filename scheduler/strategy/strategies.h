@@ -11,7 +11,9 @@
 RB_FOR_EACH_STRATEGY(RB_DECLARE_STRATEGY)
 
 /* Parts of `auto`, which have no name on the command line. */
+extern const struct rb_strategy rb_strategy_ambush;
 extern const struct rb_strategy rb_strategy_delay;
+extern const struct rb_strategy rb_strategy_lockstep;
 extern const struct rb_strategy rb_strategy_focus;
 extern const struct rb_strategy rb_strategy_late_writes;
 extern const struct rb_strategy rb_strategy_race_rerun;

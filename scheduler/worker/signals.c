@@ -1,5 +1,6 @@
 #include "scheduler/worker/signals.h"
 
+#include "scheduler/arch/cycle_counter.h"
 #include "scheduler/arch/registers.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/intercept/process/signal.h"
@@ -79,6 +80,8 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     if (rb_probe_takes(signal, address, context))
         return;
     if (signal == SIGSEGV && rb_process.restores && rb_dirty_fault(address))
+        return;
+    if (signal == SIGSEGV && rb_unwatch_cycle_counter())
         return;
     if (rb_is_ending() && rb_is_controlled()) {
         /* Reporting has crashed, as when it unwinds a smashed stack: the supervisor reports. */

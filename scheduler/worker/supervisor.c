@@ -6,6 +6,7 @@
 #include "scheduler/base/system.h"
 #include "scheduler/core/now.h"
 #include "scheduler/intercept/process/identity.h"
+#include "scheduler/report/output.h"
 #include "scheduler/worker/hang.h"
 #include "scheduler/worker/proc.h"
 #include "scheduler/worker/restore.h"
@@ -72,7 +73,9 @@ static struct fate watch(pid_t child) {
     unsigned phase = 0;
     struct rb_stopwatch stopwatch = {0};
     for (uint64_t last_tick = wall_clock();;) {
-        struct timespec tick = {0, (long)(rb_has_unseen_waits() ? GLANCE_NS : TICK_NS)};
+        uint64_t longest = rb_has_unseen_waits() ? GLANCE_NS : TICK_NS,
+                 until_trim = rb_output_trim();
+        struct timespec tick = {0, (long)RB_MIN(longest, until_trim)};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
         /* The others are what schedules have orphaned. */
         for (long ended; (ended = rb_syscall(SYS_wait4, rb_has_strays ? child : -1, &fate.status,

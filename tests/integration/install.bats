@@ -18,6 +18,7 @@ setup_file() {
     dpkg-deb --extract racebench.deb unpacked
     mv prefix "$PREFIX"
     rm -rf clone
+    export PKG_CONFIG_PATH=$UNPACKED/lib/pkgconfig
     export PATH=$PREFIX/bin:${PATH//"$BUILD/bin:"/}
 }
 
@@ -85,7 +86,6 @@ finds_and_replays_the_layout_race() {
 }
 
 @test "pkg-config's flags build for racebench with either compiler" {
-    export PKG_CONFIG_PATH=$UNPACKED/lib/pkgconfig
     cp "$HERE"/libraries/*.[ch] .
     for compiler in clang gcc; do
         read -ra compile < <(pkg-config --cflags "racebench-$compiler")
@@ -106,7 +106,6 @@ listing() {
 }
 
 @test "the runtime's examples build with pkg-config's flags, to run and to be explored" {
-    export PKG_CONFIG_PATH=$UNPACKED/lib/pkgconfig
     listing runtime.md c >example.c
     listing operators.md c >operator.c
     read -ra flags < <(pkg-config --cflags --libs racebench-runtime)

@@ -22,7 +22,8 @@ target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEB
 # The shadow lies where a sanitizer keeps its own.
 if(NOT RACEBENCH_SANITIZE)
   set(order arch/stubs.c base/lifetime.c base/vclock.c core/object.c
-            detect/builtin/order.c detect/builtin/seq_cst.c detect/builtin/stores.c)
+            detect/builtin/columns.c detect/builtin/order.c detect/builtin/seq_cst.c
+            detect/builtin/stores.c)
   set(race ${order} detect/builtin/race.c detect/builtin/shadow.c)
   foreach(name order race)
     list(TRANSFORM ${name} PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)

@@ -1,5 +1,6 @@
 /* racebench shrink: the same finding in a simpler schedule. */
 #include "replay/study/shrink.h"
+#include "replay/base/deadline.h"
 #include "replay/base/file.h"
 #include "replay/base/text.h"
 #include "replay/study/confirm.h"
@@ -82,10 +83,9 @@ static bool shrink(const struct request *request, GError **error) {
         return false;
 
     RB_OWNED(rb_full_plan) before = rb_plan_copy(trace->plan);
+    rb_hurry_at(start_us + (int64_t)(request->time_ns / 1000));
     struct rb_study study = {
-        .session = session,
-        .finding = trace->finding,
-        .budget = {UINT64_MAX, UINT64_MAX, start_us + (int64_t)(request->time_ns / 1000)}};
+        .session = session, .finding = trace->finding, .budget = {UINT64_MAX, UINT64_MAX}};
     rb_plan_free(trace->plan);
     trace->plan = rb_shrink(&study, before);
     struct rb_config config = rb_trace_config(trace);

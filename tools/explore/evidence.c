@@ -1,5 +1,6 @@
 #include "tools/explore/evidence.h"
 
+#include "replay/base/deadline.h"
 #include "replay/base/text.h"
 #include "replay/study/confirm.h"
 
@@ -24,8 +25,8 @@ void rb_evidence_forget(struct rb_evidence *evidence) {
     evidence->inspected = false;
     evidence->kinds = 0;
     g_array_set_size(evidence->events, 0);
-    /* There an inspection may have to confirm a trace, which takes a fresh process. */
-    if (evidence->search->visit != NULL)
+    /* Then an inspection may have to confirm a trace, which takes a fresh process. */
+    if (evidence->inspector != NULL && (evidence->search->visit != NULL || rb_must_hurry()))
         g_clear_pointer(&evidence->inspector, rb_session_free);
 }
 
@@ -135,11 +136,10 @@ static bool attach_own_trace(struct rb_evidence *evidence, struct rb_entry *entr
     return write_trace(evidence, trace, entry, error);
 }
 
-/* That takes a few more replays, for which the suite's last moments are too short. */
+/* That takes a few more replays, for which a run's last moments are too short. */
 static bool has_time_to_annotate(const struct rb_evidence *evidence) {
     enum { SLOWEST_EVENT_NS = 1000 };
-    return (uint64_t)evidence->schedule.events * SLOWEST_EVENT_NS / 1000 <
-           rb_sessions_time_left_us();
+    return (int64_t)evidence->schedule.events * SLOWEST_EVENT_NS / 1000 < rb_time_left_us();
 }
 
 /* One replay and one trace serve all the findings of the schedule. */
@@ -152,7 +152,7 @@ static bool attach_common_trace(struct rb_evidence *evidence, struct rb_entry *e
                     (struct rb_budget){.executions = again->kind == RB_DATA_RACE ? 0 : 4,
                                        .events = UINT64_MAX});
     if (replay == NULL)
-        entry->caveat = g_strdup("its trace could not be tried in the time that was left");
+        entry->caveat = g_strdup(RB_OUT_OF_TIME);
     else if (replay->divergence != NULL)
         entry->caveat = g_strconcat("the replay diverged ", replay->divergence, NULL);
     else if (again == NULL)
@@ -170,12 +170,6 @@ static bool attach_common_trace(struct rb_evidence *evidence, struct rb_entry *e
     return written;
 }
 
-static bool is_short_of_time(const struct rb_evidence *evidence) {
-    const struct rb_search *search = evidence->search;
-    return is_long(evidence) || (search->visit != NULL && search->deadline_us != 0 &&
-                                 g_get_monotonic_time() >= search->deadline_us);
-}
-
 bool rb_evidence_attach(struct rb_evidence *evidence, struct rb_entry *entry, unsigned rank,
                         GError **error) {
     /* Each replay of such a schedule takes the whole --timeout. */
@@ -187,7 +181,7 @@ bool rb_evidence_attach(struct rb_evidence *evidence, struct rb_entry *entry, un
     else if (evidence->plan->runs->len >
              (entry->finding->kind == RB_TIMEOUT ? MAX_TIMEOUT_RUNS : MAX_TRACE_RUNS))
         entry->caveat = g_strdup("the schedule is too long for a trace; lower --max-events");
-    else if (is_short_of_time(evidence) && entry->finding->kind != RB_TIMEOUT)
+    else if ((is_long(evidence) || rb_must_hurry()) && entry->finding->kind != RB_TIMEOUT)
         return attach_common_trace(evidence, entry, error);
     else if (rank >= SAVED_TRACES)
         entry->caveat = g_strdup_printf("only %d findings of a kind get a trace; --seed %" PRIu64

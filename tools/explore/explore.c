@@ -1,5 +1,6 @@
 #include "tools/explore/explore.h"
 
+#include "replay/base/deadline.h"
 #include "replay/base/text.h"
 #include "replay/trace/world.h"
 #include "tools/explore/checkpoint.h"
@@ -227,7 +228,15 @@ static struct rb_config config_of_workers(const struct rb_search *search) {
     return config;
 }
 
+void rb_allow_overtime(const struct rb_search *search) {
+    enum { OVERTIME_PART = 20, LEAST_OVERTIME_US = 500000 };
+    int64_t left_us = MAX(search->deadline_us - g_get_monotonic_time(), 0);
+    if (search->deadline_us != 0)
+        rb_run_out_of_time_at(search->deadline_us + left_us / OVERTIME_PART + LEAST_OVERTIME_US);
+}
+
 struct rb_report *rb_run_search(const struct rb_program *program, const struct rb_search *search) {
+    rb_allow_overtime(search);
     return rb_run_visit(program, search, NULL);
 }
 
@@ -240,6 +249,7 @@ struct rb_report *rb_run_visit(const struct rb_program *program, const struct rb
                       .clock_us = g_get_monotonic_time()};
     run.checkpoint_us = run.clock_us;
     rb_watch_interrupts();
+    rb_hurry_at(search->deadline_us ?: INT64_MAX);
 
     g_autoptr(GError) error = NULL;
     uint64_t blocks = count_blocks(run.end_seed - run.report->first_seed, search->block);

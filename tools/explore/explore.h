@@ -50,6 +50,9 @@ struct rb_report *rb_run_search(const struct rb_program *program, const struct r
 struct rb_report *rb_run_visit(const struct rb_program *program, const struct rb_search *search,
                                struct rb_report *earlier);
 
+/* Bounds the time past its deadline in which the last findings are confirmed. */
+void rb_allow_overtime(const struct rb_search *search);
+
 /* The report of a search that has not begun. */
 struct rb_report *rb_report_for_search(const struct rb_program *program,
                                        const struct rb_search *search);

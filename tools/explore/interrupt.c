@@ -1,10 +1,14 @@
 #include "tools/explore/interrupt.h"
 
+#include "replay/base/deadline.h"
 #include "replay/base/scratch.h"
 
 #include <signal.h>
 #include <stdint.h>
 #include <time.h>
+
+/* For the traces of what has been found. */
+enum { WINDING_UP_MS = 1000 };
 
 static volatile sig_atomic_t interrupted;
 
@@ -16,6 +20,7 @@ static void note(int number) {
     if (!interrupted) {
         interrupted = 1;
         first_ms = now_ms;
+        rb_wind_up_by((now_ms + WINDING_UP_MS) * 1000);
     } else if (now_ms - first_ms >= 1000) {
         /* Not at once: timeout(1) sends one signal twice, to us and then to our group. */
         rb_clean_up_and_die(number);

@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* From now on the first such signal is only noted. Another, a second or more later, kills. */
+/* From now on the first such signal is noted, and leaves a second to wind up. Another, a second or
+ * more later, kills. */
 void rb_watch_interrupts(void);
 bool rb_interrupted(void);
 

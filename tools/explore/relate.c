@@ -1,8 +1,8 @@
 #include "tools/explore/relate.h"
 
+#include "replay/base/deadline.h"
 #include "replay/base/text.h"
 #include "replay/study/explain.h"
-#include "tools/explore/interrupt.h"
 
 enum {
     MOST_FINDINGS = 12,
@@ -18,7 +18,7 @@ static void add_place(GPtrArray *places, const struct rb_action_log *log, uint32
 }
 
 /* Empty if it cannot be found quickly. `session` is opened when it is first needed. */
-static GPtrArray *cause_of(const char *path, struct rb_session **session, gint64 deadline_us) {
+static GPtrArray *cause_of(const char *path, struct rb_session **session) {
     GPtrArray *places = rb_texts_new();
     RB_OWNED(rb_trace) trace = rb_trace_load(path, NULL);
     if (trace == NULL || trace->is_cut || rb_plan_events(trace->plan) > LONGEST_SCHEDULE)
@@ -27,7 +27,7 @@ static GPtrArray *cause_of(const char *path, struct rb_session **session, gint64
     if (*session == NULL)
         *session = rb_session_open(trace->program, &config, NULL);
     RB_OWNED(rb_explanation)
-    explanation = *session != NULL ? rb_explain_quickly(trace, *session, deadline_us) : NULL;
+    explanation = *session != NULL ? rb_explain_quickly(trace, *session) : NULL;
     if (explanation == NULL)
         g_clear_pointer(session, rb_session_free);
     for (guint i = 0; explanation != NULL && i < explanation->cause->pairs->len; i++) {
@@ -50,7 +50,8 @@ void rb_drop_needless_cause(struct rb_report *report) {
 void rb_relate_findings(struct rb_report *report, const struct rb_search *search) {
     if (rb_report_finding_count(report) < 2 && report->shards < 2)
         return;
-    gint64 deadline_us = search->deadline_us != 0 ? g_get_monotonic_time() + TIME_US : 0;
+    if (search->deadline_us != 0)
+        rb_hurry_at(g_get_monotonic_time() + TIME_US);
     RB_OWNED(rb_session) session = NULL;
     for (guint i = 0, count = 0; i < report->entries->len && count < MOST_FINDINGS; i++) {
         struct rb_entry *entry = report->entries->pdata[i];
@@ -58,9 +59,9 @@ void rb_relate_findings(struct rb_report *report, const struct rb_search *search
             entry->finding->kind == RB_DATA_RACE || entry->finding->kind == RB_TIMEOUT)
             continue;
         count++;
-        if (rb_interrupted() || (deadline_us != 0 && g_get_monotonic_time() >= deadline_us))
+        if (rb_must_hurry())
             return;
         if (entry->finding->cause == NULL)
-            entry->finding->cause = cause_of(entry->trace, &session, deadline_us);
+            entry->finding->cause = cause_of(entry->trace, &session);
     }
 }

@@ -13,9 +13,7 @@
 enum {
     /* Saving a large suite takes a while, and is to cost at most this part of the time. */
     CHECKPOINT_PART = 50,
-    SHORTEST_CHECKPOINT_INTERVAL_US = 2 * G_USEC_PER_SEC,
-    /* Traces may be confirmed for this part of --time after it has run out. */
-    OVERTIME_PART = 25
+    SHORTEST_CHECKPOINT_INTERVAL_US = 2 * G_USEC_PER_SEC
 };
 
 struct run {
@@ -171,9 +169,7 @@ struct rb_suite_report *rb_run_suite(struct rb_suite_plan *plan, const struct rb
         return NULL;
 
     rb_watch_interrupts();
-    if (search->deadline_us != 0)
-        rb_sessions_set_deadline(search->deadline_us +
-                                 (search->deadline_us - run.clock_us) / OVERTIME_PART);
+    rb_allow_overtime(search);
     set_up_fixtures(&run, plan->fixtures);
     RB_OWNED(rb_suite_budget)
     budget = rb_budget_new(

@@ -8,12 +8,14 @@
 const struct rb_hello rb_hello RB_MARKER = {RB_PROTOCOL_VERSION, .tsan = 0};
 
 void rb_detector_init(void) {
+    rb_columns_init();
     rb_shadow_init();
     rb_heap_init();
 }
 
 void rb_detector_snapshot(void) {
     rb_detector_rewind();
+    rb_columns_forget();
     rb_heap_snapshot();
 }
 

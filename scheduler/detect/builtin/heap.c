@@ -162,6 +162,7 @@ void rb_heap_release(struct rb_thread *self, struct rb_block *block, rb_site sit
     block->freed = rb_heap_event_now(self, site);
     if (part != RB_BY_HIDDEN_CODE)
         rb_poison(block->start, RB_MAX(block->size, 1), RB_POISON_FREED);
+    rb_drop_atomics(block->start, block->size);
     heap.quarantined[part] += capacity_of(block->size_class);
 
     /* Reuse takes the newest block, as real allocators do, and quarantine the oldest. */

@@ -4,7 +4,7 @@
 
 /* A thread's own entry matters only to others, so it is brought up to date only here. */
 static const struct rb_vclock *published(struct rb_thread *self) {
-    rb_vclock_set(&self->races.clock, rb_number(self), rb_now.events);
+    rb_vclock_set(&self->races.clock, self->races.column, rb_now.events);
     rb_end_recency(self);
     return &self->races.clock;
 }
@@ -17,6 +17,8 @@ void rb_release(struct rb_thread *self, struct rb_object *object) {
 void rb_acquire(struct rb_thread *self, struct rb_object *object) {
     if (rb_likely(!self->ignores.sync))
         rb_vclock_join(&self->races.clock, &object->released);
+    if (rb_unlikely(self->next.op == RB_OP_JOIN))
+        rb_narrow_clocks();
 }
 
 void rb_order_reset(struct rb_object *object) {
@@ -24,12 +26,14 @@ void rb_order_reset(struct rb_object *object) {
 }
 
 void rb_order_start(struct rb_thread *creator, struct rb_thread *thread) {
-    rb_vclock_copy(&thread->races.clock, published(creator));
+    rb_vclock_copy_whole(&thread->races.clock, published(creator));
+    rb_take_column(thread);
 }
 
 void rb_order_end(struct rb_thread *self) {
     self->object->released = *published(self);
     self->races.clock = (struct rb_vclock){0};
+    rb_leave_column(self);
     rb_vclock_free(&self->races.fence_released);
     rb_vclock_free(&self->races.fence_acquired);
 }
@@ -50,17 +54,17 @@ static void contribute(struct rb_thread *self, struct rb_object *object, int ord
  * does not, and a program that is right by either must get no report. RC11 even lets a thread take
  * its own up again, and no stale load may contradict that. */
 void rb_order_store(struct rb_thread *self, struct rb_object *object, int order) {
-    bool heads_one = rb_vclock_get(&object->released, rb_number(self)) != 0 &&
+    bool heads_one = rb_has_heard_from(&object->released, self) &&
                      (object->releaser == rb_number(self) || object->releaser == RB_NONE);
     if (rb_releases(order) || !heads_one)
         rb_order_reset(object);
     if (rb_unlikely(rb_now.keeps_stores) && !rb_releases(order) && !heads_one)
         rb_resume_release_sequence(self, object);
     /* The heads are not kept apart, but its own can have carried only what the thread knows. */
-    for (uint32_t thread = 0; thread < object->released.length; thread++)
-        if (thread != rb_number(self))
-            object->released.events[thread] =
-                RB_MIN(object->released.events[thread], rb_vclock_get(&self->races.clock, thread));
+    for (uint32_t column = 0; column < object->released.length; column++)
+        if (column != self->races.column)
+            object->released.events[column] =
+                RB_MIN(object->released.events[column], rb_vclock_get(&self->races.clock, column));
     object->releaser = rb_number(self);
     contribute(self, object, order);
 }

@@ -4,6 +4,7 @@
 #define RB_DETECT_BUILTIN_RACE_H
 
 #include "scheduler/core/now.h"
+#include "scheduler/detect/builtin/columns.h"
 #include "scheduler/detect/builtin/shadow.h"
 
 /* Races on these bytes are meant, and are not reported for the rest of the process. */
@@ -15,7 +16,13 @@ void rb_report_race(struct rb_thread *self, const struct rb_access *old,
 
 /* Whether that event of that thread happens before the running one. */
 RB_INLINE bool rb_happens_before(uint32_t thread, uint32_t event, const struct rb_thread *self) {
-    return thread == rb_number(self) || event <= rb_vclock_get(&self->races.clock, thread);
+    return thread == rb_number(self) ||
+           event <= rb_vclock_get(&self->races.clock, rb_columns[thread]);
+}
+
+/* Whether the clock knows of anything that the thread has released. */
+RB_INLINE bool rb_has_heard_from(const struct rb_vclock *clock, const struct rb_thread *thread) {
+    return rb_vclock_get(clock, thread->races.column) > thread->life.create_event;
 }
 
 RB_INLINE bool rb_is_ordered(const struct rb_thread *self, const struct rb_access *old) {

@@ -25,7 +25,7 @@ static bool must_see(const struct rb_thread *self, const struct rb_store *store,
     for (const struct rb_witness *witness = store->witnesses;
          witness < store->witnesses + store->witness_count; witness++)
         if (rb_happens_before(witness->thread, witness->event, self) ||
-            witness->event <= rb_vclock_get(&fence->fenced, witness->thread))
+            witness->event <= rb_vclock_get(&fence->fenced, rb_columns[witness->thread]))
             return true;
     return (store->seq_cst_event && store->seq_cst_event < place_in_order) ||
            store->misses == MOST_MISSES;

@@ -3,7 +3,7 @@
 #include "scheduler/arch/stubs.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
-#include "scheduler/detect/detector.h"
+#include "scheduler/detect/builtin/race.h"
 
 /* A store has *settled*, and every thread sees it, once it has left the ring or is this old. A real
  * machine needs well under a microsecond. */
@@ -106,7 +106,7 @@ void rb_resume_release_sequence(const struct rb_thread *self, struct rb_object *
     for (uint32_t number = object->kept_store; is_kept(number);) {
         const struct rb_store *store = store_numbered(number);
         if (store->old_store.event && store->old_store.thread == rb_number(self)) {
-            if (rb_vclock_get(&store->old_released, rb_number(self)))
+            if (rb_has_heard_from(&store->old_released, self))
                 rb_vclock_copy(&object->released, &store->old_released);
             return;
         }

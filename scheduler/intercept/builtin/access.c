@@ -2,10 +2,13 @@
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/calls.h"
+#include "scheduler/memory/coast.h"
 
 static __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, unsigned flags,
                                                     uintptr_t caller) {
     struct rb_thread *self = rb_self;
+    if (rb_now.coasts && rb_coast_through(self, address, caller, rb_coast_shape(self, size, flags)))
+        return;
     rb_site site = rb_site_at(caller);
     rb_access_event(self, flags & RB_WRITES ? RB_OP_WRITE : RB_OP_READ, address, size, site);
     if (size > RB_GRANULE)
@@ -15,6 +18,8 @@ static __attribute__((noinline)) void access_slowly(uintptr_t address, size_t si
     /* So that the next access at this site comes here too, and is a point. */
     if (rb_unlikely(rb_site_races(site)))
         rb_end_recency(self);
+    if (rb_unlikely(rb_now.coasts))
+        rb_coast_learn(self, address, caller, rb_coast_shape(self, size, flags));
 }
 
 /* The commonest accesses make no call but a last one, and so save no registers. */
@@ -32,7 +37,7 @@ RB_INLINE void hook_access(const void *pointer, size_t size, unsigned flags, uin
         rb_count_own_event((rb_site)caller);
         rb_note_footprint(self, address, flags & RB_WRITES);
         check(address, (rb_site)caller);
-    } else {
+    } else if (!rb_now.coasts || !rb_coast_on(self, address, size, flags, caller)) {
         access_slowly(address, size, flags, caller);
     }
 }

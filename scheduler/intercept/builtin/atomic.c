@@ -1,6 +1,7 @@
 /* The compiler's hooks for atomics and fences. */
 #include "scheduler/memory/atomic.h"
 #include "scheduler/intercept/intercept.h"
+#include "scheduler/memory/coast.h"
 
 /* Natively every operation is a loop around this one, which is at least as strong as any order. */
 #define SWAP_NATIVELY(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
@@ -25,16 +26,26 @@
 
 /* gcc leaves it to a compare-and-swap to access the expected value, if that `is_programs`. */
 #define ATOMIC_HOOKS(bits)                                                                         \
+    static __attribute__((noinline)) atom##bits load##bits(                                        \
+        struct rb_thread *self, volatile atom##bits *pointer, int order, uintptr_t caller) {       \
+        uint64_t shape = rb_coast_shape(self, sizeof *pointer, RB_ATOMIC);                         \
+        if (rb_now.coasts && rb_coast_through(self, (uintptr_t)pointer, caller, shape))            \
+            return *pointer;                                                                       \
+        rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, order, caller);                \
+        atom##bits found;                                                                          \
+        rb_settle_atomic(self, sizeof found, (struct rb_atomic){.order = order, .found = &found}); \
+        if (self->spin.free_repeats)                                                               \
+            rb_coast_learn(self, (uintptr_t)pointer, caller, shape);                               \
+        return found;                                                                              \
+    }                                                                                              \
     RB_HOOK(atom##bits, atomic##bits##_load, volatile atom##bits *pointer, int order) {            \
         struct rb_thread *self = rb_self;                                                          \
         if (!self)                                                                                 \
             return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
-        if (self->spin.free_repeats && rb_spin_again(self, (uintptr_t)pointer, RB_CALLER_ADDRESS)) \
+        if (rb_now.coasts &&                                                                       \
+            rb_coast_on(self, (uintptr_t)pointer, sizeof *pointer, RB_ATOMIC, RB_CALLER_ADDRESS))  \
             return *pointer;                                                                       \
-        rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, order, RB_CALLER_ADDRESS);     \
-        atom##bits found;                                                                          \
-        rb_settle_atomic(self, sizeof found, (struct rb_atomic){.order = order, .found = &found}); \
-        return found;                                                                              \
+        return load##bits(self, pointer, order, RB_CALLER_ADDRESS);                                \
     }                                                                                              \
     RB_FOR_EACH_UPDATE(UPDATE_HOOK, bits)                                                          \
                                                                                                    \

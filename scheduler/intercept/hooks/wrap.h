@@ -10,8 +10,10 @@
 /* Reads `read` bytes at `from` and writes `written` at `to`: an event for each that is not 0. */
 static inline void rb_access_buffers(const void *from, size_t read, const void *to, size_t written,
                                      uintptr_t caller) {
-    rb_access_for(caller, from, read, 0);
-    rb_access_for(caller, to, written, RB_WRITES);
+    if (read)
+        rb_access_for(caller, from, read, 0);
+    if (written)
+        rb_access_for(caller, to, written, RB_WRITES);
 }
 
 #endif

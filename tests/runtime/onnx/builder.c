@@ -122,7 +122,7 @@ void onnx_output(const char *name) {
 }
 
 static void save(const char *path, const ProtobufCMessage *message) {
-    g_autofree uint8_t *bytes = g_malloc(protobuf_c_message_get_packed_size(message));
+    uint8_t *bytes = kept(g_malloc(protobuf_c_message_get_packed_size(message)));
     size_t size = protobuf_c_message_pack(message, bytes);
     unlink(path); /* GLib 2.74 does not truncate a file that it writes in place */
     cr_assert(g_file_set_contents_full(path, (char *)bytes, (gssize)size, G_FILE_SET_CONTENTS_NONE,

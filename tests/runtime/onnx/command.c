@@ -7,10 +7,10 @@
 
 TestSuite(model, .init = rb_test_enter, .fini = rb_test_leave);
 
+/* At most 128. */
 static const char *weights(struct rt_shape shape) {
-    size_t count = rt_shape_elements(&shape);
-    g_autofree double *values = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
+    double values[128];
+    for (size_t i = 0; i < G_N_ELEMENTS(values); i++)
         values[i] = sin((double)i) / 2;
     return onnx_floats(shape, values);
 }

@@ -102,18 +102,18 @@ static struct tensor next_step(struct tensor x, struct tensor earlier) {
 static double tolerance_for(const struct tensor steps[], int count) {
     double largest = 1;
     for (const struct tensor *step = steps; step < steps + count; step++)
-        for (size_t i = 0; i < rt_shape_elements(&step->values.shape); i++)
+        for (size_t i = 0; step->values.at && i < rt_shape_elements(&step->values.shape); i++)
             largest = fmax(largest, fabs(step->values.at[i]));
     return 1e-5 * largest;
 }
 
 Test(merging, random_networks_match_the_reference) {
-    enum { MOST_STEPS = 7 };
+    enum { MOST_STEPS = 8 };
     for (int round = 0; round < 250; round++) {
         int channels = draw(0, 1) ? 8 : draw(1, 4);
         struct tensor steps[MOST_STEPS + 1] = {
             drawn_input(RT_SHAPE(1 + round % 2, channels, 1 + round % 3, 1 + round % 4))};
-        int count = draw(2, MOST_STEPS);
+        int count = 2 + round % (MOST_STEPS - 1);
         steps[1] = draw(0, 1) ? convolved(steps[0]) : multiplied(steps[0]);
         for (int i = 2; i <= count; i++)
             steps[i] = next_step(steps[i - 1], steps[draw(0, i - 1)]);

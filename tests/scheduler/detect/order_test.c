@@ -39,6 +39,7 @@ static struct event history[EVENTS + 1]; /* from 1, as the detector counts */
 /* What the detector needs of the rest of the library. */
 struct rb_now rb_now;
 struct rb_clock rb_clock;
+struct rb_threads rb_threads;
 
 void rb_refuse(const char *format, ...) {
     cr_assert_fail("%s", format);
@@ -191,8 +192,11 @@ typedef event_set judge(const struct event *last, event_set ordered);
 static void check_history(uint64_t seed, judge *mistakes) {
     struct rb_thread threads[THREADS] = {0};
     struct rb_object atomics[ATOMICS] = {0};
-    for (uint32_t i = 0; i < THREADS; i++)
+    rb_columns_forget();
+    for (uint32_t i = 1; i < THREADS; i++) {
         threads[i].next.thread = i;
+        rb_take_column(&threads[i]);
+    }
     rb_arena_forget();
 
     uint64_t generator = seed;
@@ -220,6 +224,7 @@ static void check_history(uint64_t seed, judge *mistakes) {
 
 static void check_histories(judge *mistakes) {
     rb_arena_init();
+    rb_columns_init();
     unsigned telling = 0;
     for (uint64_t seed = 1; seed <= HISTORIES; seed++) {
         check_history(seed, mistakes);

@@ -21,6 +21,7 @@ struct event {
 /* What the detector needs of the rest of the library. */
 struct rb_now rb_now;
 struct rb_clock rb_clock;
+struct rb_threads rb_threads;
 _Thread_local struct rb_calls rb_calls;
 static bool reported;
 
@@ -75,6 +76,9 @@ static bool execute(uint64_t seed) {
     struct event events[EVENTS + 1] = {0};
     for (uint32_t i = 0; i < THREADS; i++)
         threads[i] = (struct rb_thread){.next.thread = i, .races.identity = (uint64_t)i << 32};
+    rb_columns_forget();
+    for (uint32_t i = 1; i < THREADS; i++)
+        rb_take_column(&threads[i]);
     rb_now = (struct rb_now){.thread = threads};
     rb_detector_rewind();
     rb_arena_forget();
@@ -112,6 +116,7 @@ static bool execute(uint64_t seed) {
 
 Test(race, the_first_race_is_reported_at_once_and_nothing_before_it) {
     rb_arena_init();
+    rb_columns_init();
     rb_shadow_init();
     unsigned racy = 0;
     for (uint64_t seed = 1; seed <= EXECUTIONS; seed++)

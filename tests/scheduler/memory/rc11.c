@@ -14,8 +14,8 @@ typedef struct {
 /* ---- The algebra of relations ---- */
 
 #define foreach(event, events)                                                                     \
-    for (int event = 0; event < EVENTS; event++)                                                   \
-        if ((events) >> event & 1)
+    for (int(event) = 0; (event) < EVENTS; (event)++)                                              \
+        if ((events) >> (event)&1)
 
 static relation identity(set events) {
     relation result = {{0}};
@@ -143,7 +143,7 @@ static set stores_to(const struct execution *x, int object) {
 
 /* `placed` are the object's stores that have their place, and `last` the last of those. */
 static void order_stores(struct execution x, int object, set placed, int last) {
-    if (object == LITMUS_OBJECTS) {
+    if (object >= LITMUS_OBJECTS) {
         void *key = GSIZE_TO_POINTER(x.outcome);
         size_t known = GPOINTER_TO_SIZE(g_hash_table_lookup(x.outcomes, key)), found = classify(&x);
         if (found > known)

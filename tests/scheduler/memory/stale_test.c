@@ -18,7 +18,7 @@ static const char *message_over_shared_library(void) {
 
 Test(stale, a_store_is_seen_wherever_a_real_machine_would_show_it) {
     const char *program = message_over_shared_library();
-    /* It fails in one schedule of about twenty, and so would each of the others without its bound. */
+    /* It fails in about one schedule of twenty, as each other would without its bound. */
     RACEBENCH(1, "run", "--seeds", "200", program, "nothing");
     for (const char *const *way =
              WORDS("library", "sleep", "busy wait", "membarrier", "mprotect", "poll", "wider load");

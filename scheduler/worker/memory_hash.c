@@ -20,7 +20,7 @@ static struct {
 } hashed;
 
 /* Leaves out the holes. */
-static void add(struct rb_extent memory, const struct rb_extent holes[], size_t hole_count) {
+static void add(struct rb_extent memory, const struct rb_extent *holes, size_t hole_count) {
     if (memory.start >= memory.end)
         return;
     if (hole_count > 0) {

@@ -73,6 +73,21 @@ Test(faults, sigterm_gives_the_report_so_far_and_resume_finishes_it) {
     interrupt_and_resume(SIGTERM);
 }
 
+/* With no limit of its own, the schedule would hold the command for as long as it was waited for.
+ */
+Test(faults, neither_the_end_of_its_time_nor_sigterm_waits_for_a_schedule) {
+    const char *program = BUILD("tests/scheduler/subjects/endless_output.c", "-O1");
+    const char *text = RACEBENCH(3, "run", "--time", "200ms", "--timeout", "0", program)->err;
+    rb_test_contains(text, "no schedule");
+
+    rb_test_write("wrapper", "#!/bin/sh\n: >started\nexec \"$@\"\n");
+    struct rb_test_process *run = START("run", "--timeout", "0", "./wrapper", program);
+    await_file("started");
+    kill(run->pid, SIGTERM);
+    rb_test_expect(3, run);
+    assert_no_process_is_left();
+}
+
 Test(faults, an_interrupted_run_that_found_nothing_does_not_pass) {
     rb_test_write("wrapper", "#!/bin/sh\n: >started\nexec \"$@\"\n");
     struct rb_test_process *run = START("run", "--time", "1h", "./wrapper", SUBJECT, "clean");

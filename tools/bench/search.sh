@@ -108,6 +108,8 @@ buried_windows() {
     for name in buried_update one_slot_of_many polled_window unrolled_noise; do
         program "$name" 50 "$own/$name.c"
     done
+    program early_flag 50 "$own/early_flag.c"
+    program long_rally 250 "$own/long_rally.c"
     program last_round 250 "$own/last_round.c"
     program three_parties 250 "$own/three_parties.c"
 }

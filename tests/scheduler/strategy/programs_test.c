@@ -70,6 +70,11 @@ Test(portfolio, finds_a_deep_window_among_thousands_of_atomics) {
                   BUILD(PROGRAM("buried_window.c"), "-O1", "-DDEPTH=4", noises[i]));
 }
 
+/* This takes about 100 schedules, and 7,000 without turns in lockstep. */
+Test(portfolio, finds_a_bug_that_needs_forty_alternations) {
+    RACEBENCH(1, "run", "--fail-fast", "--seeds", "1500", BUILD(PROGRAM("long_rally.c"), "-O1"));
+}
+
 /* About half the blocks meet the race. Without a rerun, one in 27 also meets the assertion. */
 Test(portfolio, shows_the_damage_of_a_race_that_a_block_meets_once) {
     const json_t *report =

@@ -5,9 +5,9 @@
 #include <criterion/criterion.h>
 
 static const struct rb_strategy *const samplers[] = {
-    &rb_strategy_auto,  &rb_strategy_random, &rb_strategy_pct,
-    &rb_strategy_pos,   &rb_strategy_surw,   &rb_strategy_reads_from,
-    &rb_strategy_delay, &rb_strategy_focus,  &rb_strategy_late_writes};
+    &rb_strategy_auto,        &rb_strategy_random,     &rb_strategy_pct,     &rb_strategy_pos,
+    &rb_strategy_surw,        &rb_strategy_reads_from, &rb_strategy_delay,   &rb_strategy_focus,
+    &rb_strategy_late_writes, &rb_strategy_ambush,     &rb_strategy_lockstep};
 enum { SAMPLERS = sizeof samplers / sizeof *samplers, BLOCK = 250 };
 
 static uint32_t failures(const struct rb_strategy *strategy, const struct toy *toy,
@@ -161,6 +161,15 @@ Test(pos, delays_an_event_past_many_that_do_not_conflict_with_it) {
 
 Test(reads_from, is_not_slowed_by_a_hundred_identical_threads) {
     cr_assert_leq(schedules_to_failure(&rb_strategy_reads_from, &torn_pair), 20);
+}
+
+/* The first schedule builds the profile, and half of the next eight have the reader lurk. */
+Test(ambush, lets_a_reader_in_just_after_a_write_that_races) {
+    struct toy toy = window(ADD, 1000);
+    toy.routines[1][1].opcode = PLAIN_STORE;
+    cr_assert_leq(schedules_to_failure(&rb_strategy_ambush, &toy), 8);
+    toy.routines[1][1].opcode = STORE;
+    cr_assert_geq(schedules_to_failure(&rb_strategy_ambush, &toy), BLOCK / 2);
 }
 
 /* A mean of 20 waits has a standard deviation under a quarter of its value, and each limit is at

@@ -58,7 +58,8 @@ static void describe(const struct machine *machine, struct thread *thread) {
                                   [TRY_LOCK] = RB_OP_TRY_LOCK, [UNLOCK] = RB_OP_UNLOCK,
                                   [POST] = RB_OP_SIGNAL,       [TAKE] = RB_OP_WAKE,
                                   [TIMED_TAKE] = RB_OP_WAKE,   [CREATE] = RB_OP_CREATE,
-                                  [JOIN] = RB_OP_JOIN,         [EXIT] = RB_OP_EXIT};
+                                  [JOIN] = RB_OP_JOIN,         [EXIT] = RB_OP_EXIT,
+                                  [PLAIN_STORE] = RB_OP_WRITE};
     const struct instruction *next = thread->next;
     struct rb_event *event = &thread->event;
     enum opcode opcode = thread->started ? next->opcode : END;
@@ -112,6 +113,7 @@ static void run_event(struct machine *machine, struct thread *thread) {
         see(thread, *cell);
         break;
     case STORE:
+    case PLAIN_STORE:
         *cell = next->value;
         break;
     case ADD:

@@ -16,6 +16,7 @@ enum opcode {
     DRAW,        /* a choice below `value` */
     LOAD,
     STORE,
+    PLAIN_STORE, /* one that races, and so is a point */
     ADD,
     PRIVATE_ADD, /* to a cell of the thread's own */
     SUM,         /* reads every cell in one opaque call */

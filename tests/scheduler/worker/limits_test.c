@@ -28,6 +28,24 @@ Test(limits, a_heap_of_one_gibibyte_explores_and_replays) {
     cr_assert_geq(rb_test_number(REPORT(0, "replay", "heap.json"), "events"), 32768);
 }
 
+/* An entry for each of its 85 threads, in each atomic's clock, would take 2 GB. */
+Test(limits, a_million_atomics_take_no_memory_for_threads_that_have_ended) {
+    const char *program = BUILD("tests/scheduler/subjects/million_atomics.c", "-O1");
+    cr_assert_lt(RACEBENCH(0, "run", "--seeds", "1", "--timeout", "0", program)->peak_kib,
+                 600 * 1024);
+}
+
+Test(limits, the_output_of_a_hang_is_dropped_as_it_comes_but_for_its_end) {
+    const char *program = BUILD("tests/scheduler/subjects/endless_output.c", "-O1");
+    const json_t *report = REPORT(1, "run", "--seeds", "1", "--timeout", "300ms", program);
+    const char *output = rb_test_text(rb_test_finding(report, "timeout"), "output");
+    rb_test_contains(output, "waiting for the server");
+    cr_assert_gt(strlen(output), 60 * 1024, "a part that is kept was dropped too");
+    /* This one looks at the file that holds its output, and ends when that has shrunk. */
+    REPORT(0, "run", "--seeds", "1", "--scheduler", "threads", "--timeout", "60s", program,
+           "until-trimmed");
+}
+
 Test(limits, too_many_threads_are_refused_by_the_limit) {
     rb_test_contains(RACEBENCH(3, "run", "--jobs", "1", "--timeout", "60s", "--", BUILD(LARGE),
                                "threads", "9000")

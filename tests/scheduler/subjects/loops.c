@@ -1,0 +1,100 @@
+// usage: loops WAY
+// Loops that look alike to every hook. Some never end; others do, by what no hook sees.
+#include "../../programs/both.h"
+
+#include <sched.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { ROUNDS = 100000 };
+
+static volatile atomic_int never, done;
+static atomic_int *on_the_heap;
+static volatile int low, high;
+
+static void spin(void) {
+    while (!never)
+        __builtin_ia32_pause();
+}
+
+static void spin_politely(void) {
+    while (!never)
+        sched_yield();
+}
+
+/* Its count is in memory that is not instrumented, and is left in no register. */
+__attribute__((noinline, no_sanitize("thread"))) static int is_last_round(void) {
+    static int rounds;
+    char is_last;
+    __asm__ volatile("incl %0; cmpl %2, %0; sete %1" : "+m"(rounds), "=q"(is_last) : "i"(ROUNDS));
+    return is_last;
+}
+
+static void count_unseen(void) {
+    while (!never && !is_last_round())
+        sched_yield();
+}
+
+static void draw_lots(void) {
+    while (!never && rand() % ROUNDS != 0)
+        sched_yield();
+}
+
+__attribute__((noinline)) static int has_come(unsigned long long cycle) {
+    return __builtin_ia32_rdtsc() > cycle;
+}
+
+static void watch_the_cycles(void) {
+    unsigned long long end = __builtin_ia32_rdtsc() + 20000000;
+    while (!never && !has_come(end))
+        sched_yield();
+}
+
+/* The spin has gone round many times when the other thread wakes. */
+static void read_while_spinning(void) {
+    for (int left = ROUNDS; left > 0 && !done; left--) {
+        (void)low;  // the first read
+        (void)high; // the second read
+    }
+}
+
+static void write_late(void) {
+    usleep(1000);
+    low = high = 1;
+    done = 1;
+}
+
+static void spin_on_the_heap(void) {
+    for (int left = ROUNDS; left > 0 && !*on_the_heap; left--)
+        continue;
+}
+
+static void free_late(void) {
+    usleep(10);
+    free(on_the_heap);
+}
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        action *other, *own;
+    } ways[] = {
+        {"spin", spin, spin},
+        {"yield", spin_politely, idle},
+        {"count", count_unseen, idle},
+        {"lots", draw_lots, idle},
+        {"cycles", watch_the_cycles, idle},
+        {"race", read_while_spinning, write_late},
+        {"free", spin_on_the_heap, free_late},
+    };
+    on_the_heap = calloc(1, sizeof *on_the_heap);
+    for (size_t i = 0; argc == 2 && i < sizeof ways / sizeof *ways; i++) {
+        if (strcmp(argv[1], ways[i].name) == 0) {
+            run_both(ways[i].other, ways[i].own);
+            return 0;
+        }
+    }
+    return 2;
+}

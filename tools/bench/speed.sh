@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Schedules a second, and how cost grows, each beside its baseline. Usage: speed.sh BUILD
+# What a schedule and a verdict cost, each beside its baseline. Usage: speed.sh BUILD
+#   ONLY=REGEX      only the parts with such a name: rates, one_schedule, verdicts, deadlines, growth
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/../..")
@@ -11,27 +12,60 @@ cd "$work"
 # Otherwise TSan sleeps for a second at exit, which would flatter racebench.
 export TSAN_OPTIONS=atexit_sleep_ms=0
 
-lost_update=$root/tests/programs/pthread/lost_update.c
-large=$root/tests/scheduler/subjects/large.c
+# ---- Programs ----
+
+# build plain|tsan|explored NAME...: each program of the tests, as NAME.plain, NAME.tsan or NAME.
+build() {
+    local name source program compiler
+    for name in "${@:2}"; do
+        source=$(find "$root/tests" -name "$name.c" -o -name "$name.cpp" | sort | head -n 1)
+        program=$name.$1
+        case $1,$source in
+        plain,*.c) compiler=(clang -pthread) ;;
+        plain,*) compiler=(clang++ -pthread) ;;
+        tsan,*.c) compiler=(clang -fsanitize=thread) ;;
+        tsan,*) compiler=(clang++ -fsanitize=thread) ;;
+        *.c) compiler=("$racebench" cc) program=$name ;;
+        *) compiler=("$racebench" c++) program=$name ;;
+        esac
+        [[ -e $program ]] || "${compiler[@]}" -O1 -g "$source" -o "$program"
+    done
+}
+
 cc -O2 "$root/tools/bench/restart.c" -o restart
-cc -O1 -pthread "$lost_update" -o lost_update.plain
-clang -O1 -fsanitize=thread "$large" -o large.tsan
-"$racebench" cc -O1 "$lost_update" -o lost_update
-"$racebench" cc -O1 "$large" -o large
+
+# ---- Measuring ----
 
 calc() { jq -n "$1"; }
 one_core() { taskset -c "$(taskset -cp $$ | sed 's/.*: \([0-9]*\).*/\1/')" "$@"; }
 # The best of three runs, since noise only ever adds time.
 best() { for _ in 1 2 3; do "${@:2}"; done | jq -s "$1"; }
 starts() { one_core ./restart "$@" 2>/dev/null | tail -n 1; }
-# Whole commands are timed, with their start-up and their reports.
+explore() { one_core "$racebench" run --jobs 1 "$@"; }
+
+# Whole commands are timed, with their start-up and their reports. Status 1 is a finding, and 66
+# one of TSan's.
 seconds() {
     local start=$EPOCHREALTIME
-    "$@" >/dev/null || (($? == 1))
+    "$@" >/dev/null 2>errors || (($? == 1 || $? == 66)) || { cat errors >&2 && return 1; }
     calc "$EPOCHREALTIME - $start"
 }
-explore() { one_core "$racebench" run --jobs 1 "$@"; }
-peak_kib() { /usr/bin/time -f %M "$racebench" run --jobs 1 "$@" 2>&1 >/dev/null | tail -n 1; }
+
+peak_mib() { calc "$(/usr/bin/time -f %M "$@" 2>&1 >/dev/null | tail -n 1) / 1024"; }
+our_peak_mib() { peak_mib "$racebench" run --jobs 1 "$@"; }
+
+# Captured output lies in shared memory, which no process's size counts.
+peak_with_output_mib() {
+    local before most now
+    before=$(awk '/^Shmem:/ { print $2 }' /proc/meminfo)
+    most=$before
+    our_peak_mib "$@" >peak &
+    while kill -0 $! 2>/dev/null; do
+        now=$(awk '/^Shmem:/ { print $2 }' /proc/meminfo)
+        most=$((now > most ? now : most))
+    done
+    calc "$(<peak) + ($most - $before) / 1024"
+}
 
 # row WORK OURS BASELINE UNIT least|most|- TARGET
 row() {
@@ -39,53 +73,113 @@ row() {
     ratio=$(calc "$2 / $3")
     [[ $5 == - ]] ||
         verdict="at $5 $6: $(jq -rn "if (\"$5\" == \"least\") == ($ratio >= $6) then \"met\" else \"MISSED\" end")"
-    printf '%-52s %11.6g %11.6g %-4s %9.3g  %s\n' "$1" "$2" "$3" "$4" "$ratio" "$verdict"
+    printf '%-56s %11.6g %11.6g %-4s %9.3g  %s\n' "$1" "$2" "$3" "$4" "$ratio" "$verdict"
 }
-printf '%-52s %11s %11s %-4s %9s  %s\n' work racebench baseline unit ratio target
 
-row "headline command on all cores, against its limit" \
-    "$(best min seconds "$racebench" scenario ndarray_layout --seeds 1000)" 5 s most 1
+# ---- The parts ----
 
-plain=$(best max starts 1000 ./lost_update.plain)
-row "lost_update.c, against starting it plain" \
-    "$(calc "1e6 / $(best min seconds explore --seeds 1000000 ./lost_update)")" "$plain" /s least 100
-row "lost_update.c with fork isolation, likewise" \
-    "$(calc "2000 / $(best min seconds explore --seeds 2000 --isolation fork ./lost_update)")" \
-    "$plain" /s least 1
+rate() { calc "$1 / $(best min seconds explore --seeds "$@")"; }
 
-if [[ -x $scenarios/ndarray_layout/fixed.tsan ]]; then
-    row "ndarray_layout fixed, against starting it under TSan" \
-        "$(calc "20000 / $(best min seconds explore --seeds 20000 "$scenarios/ndarray_layout/fixed")")" \
-        "$(OMP_NUM_THREADS=1 best max starts 40 "$scenarios/ndarray_layout/fixed.tsan")" /s least 200
-else
-    echo "SKIPPED ndarray_layout against TSan: this build has no TSan scenarios"
-fi
+rates() {
+    build explored lost_update eigen_pool
+    build plain lost_update eigen_pool
+    row "headline command on all cores, against its limit" \
+        "$(best min seconds "$racebench" scenario ndarray_layout --seeds 1000)" 5 s most 1
 
-for way in events:"a table" stream:"fresh memory" locks:"one lock"; do
-    target=(most 1)
-    [[ $way != locks* ]] || target=(- -)
-    row "10 million events on ${way#*:}, against TSan" \
-        "$(best min seconds explore --seeds 1 ./large "${way%:*}" 10000000 fixed)" \
-        "$(best min seconds one_core ./large.tsan "${way%:*}" 10000000 fixed)" s "${target[@]}"
-done
+    local plain fixed=$scenarios/ndarray_layout/fixed
+    plain=$(best max starts 1000 ./lost_update.plain)
+    row "lost_update.c, against starting it plain" "$(rate 500000 ./lost_update)" "$plain" /s least 400
+    row "lost_update.c with fork isolation, likewise" \
+        "$(rate 2000 --isolation fork ./lost_update)" "$plain" /s least 1
+    row "Eigen's pool, likewise" "$(rate 1000 ./eigen_pool)" \
+        "$(best max starts 300 ./eigen_pool.plain)" /s least EIGEN
+    if [[ -x $fixed.tsan ]]; then
+        row "ndarray_layout fixed, against starting it under TSan" "$(rate 10000 "$fixed")" \
+            "$(OMP_NUM_THREADS=1 best max starts 40 "$fixed.tsan")" /s least 200
+    else
+        echo "SKIPPED ndarray_layout against TSan: this build has no TSan scenarios"
+    fi
+}
 
-for way in stream locks; do
-    row "time of 10 million events ($way), against 1 million" \
-        "$(best min seconds explore --seeds 4 ./large "$way" 10000000 fixed)" \
-        "$(best min seconds explore --seeds 4 ./large "$way" 1000000 fixed)" s most 12
-    row "memory, likewise" "$(peak_kib --seeds 4 ./large "$way" 10000000 fixed)" \
-        "$(peak_kib --seeds 4 ./large "$way" 1000000 fixed)" KiB most 12
-done
+# against_tsan WORK SEEDS NAME [ARGS...]: the mean of that many schedules, and of as many runs.
+against_tsan() {
+    local seeds=$2 program=./$3
+    build explored "$3"
+    build tsan "$3"
+    row "$1, against TSan" \
+        "$(calc "1000 / $(rate "$seeds" "$program" "${@:4}")")" \
+        "$(calc "1000 / $(best max starts "$seeds" "$program.tsan" "${@:4}")")" ms most 1
+    row "  its memory" "$(our_peak_mib --seeds "$seeds" "$program" "${@:4}")" \
+        "$(peak_mib "$program.tsan" "${@:4}")" MiB most 1
+}
+
+one_schedule() {
+    against_tsan million_atomics.c 1 million_atomics
+    against_tsan "10 million events on a table" 1 large events 10000000 fixed
+    against_tsan "10 million events on fresh memory" 1 large stream 10000000 fixed
+    against_tsan "10 million events on one lock" 1 large locks 10000000 fixed
+    against_tsan "Eigen's pool" 20 eigen_pool
+    against_tsan "dmlc's ThreadedIter" 20 dmlc_iter
+    against_tsan readerwriterqueue 20 reader_writer_queue
+}
+
+verdicts() {
+    build explored short_barrier many_functions endless_output
+    build plain lost_update many_functions
+    # short_barrier.c never ends by itself, so a program of its size stands in for it.
+    row "short_barrier.c with 10 seeds, against a plain start" \
+        "$(best min seconds explore --seeds 10 ./short_barrier)" \
+        "$(calc "1 / $(best max starts 1000 ./lost_update.plain)")" s most 2000
+    row "many_functions.c with its trace, likewise" \
+        "$(best min seconds explore --seeds 1 ./many_functions)" \
+        "$(calc "1 / $(best max starts 1000 ./many_functions.plain)")" s most 500
+    row "memory of endless_output.c, against its limit" \
+        "$(peak_with_output_mib --seeds 1 --timeout 1s ./endless_output)" 100 MiB most 1
+}
+
+# in_time NAME [ARGS...]. Status 3 is a run that finished no schedule.
+in_time() {
+    build explored "$1"
+    local start=$EPOCHREALTIME
+    "$racebench" run --time 3s "./$1" "${@:2}" >/dev/null 2>&1 || (($? == 1 || $? == 3))
+    row "--time 3s on $*, against 10% and 1 s more" "$(calc "$EPOCHREALTIME - $start")" 4.3 s most 1
+}
+
+deadlines() {
+    in_time short_barrier
+    in_time endless_output
+    in_time million_atomics
+    in_time many_functions
+    in_time eigen_pool
+    in_time large locks 10000000
+}
 
 event_ns() { explore --json --seeds "$2" ./large threads "$1" fixed | jq '1e9 * .seconds / .events'; }
-row "an event among 1,000 threads, against 100" \
-    "$(best min event_ns 1000 100)" "$(best min event_ns 100 2000)" ns most 12
 
 side_by_side() {
-    "$racebench" run --jobs 1 --seeds 500000 ./lost_update &
-    "$racebench" run --jobs 1 --seeds 500000 --first-seed 500001 ./lost_update
+    "$racebench" run --jobs 1 --seeds 250000 ./lost_update &
+    "$racebench" run --jobs 1 --seeds 250000 --first-seed 250001 ./lost_update
     wait
 }
-row "--jobs 2, against two runs side by side" \
-    "$(calc "1e6 / $(best min seconds "$racebench" run --jobs 2 --seeds 1000000 ./lost_update)")" \
-    "$(calc "1e6 / $(best min seconds side_by_side)")" /s least 0.9
+
+growth() {
+    local way
+    build explored large lost_update
+    for way in stream locks; do
+        row "time of 10 million events ($way), against 1 million" \
+            "$(best min seconds explore --seeds 4 ./large "$way" 10000000 fixed)" \
+            "$(best min seconds explore --seeds 4 ./large "$way" 1000000 fixed)" s most 12
+        row "  its memory" "$(our_peak_mib --seeds 4 ./large "$way" 10000000 fixed)" \
+            "$(our_peak_mib --seeds 4 ./large "$way" 1000000 fixed)" MiB most 12
+    done
+    row "an event among 1,000 threads, against 100" \
+        "$(best min event_ns 1000 100)" "$(best min event_ns 100 2000)" ns most 12
+    row "--jobs 2, against two runs side by side" \
+        "$(calc "5e5 / $(best min seconds "$racebench" run --jobs 2 --seeds 500000 ./lost_update)")" \
+        "$(calc "5e5 / $(best min seconds side_by_side)")" /s least 0.9
+}
+
+printf '%-56s %11s %11s %-4s %9s  %s\n' work racebench baseline unit ratio target
+for part in rates one_schedule verdicts deadlines growth; do
+    [[ ! $part =~ ${ONLY:-.} ]] || "$part"
+done

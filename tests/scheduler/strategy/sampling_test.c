@@ -163,11 +163,12 @@ Test(reads_from, is_not_slowed_by_a_hundred_identical_threads) {
     cr_assert_leq(schedules_to_failure(&rb_strategy_reads_from, &torn_pair), 20);
 }
 
-/* The first schedule builds the profile, and half of the next eight have the reader lurk. */
+/* The first schedule builds the profile, and in half of the next eight the reader lurks. So one
+ * block in 256 misses, and the limit allows for two. */
 Test(ambush, lets_a_reader_in_just_after_a_write_that_races) {
     struct toy toy = window(ADD, 1000);
     toy.routines[1][1].opcode = PLAIN_STORE;
-    cr_assert_leq(schedules_to_failure(&rb_strategy_ambush, &toy), 8);
+    cr_assert_leq(schedules_to_failure(&rb_strategy_ambush, &toy), 30);
     toy.routines[1][1].opcode = STORE;
     cr_assert_geq(schedules_to_failure(&rb_strategy_ambush, &toy), BLOCK / 2);
 }

@@ -92,7 +92,7 @@ rates() {
     row "lost_update.c with fork isolation, likewise" \
         "$(rate 2000 --isolation fork ./lost_update)" "$plain" /s least 1
     row "Eigen's pool, likewise" "$(rate 1000 ./eigen_pool)" \
-        "$(best max starts 300 ./eigen_pool.plain)" /s least EIGEN
+        "$(best max starts 300 ./eigen_pool.plain)" /s least 1
     if [[ -x $fixed.tsan ]]; then
         row "ndarray_layout fixed, against starting it under TSan" "$(rate 10000 "$fixed")" \
             "$(OMP_NUM_THREADS=1 best max starts 40 "$fixed.tsan")" /s least 200

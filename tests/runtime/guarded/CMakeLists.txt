@@ -15,5 +15,5 @@ add_dependencies(test_runtime_guarded effective_isa)
 add_test(NAME runtime_guarded
          COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/each_isa.sh $<TARGET_FILE:effective_isa>
                  $<TARGET_FILE:test_runtime_guarded> --jobs 2)
-set_tests_properties(runtime_guarded PROPERTIES LABELS runtime_guarded
+set_tests_properties(runtime_guarded PROPERTIES LABELS thorough
                                                 FAIL_REGULAR_EXPRESSION "${unreported_failures}")

@@ -14,4 +14,4 @@ target_compile_definitions(test_differential_calls PRIVATE
   RB_FAMILIES="${CMAKE_CURRENT_SOURCE_DIR}/subjects/calls/families"
   RB_NATIVE="$<TARGET_FILE:calls_native>" RB_EXPLORED="$<TARGET_FILE:calls_explored>")
 
-rb_test(differential_races SOURCES races_test.c LIBRARIES test_support)
+rb_test(differential_races SOURCES races_test.c LIBRARIES test_support LABELS thorough)

@@ -5,7 +5,7 @@ check_c_source_compiles("int LLVMFuzzerTestOneInput(void) { return 0; }" RB_HAVE
 if(NOT RB_HAVE_LIBFUZZER OR RACEBENCH_SANITIZE)
   add_test(NAME fuzz COMMAND ${CMAKE_COMMAND} -E echo
            "SKIPPED: fuzzing needs clang's libFuzzer, and a build without RACEBENCH_SANITIZE")
-  set_tests_properties(fuzz PROPERTIES LABELS fuzz SKIP_REGULAR_EXPRESSION SKIPPED)
+  set_tests_properties(fuzz PROPERTIES LABELS "fuzz;thorough" SKIP_REGULAR_EXPRESSION SKIPPED)
   return()
 endif()
 
@@ -25,7 +25,7 @@ function(rb_fuzz name sample)
   rb_target(fuzz_${name})
   target_link_libraries(fuzz_${name} PRIVATE fuzzed_readers)
   add_test(NAME fuzz_${name} COMMAND fuzz_${name} -seed=1 -runs=10000 -seed_inputs=${sample})
-  set_tests_properties(fuzz_${name} PROPERTIES LABELS fuzz ENVIRONMENT G_SLICE=always-malloc
+  set_tests_properties(fuzz_${name} PROPERTIES LABELS "fuzz;thorough" ENVIRONMENT G_SLICE=always-malloc
                                                TIMEOUT ${RB_PROGRAM_SECONDS})
 endfunction()
 rb_fuzz(trace ${PROJECT_SOURCE_DIR}/tests/tools/formats/1.trace.json)

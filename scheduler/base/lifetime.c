@@ -100,3 +100,9 @@ void rb_arena_forget(void) {
     arena.used = 0;
     memset(arena.spare, 0, sizeof arena.spare);
 }
+
+struct rb_extent rb_arena_seal(void) {
+    arena.used = rb_round_up(arena.used, RB_PAGE);
+    memset(arena.spare, 0, sizeof arena.spare);
+    return (struct rb_extent){(uintptr_t)arena.base, (uintptr_t)arena.base + arena.used};
+}

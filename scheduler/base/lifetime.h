@@ -34,6 +34,8 @@ extern char rb_travellers_end[] __asm__("__stop_rb_travels");
 void *rb_arena_allocate(size_t size);
 void rb_arena_init(void);
 void rb_arena_forget(void);
+/* Nothing more is handed out from the pages that are in use. Returns them. */
+struct rb_extent rb_arena_seal(void);
 
 /* For arrays that grow: `size` is a power of two, at least 16, and the memory is not zeroed. */
 void *rb_arena_borrow(size_t size);

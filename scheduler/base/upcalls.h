@@ -55,6 +55,13 @@ void rb_module_unloaded(const struct rb_module *module);
 /* Takes the snapshot, and returns once in each schedule. */
 void rb_take_snapshot(void);
 
+/* While rb_now.in_opening: the thread is at a point. It may return once in each schedule. */
+void rb_opening_point(struct rb_thread *self);
+void rb_end_opening(void);
+
+/* While rb_now.in_opening: the program makes this system call. */
+void rb_opening_call(long number, const long arguments[6]);
+
 /* A child of the program, which has its first turn, begins a search of its own. */
 void rb_schedule_begin_child(void);
 

@@ -4,6 +4,7 @@
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/core/clock.h"
+#include "scheduler/core/now.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -32,6 +33,7 @@ void rb_family_init(void) {
 }
 
 uint32_t rb_add_member(void) {
+    rb_need_search();
     if (rb_family.count == RB_MAX_PROCESSES || rb_thread_ids == RB_MAX_THREADS)
         rb_refuse("the program starts more than the limit of %d processes in one schedule",
                   RB_MAX_PROCESSES);

@@ -2,6 +2,7 @@
 #ifndef RB_CORE_NOW_H
 #define RB_CORE_NOW_H
 
+#include "scheduler/base/upcalls.h"
 #include "scheduler/core/thread.h"
 #include "scheduler/modules/module.h"
 
@@ -20,6 +21,7 @@ extern struct rb_now {
     uint32_t coast_end; /* stands in for next_stop, which is 0, while the thread coasts */
     bool coasts;        /* see memory/coast.h */
     bool observed;      /* events are logged, or a debugger watches them */
+    bool in_opening;    /* see worker/opening.c */
     bool last_wrote;
     bool checks_lock_order;
     bool keeps_stores;        /* decide/stale_aim.c: a load may yet miss one */
@@ -41,6 +43,12 @@ extern _Thread_local struct rb_calls {
 /* Nothing that the running thread has done so far counts as recent. */
 RB_INLINE void rb_end_recency(struct rb_thread *self) {
     rb_now.recent_after = self->races.recent_after = rb_now.events;
+}
+
+/* What comes next may differ from schedule to schedule. */
+RB_INLINE void rb_need_search(void) {
+    if (rb_unlikely(rb_now.in_opening))
+        rb_end_opening();
 }
 
 /* Every thread now sees every store so far. This is for whatever may order threads in a way that no

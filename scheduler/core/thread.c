@@ -45,6 +45,7 @@ static uint32_t take_slot(struct rb_extent *used) {
 }
 
 struct rb_extent rb_thread_enrol(struct rb_thread *thread, uint32_t parent, size_t stack_size) {
+    rb_need_search();
     if (rb_thread_ids == RB_MAX_THREADS)
         rb_refuse("the program starts more than the limit of %d threads in one schedule",
                   RB_MAX_THREADS);

@@ -3,6 +3,7 @@
 #include "scheduler/base/lifetime.h"
 
 struct rb_block_memory *rb_block_memory;
+const bool *rb_racy_sites;
 
 static struct news {
     rb_site *racy;
@@ -14,6 +15,11 @@ static struct news {
 
 void rb_block_memory_init(void) {
     rb_block_memory = rb_reserve_shared(sizeof *rb_block_memory);
+    rb_racy_sites = rb_reserve_kept(sizeof rb_block_memory->racy);
+}
+
+void rb_heed_racy_sites(void) {
+    rb_racy_sites = rb_block_memory->racy;
 }
 
 void rb_block_memory_forget(bool keep_loops) {

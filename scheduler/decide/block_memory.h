@@ -61,8 +61,12 @@ void rb_block_memory_init(void);
 /* Replays keep the loops, so that a shrink pays for an endless one once. */
 void rb_block_memory_forget(bool keep_loops);
 
+/* The block's racy sites, once the schedule heeds them, and until then none. */
+extern const bool *rb_racy_sites;
+void rb_heed_racy_sites(void);
+
 RB_INLINE bool rb_site_races(rb_site site) {
-    return rb_block_memory->racy[site % RB_RACY_SLOTS];
+    return rb_racy_sites[site % RB_RACY_SLOTS];
 }
 
 /* What is known of a loop, this schedule's news included. It may be changed. */

@@ -56,6 +56,7 @@ static uint32_t draw(const struct rb_choice *choice, uint32_t bound) {
 }
 
 uint32_t rb_make_choice(struct rb_choice choice, uint32_t bound) {
+    rb_need_search();
     /* In an edited plan, a load that has fewer stores to go back by reads the oldest. */
     if (rb_follow_choice(&choice))
         choice.value = choice.kind == RB_CHOICE_STALE_LOAD ? RB_MIN(choice.value, bound - 1)
@@ -108,6 +109,7 @@ bool rb_call_fails(struct rb_thread *self, enum rb_fault fault) {
 uint32_t rb_schedule_entropy(bool only_for_ids) {
     if (!rb_process.after_snapshot || !chooser.strategy)
         return made.values[RB_CHOICE_ENTROPY];
+    rb_need_search();
     bool is_chosen = made.once >> RB_CHOICE_ENTROPY & 1;
     /* Ids need not vary, and a systematic search could never try every value. */
     if (!is_chosen && only_for_ids && chooser.strategy->systematic) {

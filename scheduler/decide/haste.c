@@ -53,7 +53,11 @@ static RB_TRAVELS struct haste {
     } readers[16];
 } haste;
 
-void rb_haste_begin(bool is_replay, bool systematic) {
+void rb_haste_begin(void) {
+    rb_next_tick = FIRST_TICK;
+}
+
+void rb_haste_set_pace(bool is_replay, bool systematic) {
     const struct rb_haste_memory *known = &rb_block_memory->haste;
     struct rb_choice recorded = {.kind = RB_CHOICE_HASTE};
     rb_follow_choice(&recorded);
@@ -62,7 +66,8 @@ void rb_haste_begin(bool is_replay, bool systematic) {
                  : systematic || known->stays_steady || known->doubted.failure ? STEADY
                                                                                : QUICK;
     haste.long_wait = LONGEST_WAIT;
-    rb_next_tick = haste.pace == UNHURRIED ? UINT32_MAX : FIRST_TICK;
+    if (haste.pace == UNHURRIED)
+        rb_next_tick = UINT32_MAX;
 }
 
 void rb_haste_note_reading(rb_site site) {
@@ -183,6 +188,8 @@ static uint32_t microseconds_to_gain(void) {
 }
 
 void rb_haste_tick(void) {
+    if (haste.last_loop_reading || rb_clock.timer_count)
+        rb_need_search();
     struct rb_choice leap = {.kind = RB_CHOICE_HASTE, .ordinal = rb_next_tick / TICK};
     rb_next_tick += RB_MIN(TICK, UINT32_MAX - rb_next_tick);
     if (rb_following.run)

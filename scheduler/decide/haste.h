@@ -21,8 +21,9 @@
 /* The number of events after which rb_haste_tick is due. */
 extern uint32_t rb_next_tick;
 
+void rb_haste_begin(void);
 /* A replay is hurried only if the schedule that its plan came from was. */
-void rb_haste_begin(bool is_replay, bool systematic);
+void rb_haste_set_pace(bool is_replay, bool systematic);
 void rb_haste_tick(void);
 
 /* The running thread has read a clock there. */

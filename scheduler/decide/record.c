@@ -40,6 +40,7 @@ void rb_record_begin(void) {
     record->plan = (struct rb_plan){0};
     digest = choices_digest = 0;
     open_run(0, 0);
+    run_start = 0;
 }
 
 void rb_record_turn(const struct rb_thread *self, struct rb_turn turn) {

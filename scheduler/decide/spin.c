@@ -100,6 +100,15 @@ static void note_anchor(struct rb_thread *self) {
         self->spin.anchor = (struct rb_anchor){rank, self->address, event->site, event->context, 0};
 }
 
+/* Start-up code often repeats itself a little, and that need not end the opening. */
+static struct rb_loop *loop_of(const struct rb_spin *spin) {
+    static struct rb_loop unknown;
+    if (rb_now.in_opening && spin->repeats < SHORT_SPIN)
+        return memset(&unknown, 0, sizeof unknown);
+    rb_need_search();
+    return rb_known_loop((uint32_t)spin->anchor.rank | 1);
+}
+
 bool rb_spin_continues(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     if (rb_likely(!is_repeat(self))) {
@@ -124,8 +133,8 @@ bool rb_spin_continues(struct rb_thread *self) {
         spin->watched = RB_RECENT_POINTS;
     if (spin->repeats <= RB_RECENT_POINTS)
         note_anchor(self);
-    if (spin->repeats == FEW_REPEATS)
-        spin->loop = rb_known_loop((uint32_t)spin->anchor.rank | 1);
+    if (spin->repeats == FEW_REPEATS || (rb_now.in_opening && spin->repeats >= SHORT_SPIN))
+        spin->loop = loop_of(spin);
     if (rb_unlikely(self->cycle.proof == RB_PROOF_COMPLETE) && !spin->loop->endless) {
         spin->loop->endless = true;
         spin->free_repeats = 0;

@@ -31,24 +31,24 @@ void rb_output_init(void) {
 }
 
 void rb_output_snapshot(void) {
-    fflush(NULL);
     if (rb_config.output == RB_OUTPUT_CAPTURE)
         snapshot_size = captured_size();
 }
 
-void rb_output_begin(void) {
+long rb_output_begin(void) {
     if (rb_config.output == RB_OUTPUT_CAPTURE && captured_size() != snapshot_size)
         rb_syscall(SYS_ftruncate, capture_fd, snapshot_size);
+    return snapshot_size;
 }
 
-uint64_t rb_output_trim(void) {
+uint64_t rb_output_trim(long start) {
     enum { USUAL_NS = 10000000, FLOODED_NS = 2000000 };
     if (rb_config.output != RB_OUTPUT_CAPTURE)
         return UINT64_MAX;
-    long needless = captured_size() - RB_MAX_OUTPUT - snapshot_size;
+    long needless = captured_size() - RB_MAX_OUTPUT - start;
     if (needless <= 0)
         return USUAL_NS;
-    rb_syscall(SYS_fallocate, capture_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, snapshot_size,
+    rb_syscall(SYS_fallocate, capture_fd, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, start,
                needless);
     return FLOODED_NS;
 }

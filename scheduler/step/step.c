@@ -89,6 +89,8 @@ void rb_resume(struct rb_thread *self) {
 static bool take_turns(struct rb_thread *self) {
     rb_tick_for_rr();
     rb_now.coasts = false; /* rb_announce has caught up */
+    if (rb_unlikely(rb_now.in_opening))
+        rb_opening_point(self);
     struct rb_turn turn = rb_pick(self);
     if (turn.thread == self && !turn.stalls && !turn.was_away)
         return false;

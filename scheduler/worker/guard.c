@@ -160,6 +160,8 @@ static void prepare_message(const struct msghdr *message) {
 }
 
 static bool can_be_undone(long number, const long *arguments) {
+    if (rb_now.in_opening)
+        rb_opening_call(number, arguments);
     if (effect_of(number, arguments) == RB_LASTING)
         rb_restore_give_up("they make the system call %s, which cannot be undone", name_of(number));
     return rb_process.restores;
@@ -217,6 +219,10 @@ void rb_guard_system_call(int number, ucontext_t *context) {
         rb_set_system_call_result(context, rb_guarded_call(number, arguments));
     else
         rb_repeat_system_call(context);
+}
+
+void rb_guard_keep_actions(void) {
+    marks->changed_signals = 0;
 }
 
 void rb_guard_undo(void) {

@@ -10,7 +10,12 @@
 /* Called by main, on a fiber. Returns once for each schedule, with that schedule in hand. */
 void rb_restore_begin(void);
 
-/* Abandons the calling thread, and makes rb_restore_begin return again. */
+/* Called by main within an opening. Moves this process's snapshot to here, and returns once for
+ * this schedule and for each later one. */
+void rb_restore_advance(void);
+bool rb_restore_has_advanced(void);
+
+/* Abandons the calling thread, and makes the last of those two return again. */
 __attribute__((noreturn)) void rb_restore_snapshot(void);
 
 void rb_warn_of_fork(const char *reason);
@@ -46,6 +51,8 @@ void rb_guard_system_call(int number, ucontext_t *context);
 
 /* Closes what the schedule opened, unmaps what it mapped, and resets its signal handling. */
 void rb_guard_undo(void);
+/* The signal handling, as it is now, is what later schedules begin with. */
+void rb_guard_keep_actions(void);
 
 /* ---- descriptors.c ----
  * Descriptors that were open at the snapshot. Every schedule shares them, under either isolation.
@@ -66,5 +73,6 @@ void rb_input_init(void);
 
 void rb_shared_mappings_note(void);
 void rb_shared_mappings_rewind(void);
+bool rb_has_shared_mappings(void);
 
 #endif

@@ -17,6 +17,7 @@
 #include "scheduler/report/expectation.h"
 #include "scheduler/report/observe.h"
 #include "scheduler/report/output.h"
+#include "scheduler/worker/opening.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/search.h"
 #include "scheduler/worker/work.h"
@@ -37,13 +38,13 @@ void rb_schedule_stop_clock(void) {
 }
 
 static void begin_deciding(void) {
-    rb_record_begin();
     rb_coverage_begin();
     rb_clock.stall_left = rb_config.max_stall_ns;
     rb_search_begin();
 }
 
 void rb_prologue_begin(void) {
+    rb_record_begin();
     begin_deciding();
 }
 
@@ -76,6 +77,7 @@ static void forget_prologue(struct rb_thread *self) {
 
 /* What lies outside the process's private memory, where no isolation reaches. */
 static void note_world(void) {
+    fflush(NULL);
     rb_output_snapshot();
     rb_descriptors_note();
     rb_shared_mappings_note();
@@ -86,7 +88,7 @@ static void note_world(void) {
 }
 
 static void rewind_world(void) {
-    rb_output_begin();
+    rb_work->output_start = rb_output_begin();
     rb_descriptors_rewind();
     rb_shared_mappings_rewind();
     rb_named_semaphores_rewind();
@@ -94,33 +96,55 @@ static void rewind_world(void) {
     rb_sharing_begin(rb_work->is_replay);
 }
 
-static void take_terms(void) {
-    rb_now.seed = rb_work->first_seed + rb_work->index;
-    rb_now.checks_lock_order = !rb_work->is_replay && rb_work->index < LOCK_ORDER_SCHEDULES;
+static uint64_t seed_in_hand(void) {
+    return rb_work->first_seed + rb_work->index;
+}
+
+static bool wants_lock_order(void) {
+    return !rb_work->is_replay && rb_work->index < LOCK_ORDER_SCHEDULES;
 }
 
 void rb_schedule_begin_child(void) {
-    take_terms();
+    rb_now.seed = seed_in_hand();
+    rb_now.checks_lock_order = wants_lock_order();
     rb_observe_child();
     rb_search_begin();
 }
 
-static void begin(void) {
-    take_terms();
+void rb_schedule_resume(void) {
+    rb_now.seed = seed_in_hand();
     rewind_world();
     if (rb_is_controlled()) {
         rb_set_state(rb_now.thread, RB_THREAD_RUNNABLE);
-        if (rb_work->is_replay)
-            rb_follow_begin(&rb_work->plan, !(rb_work->flags & RB_LENIENT));
-        else if (rb_work->has_near_plan)
-            rb_follow_near(&rb_work->near_plan, rb_work->plan.runs,
-                           &(struct rb_schedule){rb_now.seed, .index = rb_work->index});
-        rb_observe_begin(rb_work->is_replay, rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(),
-                         rb_work->stack_events, rb_work->stack_count);
-        rb_haste_begin(rb_work->is_replay, rb_strategy->systematic);
-        begin_deciding();
+        rb_record_begin();
     }
     rb_schedule_start_clock();
+}
+
+void rb_end_opening(void) {
+    rb_now.in_opening = false;
+    rb_now.checks_lock_order = wants_lock_order();
+    rb_haste_set_pace(rb_work->is_replay, rb_strategy->systematic);
+    begin_deciding();
+}
+
+static void begin(void) {
+    rb_schedule_resume();
+    if (!rb_is_controlled())
+        return;
+    if (rb_work->is_replay)
+        rb_follow_begin(&rb_work->plan, !(rb_work->flags & RB_LENIENT));
+    else if (rb_work->has_near_plan)
+        rb_follow_near(&rb_work->near_plan, rb_work->plan.runs,
+                       &(struct rb_schedule){rb_now.seed, .index = rb_work->index});
+    rb_observe_begin(rb_work->is_replay, rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(),
+                     rb_work->stack_events, rb_work->stack_count);
+    rb_haste_begin();
+    rb_now.in_opening = rb_schedule_has_opening();
+    if (rb_now.in_opening)
+        rb_search_begin();
+    else
+        rb_end_opening();
 }
 
 void rb_take_snapshot(void) {
@@ -229,6 +253,8 @@ void rb_schedule_end(void) {
     rb_hide();
     if (!rb_process.after_snapshot)
         end_prologue();
+    if (!is_distrusted)
+        rb_need_search();
     rb_observe_flush();
     if (rb_is_controlled() && !is_distrusted && !rb_family.ends)
         rb_detector_finish();
@@ -256,7 +282,7 @@ void rb_schedule_end(void) {
 
 void rb_schedule_report_lost(enum rb_kind kind, const char *message) {
     rb_schedule_stop_clock();
-    rb_now.seed = rb_work->first_seed + rb_work->index;
+    rb_now.seed = seed_in_hand();
     is_distrusted = true;
     rb_block_memory->haste.doubted.failure = 0;
     struct rb_finding *finding = message ? rb_finding_open(kind, rb_hash_text(message)) : NULL;

@@ -31,15 +31,17 @@ static void begin_memory_model(void) {
 void rb_search_begin(void) {
     search.number = rb_own_member ? RB_MIN(children_begun + 1, rb_last_search) : 0;
     children_begun = search.number;
-    bool is_calm = !rb_process.after_snapshot || rb_work->is_replay;
-    search.strategy = is_calm ? &rb_calm_strategy : rb_strategy;
+    bool is_early = !rb_process.after_snapshot || rb_now.in_opening;
+    search.strategy = is_early || rb_work->is_replay ? &rb_calm_strategy : rb_strategy;
     search.terms =
         (struct rb_schedule){rb_own_member ? rb_hash(rb_now.seed, rb_own_member) : rb_now.seed,
                              rb_work->index, rb_config.preemptions, rb_arena_allocate};
     search.state = search.strategy->begin(rb_search_memory(search.number), &search.terms);
     rb_pick_begin(search.strategy, search.state, &search.terms);
-    if (rb_process.after_snapshot)
+    if (!is_early) {
         begin_memory_model();
+        rb_heed_racy_sites();
+    }
     rb_now.long_run = RB_SHORTEST_LONG_RUN;
     rb_now.next_point = rb_now.events + rb_now.long_run;
     rb_set_next_stop();

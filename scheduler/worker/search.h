@@ -4,7 +4,8 @@
 
 #include "scheduler/base/base.h"
 
-/* For the schedule in hand. Before the snapshot, and in a replay, it is the calm one. */
+/* For the schedule in hand. Before the snapshot, in an opening and in a replay, it is the calm one.
+ */
 void rb_search_begin(void);
 
 /* Returns, in the first process, whether no schedule is left. */

@@ -40,6 +40,10 @@ void rb_shared_mappings_note(void) {
     rb_visit_mappings(take_image);
 }
 
+bool rb_has_shared_mappings(void) {
+    return image_count > 0;
+}
+
 void rb_shared_mappings_rewind(void) {
     for (const struct image *image = images; image < images + image_count; image++) {
         rb_syscall(SYS_madvise, image->memory.start, image->memory.end - image->memory.start,

@@ -16,6 +16,7 @@
 #include "scheduler/intercept/sync/named_semaphore.h"
 #include "scheduler/report/output.h"
 #include "scheduler/report/stack.h"
+#include "scheduler/worker/opening.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/signals.h"
@@ -191,6 +192,7 @@ RB_EXPORT int start_main(main_function *main, int argc, char **argv, void (*init
     if (rb_is_connected()) {
         rb_work_init();
         rb_stacks_init();
+        rb_opening_init(!snapshot_marker);
         RB_REAL(on_exit)(on_library_exit, NULL);
         if (rb_is_controlled()) {
             rb_save_key_values();

@@ -74,7 +74,7 @@ static struct fate watch(pid_t child) {
     struct rb_stopwatch stopwatch = {0};
     for (uint64_t last_tick = wall_clock();;) {
         uint64_t longest = rb_has_unseen_waits() ? GLANCE_NS : TICK_NS,
-                 until_trim = rb_output_trim();
+                 until_trim = rb_output_trim(rb_work->output_start);
         struct timespec tick = {0, (long)RB_MIN(longest, until_trim)};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
         /* The others are what schedules have orphaned. */

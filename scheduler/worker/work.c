@@ -37,6 +37,10 @@ static const struct rb_strategy *load_plugin(const char *path) {
     return strategy;
 }
 
+bool rb_strategy_is_plugin(void) {
+    return strchr(rb_config.strategy, '/');
+}
+
 static void reserve_plan(struct rb_given_plan *plan) {
     plan->runs = rb_reserve_shared(RB_MAX_RUNS * sizeof *plan->runs);
     plan->choices = rb_reserve_shared(RB_MAX_CHOICES * sizeof *plan->choices);
@@ -52,7 +56,8 @@ void rb_work_init(void) {
     const char *name = rb_config.strategy;
     if (!rb_is_controlled())
         return;
-    rb_strategy = strchr(name, '/') ? load_plugin(name) : rb_strategy_named(*name ? name : "auto");
+    rb_strategy =
+        rb_strategy_is_plugin() ? load_plugin(name) : rb_strategy_named(*name ? name : "auto");
     if (!rb_strategy)
         rb_refuse("there is no scheduler '%s'; 'racebench list' names them", name);
     search_size = rb_round_up(rb_strategy->memory_size + 1, RB_PAGE);

@@ -6,12 +6,14 @@
 
 #include <stdatomic.h>
 
-/* The supervisor and the schedule in hand also write the first three. */
+/* The supervisor and the schedule in hand also write the first five. */
 extern struct rb_work {
     /* Counts beginnings and ends of schedules, so it is odd while one runs. */
     atomic_uint phase;
     atomic_bool flush_due;
     bool gave_up_restoring;
+    bool stays_early; /* a later snapshot could not be restored */
+    _Atomic long output_start;
     bool is_replay;
     bool has_near_plan;
     uint32_t flags;
@@ -30,6 +32,9 @@ extern struct rb_work {
 
 /* The strategy of blocks. NULL under '--scheduler threads'. */
 extern const struct rb_strategy *rb_strategy;
+
+/* Whether it is loaded from a file. */
+bool rb_strategy_is_plugin(void);
 
 /* Each program of a schedule has a *search* of its own, in the order in which they begin. Those
  * past the last share one, which learns nothing. */

@@ -5,6 +5,7 @@ rb_test(verdicts SOURCES verdicts_test.c LIBRARIES test_support)
 target_compile_definitions(test_verdicts PRIVATE RB_PROGRAMS="${PROJECT_SOURCE_DIR}/tests/programs")
 
 rb_test(isolation SOURCES worker/isolation_test.c LIBRARIES test_support)
+rb_test(opening SOURCES worker/opening_test.c LIBRARIES test_support)
 rb_test(layout SOURCES arch/layout_test.c LIBRARIES test_support)
 rb_test(children SOURCES intercept/children_test.c LIBRARIES test_support)
 rb_test(files SOURCES intercept/files_test.c LIBRARIES test_support)

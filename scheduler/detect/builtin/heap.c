@@ -1,5 +1,6 @@
 #include "scheduler/detect/builtin/heap.h"
 
+#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
@@ -87,7 +88,8 @@ struct rb_heap_event rb_heap_event_now(const struct rb_thread *self, rb_site sit
 static bool reuses_at_once(enum rb_heap_part part) {
     if (part == RB_BY_HIDDEN_CODE)
         return true;
-    if (heap.policy == UNDECIDED && rb_threads.count)
+    /* A choice would end the opening, and reuse shows no race before there is another thread. */
+    if (heap.policy == UNDECIDED && rb_thread_ids > (rb_controls_world() ? 1 : 0))
         heap.policy = rb_choose_once(RB_CHOICE_HEAP_REUSE, 2) ? REUSES : QUARANTINES;
     return heap.policy == REUSES;
 }

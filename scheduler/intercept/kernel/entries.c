@@ -40,6 +40,8 @@ static bool is_handled(long number, const long a[6], uintptr_t caller, long *res
 }
 
 bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result) {
+    if (rb_now.in_opening)
+        rb_opening_call(number, a);
     bool was_handled = is_handled(number, a, caller, result);
     if (rb_self)
         settle_stores(number);

@@ -37,6 +37,7 @@ static int look_up(const char *name, uintptr_t caller, struct named *found, stru
         return EINVAL;
     if (strlen(name) > LONGEST_NAME)
         return ENAMETOOLONG;
+    rb_need_search(); /* the table is shared, so no later snapshot would hold it */
     if (rb_self) {
         struct rb_object *names =
             rb_step(rb_self, RB_OP_OTHER, (uintptr_t)&count, rb_site_at(caller));

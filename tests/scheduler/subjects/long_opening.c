@@ -19,7 +19,7 @@ static struct entry {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int total, signals;
-static volatile char *freed, *last, *large;
+volatile char *freed, *last, *large; /* not static, or the compiler would do without the heap */
 static const char *way;
 
 static int is(const char *name) {

@@ -1,5 +1,8 @@
 /* oneDNN 3: one call makes a primitive descriptor. */
 #include "runtime/dnnl/api.h"
+#include "runtime/dnnl/kernel.h"
+
+#include <string.h>
 
 #if DNNL_VERSION_MAJOR >= 3 /* lets a linter read this file beside oneDNN 2's headers */
 
@@ -21,6 +24,16 @@ dnnl_status_t rt_api_append_sum(dnnl_post_ops_t post_ops) {
     return dnnl_post_ops_append_sum(post_ops, 1.0F, 0, dnnl_data_type_undef);
 }
 
+/* In oneDNN 3.7 those kernels crash if every window misses the image. */
+static dnnl_status_t pass_over_brgemm(dnnl_primitive_desc_t descriptor) {
+    for (const char *name;;) {
+        RT_DNNL_TRY(dnnl_primitive_desc_query(descriptor, dnnl_query_impl_info_str, 0, &name));
+        if (!strstr(name, "brg"))
+            return dnnl_success;
+        RT_DNNL_TRY(dnnl_primitive_desc_next_impl(descriptor));
+    }
+}
+
 dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt_request *request) {
     const dnnl_prop_kind_t inference = dnnl_forward_inference;
     const struct rt_request *r = request;
@@ -28,9 +41,10 @@ dnnl_status_t rt_api_describe(dnnl_primitive_desc_t *descriptor, const struct rt
     const rt_md *const *in = (const rt_md *const *)r->inputs;
     switch (r->kernel->kind) {
     case RT_KERNEL_CONVOLUTION:
-        return dnnl_convolution_forward_primitive_desc_create(
+        RT_DNNL_TRY(dnnl_convolution_forward_primitive_desc_create(
             descriptor, r->engine, inference, dnnl_convolution_direct, in[0], in[1], in[2],
-            r->output, r->stride, r->dilation, r->padding, r->end_padding, r->attributes);
+            r->output, r->stride, r->dilation, r->padding, r->end_padding, r->attributes));
+        return rt_may_see_only_padding(r->kernel) ? pass_over_brgemm(*descriptor) : dnnl_success;
     case RT_KERNEL_INNER_PRODUCT:
         return dnnl_inner_product_forward_primitive_desc_create(
             descriptor, r->engine, inference, in[0], in[1], in[2], r->output, r->attributes);

@@ -114,3 +114,15 @@ enum rt_layout rt_kernel_fastest_layout(void) {
         .output = {.shape = RT_SHAPE(1, 128, 28, 28)}};
     return choice_for(&typical, "dnnl_convolution_forward_primitive_desc_create");
 }
+
+bool rt_may_see_only_padding(const struct rt_kernel *kernel) {
+    const struct rt_window *window = &kernel->params.window;
+    for (int axis = 0; axis < 2; axis++) {
+        int reach = (window->size[axis] - 1) * window->dilation[axis],
+            padding = window->padding[axis];
+        if (padding > reach || padding + window->extra_padding[axis] > reach ||
+            (reach > 0 && window->dilation[axis] > kernel->inputs[0].shape.dims[2 + axis]))
+            return true;
+    }
+    return false;
+}

@@ -22,4 +22,7 @@ enum rt_layout rt_kernel_concat_choice(const struct rt_kernel *kernel);
 /* The one that it gives a typical convolution on this CPU, likewise. */
 enum rt_layout rt_kernel_fastest_layout(void);
 
+/* Whether some window of a convolution may miss the image, which oneDNN gets wrong in two ways. */
+bool rt_may_see_only_padding(const struct rt_kernel *kernel);
+
 #endif

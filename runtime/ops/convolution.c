@@ -41,24 +41,12 @@ static bool suits_blocks(const struct rt_kernel *kernel, int block) {
             (inputs / groups % block == 0 && outputs / groups % block == 0));
 }
 
-static bool may_see_only_padding(const struct rt_kernel *kernel) {
-    const struct rt_window *window = &kernel->params.window;
-    for (int axis = 0; axis < 2; axis++) {
-        int reach = (window->size[axis] - 1) * window->dilation[axis],
-            padding = window->padding[axis];
-        if (padding > reach || padding + window->extra_padding[axis] > reach ||
-            (reach > 0 && window->dilation[axis] > kernel->inputs[0].shape.dims[2 + axis]))
-            return true;
-    }
-    return false;
-}
-
 /* Takes the preferred layout, or else stays in the image's, where that is a fast one. */
 static void choose_layouts(struct rt_kernel *kernel, enum rt_layout preferred, bool adds) {
     struct rt_tensor *image = &kernel->inputs[0];
     enum rt_layout wanted = preferred != RT_PLAIN ? preferred : image->layout, layout = RT_PLAIN;
     /* In nhwc, oneDNN 2.6 leaves the addend out where a window sees only padding. */
-    bool suits_nhwc = !adds || !may_see_only_padding(kernel);
+    bool suits_nhwc = !adds || !rt_may_see_only_padding(kernel);
     if ((wanted == RT_NHWC && suits_nhwc) || (wanted == RT_NCHW16C && suits_blocks(kernel, 16)))
         layout = wanted;
     else if (suits_blocks(kernel, 8))

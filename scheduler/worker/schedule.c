@@ -24,7 +24,8 @@
 
 #include <unistd.h>
 
-/* The order of locks hardly depends on the schedule, so only the first of each block look at it. */
+/* The order of locks hardly depends on the schedule, so only the first of each block look at it
+ * past their opening. */
 enum { LOCK_ORDER_SCHEDULES = 8 };
 
 static RB_TRAVELS bool is_distrusted;
@@ -141,6 +142,7 @@ static void begin(void) {
                      rb_work->stack_events, rb_work->stack_count);
     rb_haste_begin();
     rb_now.in_opening = rb_schedule_has_opening();
+    rb_now.checks_lock_order = true;
     if (rb_now.in_opening)
         rb_search_begin();
     else

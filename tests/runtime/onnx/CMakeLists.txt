@@ -16,4 +16,6 @@ set_tests_properties(onnx PROPERTIES FAIL_REGULAR_EXPRESSION "${unreported_failu
 find_path(ONNX_TEST_DATA pytorch-operator PATH_SUFFIXES share/libonnx-testdata/data)
 rb_test(model SOURCES command.c LIBRARIES onnx_builder test_support)
 target_compile_definitions(test_model PRIVATE ONNX_TEST_DATA="${ONNX_TEST_DATA}")
+# It links the system's libstdc++, and a oneDNN from elsewhere may bring a newer one to run with.
+target_link_options(test_model PRIVATE LINKER:--allow-shlib-undefined)
 add_dependencies(test_model scenarios)

@@ -1,4 +1,5 @@
 #include "scheduler/arch/stubs.h"
+#include "scheduler/base/lifetime.h"
 
 __asm__(".text\n"
         ".globl rb_syscall6, rb_syscall_return\n"
@@ -85,7 +86,7 @@ __asm__(".text\n"
         "    .cfi_endproc\n"
         ".size rb_call_with, . - rb_call_with\n");
 
-void *rb_relay_targets[RB_RELAYS];
+RB_TABLE void *rb_relay_targets[RB_RELAYS];
 bool rb_was_relayed;
 _Static_assert(RB_RELAYS == 4096 && RB_RELAY_SIZE == 16, "the assembly has these numbers");
 

@@ -2,6 +2,7 @@
 
 #include "scheduler/arch/sync_layout.h"
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -20,7 +21,7 @@ static struct {
 } glibc;
 
 /* The first thread's control block before anything has used it: the model for a fiber's. */
-static struct {
+static RB_TABLE struct {
     uintptr_t handle;
     uintptr_t words[MAX_CONTROL_WORDS];
     size_t self_pointers[MAX_CONTROL_WORDS];

@@ -25,7 +25,7 @@ struct channel {
     uint64_t notes[2 * MAX_NOTES];
 };
 
-struct rb_config rb_config;
+RB_TABLE struct rb_config rb_config;
 static struct channel *channel;
 static int request_fd;
 static int reply_fd;

@@ -8,6 +8,10 @@
 
 #include "scheduler/base/base.h"
 
+/* For a restored variable of 2 KiB or more. It lies apart, so that the small ones, which every
+ * schedule writes, make few pages to copy back. */
+#define RB_TABLE __attribute__((section(".bss.rb_tables")))
+
 /* *Kept* memory is the process's own, and a restore leaves it alone. It holds what undoes a
  * schedule, and large tables whose counts are restored. It starts as zeros. Reserve it before the
  * snapshot, or once in a process. */

@@ -1,8 +1,9 @@
 #include "scheduler/base/addresses.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/family.h"
 
 /* A fresh mapping never has an old one's address, so none need be forgotten but the oldest. */
-static struct rb_extent mappings[256];
+static RB_TABLE struct rb_extent mappings[256];
 static size_t mapping_count;
 
 void rb_note_shared_mapping(uintptr_t start, size_t size) {

@@ -2,13 +2,14 @@
 
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/base/upcalls.h"
 
 #include <sys/auxv.h>
 
 enum { MAX_MODULES = 1024 };
 
-static struct rb_module modules[MAX_MODULES];
+static RB_TABLE struct rb_module modules[MAX_MODULES];
 static size_t module_count;
 static uint32_t scans;
 static struct rb_module *last_hit = modules;

@@ -1,5 +1,6 @@
 #include "scheduler/report/expectation.h"
 
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/family.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/observe.h"
@@ -25,7 +26,7 @@ static const struct format {
 
 enum stage { WATCHING, IN_MESSAGE, DONE };
 
-static struct watcher {
+static RB_TABLE struct watcher {
     enum stage stage;
     bool has_seen_rule;
     bool is_in_escape; /* of a terminal's colour */

@@ -11,7 +11,7 @@
 /* Older names are forgotten. */
 enum { MAX_BUFFERS = 1024 };
 
-static struct buffer {
+static RB_TABLE struct buffer {
     uintptr_t start;
     size_t size;
     char name[RB_NAME_SIZE];

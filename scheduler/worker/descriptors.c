@@ -1,4 +1,5 @@
 #include "scheduler/base/channel.h"
+#include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
 #include "scheduler/worker/restore.h"
 
@@ -6,7 +7,7 @@
 #include <unistd.h>
 
 static bool is_open[RB_FIRST_PRIVATE_FD];
-static struct {
+static RB_TABLE struct {
     int fd;
     long offset;
 } files[RB_FIRST_PRIVATE_FD];

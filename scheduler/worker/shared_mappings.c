@@ -8,7 +8,7 @@
 #include <sys/mman.h>
 
 /* Only the pages that have been touched are kept, since such a mapping may be vast. */
-static struct image {
+static RB_TABLE struct image {
     struct rb_extent memory;
     uint8_t *is_touched;
     char *pages; /* at the same offsets */

@@ -103,12 +103,16 @@ rates() {
 
 # against_tsan WORK SEEDS NAME [ARGS...]: the mean of that many schedules, and of as many runs.
 against_tsan() {
-    local seeds=$2 program=./$3
+    local seeds=$2 program=./$3 ours='' theirs=''
     build explored "$3"
     build tsan "$3"
-    row "$1, against TSan" \
-        "$(calc "1000 / $(rate "$seeds" "$program" "${@:4}")")" \
-        "$(calc "1000 / $(best max starts "$seeds" "$program.tsan" "${@:4}")")" ms most 1
+    # These ratios are near 1, so the sides take turns, and a busy spell slows both.
+    for _ in 1 2 3 4 5; do
+        ours+=$(seconds explore --seeds "$seeds" "$program" "${@:4}"),
+        theirs+=$(starts "$seeds" "$program.tsan" "${@:4}"),
+    done
+    row "$1, against TSan" "$(calc "1000 * ([${ours%,}] | min) / $seeds")" \
+        "$(calc "1000 / ([${theirs%,}] | max)")" ms most 1
     row "  its memory" "$(our_peak_mib --seeds "$seeds" "$program" "${@:4}")" \
         "$(peak_mib "$program.tsan" "${@:4}")" MiB most 1
 }
@@ -142,7 +146,7 @@ in_time() {
     build explored "$1"
     local start=$EPOCHREALTIME
     "$racebench" run --time 3s "./$1" "${@:2}" >/dev/null 2>&1 || (($? == 1 || $? == 3))
-    row "--time 3s on $*, against 10% and 1 s more" "$(calc "$EPOCHREALTIME - $start")" 4.3 s most 1
+    row "--time 3s on $1, against 10% and 1 s more" "$(calc "$EPOCHREALTIME - $start")" 4.3 s most 1
 }
 
 deadlines() {

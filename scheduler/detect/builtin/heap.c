@@ -38,7 +38,7 @@ static struct {
     enum policy policy;
 } heap;
 
-static struct freed_list freed[RB_HEAP_PARTS][ALIGNMENT_CLASSES][SIZE_CLASSES];
+static RB_TABLE struct freed_list freed[RB_HEAP_PARTS][ALIGNMENT_CLASSES][SIZE_CLASSES];
 
 static uintptr_t part_base(enum rb_heap_part part) {
     return RB_HEAP_BASE + part * RB_HEAP_PART_SIZE;

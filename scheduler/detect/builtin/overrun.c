@@ -1,4 +1,5 @@
 /* Overruns by code that no hook sees, which leaves only its mark on the canaries. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/report/finding.h"
 
@@ -12,7 +13,7 @@ struct guarded {
 };
 
 /* Ranges past the limit are left to the check of their free. */
-static struct guarded guarded[256];
+static RB_TABLE struct guarded guarded[256];
 static size_t guarded_count;
 
 /* One overrun is enough, and the heap may be half described after it. */

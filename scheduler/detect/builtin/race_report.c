@@ -1,11 +1,12 @@
 /* Which races are reported, and in what words. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/decide/block_memory.h"
 #include "scheduler/detect/builtin/race.h"
 #include "scheduler/report/finding.h"
 
 enum { MAX_ALLOWED = 4096 };
 
-static struct rb_extent allowed[MAX_ALLOWED];
+static RB_TABLE struct rb_extent allowed[MAX_ALLOWED];
 static size_t allowed_count;
 
 void rb_allow_races(uintptr_t address, size_t size) {

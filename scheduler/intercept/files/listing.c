@@ -72,7 +72,7 @@ struct rb_listing rb_list_place(const struct rb_place *folder) {
 }
 
 /* By descriptor. A position is an index. */
-static struct reading {
+static RB_TABLE struct reading {
     struct rb_listing listing;
     size_t position;
     ino_t inode; /* 0 if there is none */

@@ -1,3 +1,4 @@
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/files/files.h"
 #include "scheduler/intercept/files/view.h"
@@ -10,7 +11,7 @@
 #include <sys/mman.h>
 
 /* Paths are numbered as they are met, since a temporary one's name is random. */
-static struct known_path {
+static RB_TABLE struct known_path {
     uint64_t hash;
     bool is_temporary; /* the C library has made up its name */
 } known_paths[1024];

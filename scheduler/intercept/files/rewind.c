@@ -1,5 +1,6 @@
 /* What the program has made before its snapshot may be open or mapped, so it must keep its inodes.
  * The snapshot therefore saves two trees: of links to those files, and of their contents. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/files/view.h"
 
 #include <unistd.h>
@@ -7,7 +8,7 @@
 enum mirroring { BY_LINKS, BY_CONTENTS };
 
 static bool has_files;
-static char working_folder[RB_PATH_SIZE]; /* if it lies in the copy */
+static RB_TABLE char working_folder[RB_PATH_SIZE]; /* if it lies in the copy */
 
 /* Open files that have no name. */
 static int unnamed[64];

@@ -6,7 +6,7 @@
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 
-struct rb_ends rb_ends;
+RB_TABLE struct rb_ends rb_ends;
 static RB_TRAVELS uint32_t conduit_count;
 
 struct rb_end rb_end_of(int fd) {

@@ -1,8 +1,9 @@
 /* epoll. The kernel answers with the program's data and no descriptor, so what each instance
  * watches is listed here too, to tell after whom a waiter is ordered. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/io/io.h"
 
-static struct interest {
+static RB_TABLE struct interest {
     uint32_t epoll; /* its conduit */
     int fd;
     struct rb_end end;

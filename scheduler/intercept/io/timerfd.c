@@ -1,4 +1,5 @@
 /* timerfds on virtual time. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/sync/time.h"
@@ -6,7 +7,7 @@
 #include <fcntl.h>
 #include <sys/timerfd.h>
 
-static struct timer {
+static RB_TABLE struct timer {
     uint32_t conduit;
     clockid_t clock;
     uint64_t expiry; /* RB_FOREVER while it is disarmed */

@@ -1,5 +1,6 @@
 #include "scheduler/intercept/process/cleanup.h"
 
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/report/stack.h"
 
@@ -20,7 +21,7 @@ static struct handler *exit_handlers;
 static struct handler *quick_exit_handlers;
 static int exit_status;
 
-static struct {
+static RB_TABLE struct {
     void (*destructor)(void *);
     void *saved_value;
 } keys[PTHREAD_KEYS_MAX];

@@ -9,7 +9,7 @@
 
 enum { MAX_DEFERRED = 256 };
 
-static struct deferred {
+static RB_TABLE struct deferred {
     void *(*routine)(void *);
     void *argument;
     size_t stack_size;

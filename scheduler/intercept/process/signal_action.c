@@ -1,8 +1,9 @@
 /* What the program does with signals: actions and masks. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/process/timer.h"
 
-static struct sigaction actions[NSIG];
+static RB_TABLE struct sigaction actions[NSIG];
 
 struct sigaction *rb_signal_action(int signal) {
     return &actions[signal];

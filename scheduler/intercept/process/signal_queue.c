@@ -1,5 +1,6 @@
 /* A thread takes a signal from elsewhere as it next runs, before its pending event. So where a
  * signal lands is decided by when its sender runs, and needs no decision of its own. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/decide/choice.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/intercept/process/timer.h"
@@ -9,7 +10,7 @@
 
 enum { MAX_PENDING = 1024, FIRST_QUEUED_SIGNAL = 32 };
 
-static struct pending {
+static RB_TABLE struct pending {
     siginfo_t info;
     const struct rb_thread *sender;
     const struct rb_thread *receiver;

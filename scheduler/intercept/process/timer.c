@@ -14,7 +14,7 @@
 /* The first three are setitimer's. A timer_t is an index. */
 enum { INTERVAL_TIMERS = ITIMER_PROF + 1 };
 
-static struct timer {
+static RB_TABLE struct timer {
     bool exists;
     bool is_pending; /* its signal is, so a further expiry is only an overrun */
     clockid_t clock;

@@ -1,8 +1,9 @@
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/process/identity.h"
 #include "scheduler/intercept/sockets/sockets.h"
 
 /* The latest that have been set on TCP sockets. */
-static struct option {
+static RB_TABLE struct option {
     uint32_t conduit;
     uint8_t side;
     int level, name;

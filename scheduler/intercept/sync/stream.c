@@ -1,12 +1,13 @@
 /* The locks of streams. The C library's own is left alone by flockfile, since printf would wait for
  * it where no other thread can run. A mutex stands in for it, which is also held around a stream's
  * callbacks. Its holder is not preempted, and if it blocks, calls on the stream wait. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/sync/sync.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-static struct lock {
+static RB_TABLE struct lock {
     const FILE *stream;
     pthread_mutex_t mutex;
     uint32_t users; /* those who hold it or wait for it */

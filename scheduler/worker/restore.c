@@ -50,6 +50,7 @@ static void zero_new_heap(void) {
     struct rb_extent now[RB_DETECTOR_EXTENTS];
     rb_detector_extents(now);
     for (size_t i = 0; i < RB_DETECTOR_EXTENTS; i++) {
+        /* After an advance, a block that ends within what is watched may reach past it. */
         uintptr_t start = host->watched[i].end, end = now[i].end + PAST_THE_TOP;
         if (end > start + MOST_TO_ZERO)
             rb_syscall(SYS_madvise, start, end - start, MADV_DONTNEED);

@@ -7,8 +7,7 @@
 /* What comes before the snapshot runs calmly, as no schedule. */
 void rb_prologue_begin(void);
 
-/* Main has come back from a snapshot, and is not listed as runnable. Sets what no snapshot holds.
- */
+/* Sets what no snapshot holds. Main has come back from one, and is not listed as runnable. */
 void rb_schedule_resume(void);
 
 /* The schedule was interrupted anywhere, so nothing is to be learned from it. */

@@ -4,8 +4,7 @@
 
 #include "scheduler/base/base.h"
 
-/* For the schedule in hand. Before the snapshot, in an opening and in a replay, it is the calm one.
- */
+/* For the schedule in hand. It is the calm one in the prologue, an opening and a replay. */
 void rb_search_begin(void);
 
 /* Returns, in the first process, whether no schedule is left. */

@@ -225,7 +225,8 @@ struct rb_blocks rb_blocks_of(enum rb_heap_part part) {
 
 void rb_heap_wipe_unused(void) {
     for (enum rb_heap_part part = 0; part < RB_HEAP_PARTS; part++) {
-        uintptr_t start = heap.top[part], page = rb_round_up(start, RB_PAGE);
+        /* A snapshot may hold the last red zone, and only a write tells a restore of a change. */
+        uintptr_t start = heap.top[part], page = rb_round_up(start + LEAST_STRIDE, RB_PAGE);
         memset((void *)start, 0, page - start);
         rb_syscall(SYS_madvise, page, part_base(part) + RB_HEAP_PART_SIZE - page, MADV_DONTNEED);
     }

@@ -145,9 +145,17 @@ Test(causes, weak_evidence_is_called_unsure) {
     rb_test_contains(RACEBENCH(0, "explain", trace)->out, "unsure");
 }
 
+/* In about one trace of ten only the packing of weights stands out, and then it must be unsure. */
 Test(causes, two_workers_run_one_primitive) {
     const json_t *explanation =
         explain(trace_of_scenario("primitive_sharing", "bug", "wrong-result"));
+    for (int tries = 1; !rb_test_flag(explanation, "sure"); tries++) {
+        cr_assert_lt(tries, 3, "it is unsure of three traces in a row");
+        const json_t *report =
+            REPORT(1, "scenario", "primitive_sharing", "--variant=bug", "--fail-fast",
+                   "--ignore=data-race", "--first-seed", rb_test_format("%d", 1000 * tries + 1));
+        explanation = explain(rb_test_text(rb_test_finding(report, "wrong-result"), "trace"));
+    }
     expect_line(explanation, ON_A_STACK,
                 place_of("runtime/dnnl/primitive.c", "rb_opaque_begin(kind_names"));
 }

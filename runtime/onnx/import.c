@@ -13,9 +13,13 @@ enum { NEWEST_OPSET = 25 };
 
 /* ---- Memory and faults ---- */
 
+void *rt_with_room(void *pointers, size_t count) {
+    bool is_full = (count & (count + 1)) == 0;
+    return is_full ? rt_reallocate(pointers, 2 * count + 1, sizeof(void *)) : pointers;
+}
+
 void *rt_own(struct rt_import *im, void *memory) {
-    if ((im->owned_count & (im->owned_count + 1)) == 0)
-        im->owned = rt_reallocate(im->owned, 2 * im->owned_count + 1, sizeof(void *));
+    im->owned = rt_with_room(im->owned, im->owned_count);
     return im->owned[im->owned_count++] = memory;
 }
 

@@ -71,6 +71,9 @@ __attribute__((noreturn, format(printf, 2, 3))) void rt_refuse(struct rt_import 
                                                                const char *format, ...);
 #define rt_require(im, condition, ...) ((condition) ? (void)0 : rt_refuse(im, __VA_ARGS__))
 
+/* The list, or a larger copy of it, with room for one pointer after the first `count`. */
+void *rt_with_room(void *pointers, size_t count);
+
 /* Frees the memory when the import ends. Returns it. */
 void *rt_own(struct rt_import *im, void *memory);
 

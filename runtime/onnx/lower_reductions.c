@@ -3,17 +3,20 @@
 
 /* ---- Steps; the reduced axes become 1 long ---- */
 
+/* Then a pooling does it, in the image's own layout. */
+static bool spans_pixels(const struct rt_value *x, unsigned axes) {
+    return x->dtype == RT_F32 && x->shape.rank == 4 && axes == (1U << 2 | 1U << 3);
+}
+
 static struct rt_value *reduced(struct rt_import *im, enum rt_formula formula, struct rt_value *x,
                                 unsigned axes) {
-    const unsigned pixels = 1U << 2 | 1U << 3;
-    if (formula == RT_MAP_MAXIMUM && x->dtype == RT_F32 && x->shape.rank == 4 && axes == pixels)
+    if (formula == RT_MAP_MAXIMUM && spans_pixels(x, axes))
         return RT_EMIT(im, rt_pooling(RT_POOL_MAX, (struct rt_window){0}), x);
     return RT_EMIT(im, rt_reduce(formula, axes), x);
 }
 
 static struct rt_value *mean_of(struct rt_import *im, struct rt_value *x, unsigned axes) {
-    const unsigned pixels = 1U << 2 | 1U << 3;
-    if (x->dtype == RT_F32 && x->shape.rank == 4 && axes == pixels)
+    if (spans_pixels(x, axes))
         return RT_EMIT(im, rt_pooling(RT_POOL_AVERAGE, (struct rt_window){0}), x);
     struct rt_value *sum = reduced(im, RT_MAP_ADD, x, axes);
     int64_t terms = (int64_t)(rt_shape_elements(&x->shape) / rt_shape_elements(&sum->shape));

@@ -13,8 +13,7 @@ struct rt_value *rt_new_value(struct rt_import *im, struct rt_shape shape, enum 
     value->shape = shape;
     value->dtype = dtype;
     value->node_name = im->node_name;
-    if ((im->value_count & (im->value_count + 1)) == 0)
-        im->values = rt_reallocate(im->values, 2 * im->value_count + 1, sizeof(void *));
+    im->values = rt_with_room(im->values, im->value_count);
     return im->values[im->value_count++] = value;
 }
 

@@ -8,9 +8,7 @@ static bool check_dtype(enum rt_dtype dtype, struct rt_error *error) {
 
 static bool infer_cast_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
                             enum rt_dtype *output, struct rt_error *error) {
-    (void)count;
-    *output = op->dtype;
-    return rt_tensor_check(&(struct rt_tensor){RT_SHAPE(1), op->dtype, RT_PLAIN}, error) &&
+    return rt_infer_chosen_type(op, inputs, count, output, error) &&
            check_dtype(inputs[0], error) && check_dtype(op->dtype, error);
 }
 

@@ -13,13 +13,6 @@ static bool infer_map(const struct rt_op *op, const struct rt_shape inputs[], si
     return true;
 }
 
-static bool infer_map_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
-                           enum rt_dtype *output, struct rt_error *error) {
-    (void)inputs, (void)count;
-    *output = op->dtype;
-    return rt_tensor_check(&(struct rt_tensor){RT_SHAPE(1), op->dtype, RT_PLAIN}, error);
-}
-
 static bool map(const struct rt_op *op, const struct rt_operand inputs[], size_t count,
                 const struct rt_operand *output, struct rt_error *error) {
     (void)count;
@@ -54,7 +47,7 @@ struct rt_op rt_map(enum rt_formula formula, enum rt_dtype output) {
                                             .min_inputs = 1,
                                             .max_inputs = 3,
                                             .infer_shape = infer_map,
-                                            .infer_type = infer_map_type,
+                                            .infer_type = rt_infer_chosen_type,
                                             .forward = rt_forward_loop,
                                             .loop = map};
     return (struct rt_op){.type = &type, .dtype = output, .mapping.formula = formula};

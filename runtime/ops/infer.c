@@ -24,6 +24,13 @@ bool rt_infer_same_type(const struct rt_op *op, const enum rt_dtype inputs[], si
     return true;
 }
 
+bool rt_infer_chosen_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
+                          enum rt_dtype *output, struct rt_error *error) {
+    (void)inputs, (void)count;
+    *output = op->dtype;
+    return rt_tensor_check(&(struct rt_tensor){RT_SHAPE(1), op->dtype, RT_PLAIN}, error);
+}
+
 bool rt_infer_same_shape(const struct rt_op *op, const struct rt_shape inputs[], size_t count,
                          struct rt_shape *output, struct rt_error *error) {
     (void)op, (void)count, (void)error;

@@ -84,6 +84,8 @@ bool rt_infer_f32(const struct rt_op *op, const enum rt_dtype inputs[], size_t c
                   enum rt_dtype *output, struct rt_error *error);
 bool rt_infer_same_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
                         enum rt_dtype *output, struct rt_error *error);
+bool rt_infer_chosen_type(const struct rt_op *op, const enum rt_dtype inputs[], size_t count,
+                          enum rt_dtype *output, struct rt_error *error); /* op->dtype */
 bool rt_infer_same_shape(const struct rt_op *op, const struct rt_shape inputs[], size_t count,
                          struct rt_shape *output, struct rt_error *error);
 

@@ -30,7 +30,7 @@ if(NOT RACEBENCH_SANITIZE)
   set(columns ${order})
   foreach(name columns order race)
     list(TRANSFORM ${name} PREPEND ${PROJECT_SOURCE_DIR}/scheduler/)
-    rb_test(${name} SOURCES detect/${name}_test.c ${${name}})
+    rb_test(${name} SOURCES detect/${name}_test.c detect/stand_ins.c ${${name}})
   endforeach()
 endif()
 

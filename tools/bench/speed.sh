@@ -43,11 +43,10 @@ best() { for _ in 1 2 3; do "${@:2}"; done | jq -s "$1"; }
 starts() { one_core ./restart "$@" 2>/dev/null | tail -n 1; }
 explore() { one_core "$racebench" run --jobs 1 "$@"; }
 
-# Whole commands are timed, with their start-up and their reports. Status 1 is a finding, and 66
-# one of TSan's.
+# Whole commands are timed, with their start-up and their reports.
 seconds() {
     local start=$EPOCHREALTIME
-    "$@" >/dev/null 2>errors || (($? == 1 || $? == 66)) || { cat errors >&2 && return 1; }
+    "$@" >/dev/null || (($? == 1))
     calc "$EPOCHREALTIME - $start"
 }
 
@@ -67,12 +66,11 @@ peak_with_output_mib() {
     calc "$(<peak) + ($most - $before) / 1024"
 }
 
-# row WORK OURS BASELINE UNIT least|most|- TARGET
+# row WORK OURS BASELINE UNIT least|most TARGET
 row() {
-    local ratio verdict=""
+    local ratio verdict
     ratio=$(calc "$2 / $3")
-    [[ $5 == - ]] ||
-        verdict="at $5 $6: $(jq -rn "if (\"$5\" == \"least\") == ($ratio >= $6) then \"met\" else \"MISSED\" end")"
+    verdict="at $5 $6: $(jq -rn "if (\"$5\" == \"least\") == ($ratio >= $6) then \"met\" else \"MISSED\" end")"
     printf '%-56s %11.6g %11.6g %-4s %9.3g  %s\n' "$1" "$2" "$3" "$4" "$ratio" "$verdict"
 }
 

@@ -1,12 +1,9 @@
 /* Clocks whose columns are shared and narrowed, against clocks with an entry for every thread, on
  * seeded random histories of threads that start, lock, end and join. */
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/core/clock.h"
 #include "scheduler/detect/builtin/race.h"
 
 #include <criterion/criterion.h>
-#include <stdlib.h>
 
 enum { THREADS = 24, LOCKS = 3, EVENTS = 160, HISTORIES = 3000 };
 
@@ -30,16 +27,6 @@ static struct history {
     uint32_t started;
     bool has_shared, has_narrowed;
 } history;
-
-/* What the detector needs of the rest of the library. */
-struct rb_now rb_now;
-struct rb_clock rb_clock;
-struct rb_threads rb_threads;
-
-void rb_refuse(const char *format, ...) {
-    cr_assert_fail("%s", format);
-    abort();
-}
 
 static void merge(struct wide_clock *to, const struct wide_clock *from) {
     for (size_t i = 0; i < THREADS; i++)

@@ -3,9 +3,7 @@
  *
  * The detector must order all that C11 orders, or it would report a false race. It may order no
  * more than the generous rules do, or it would miss a true one. */
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/core/clock.h"
 #include "scheduler/detect/builtin/race.h"
 
 #include <criterion/criterion.h>
@@ -35,16 +33,6 @@ struct event {
 };
 
 static struct event history[EVENTS + 1]; /* from 1, as the detector counts */
-
-/* What the detector needs of the rest of the library. */
-struct rb_now rb_now;
-struct rb_clock rb_clock;
-struct rb_threads rb_threads;
-
-void rb_refuse(const char *format, ...) {
-    cr_assert_fail("%s", format);
-    abort();
-}
 
 /* ---- The definitions ---- */
 

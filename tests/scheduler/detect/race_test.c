@@ -1,8 +1,6 @@
 /* The race detector against the definition of a race, on seeded random executions. The definition
  * keeps every access and, for each event, the set of all that happen before it. */
-#include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
-#include "scheduler/core/clock.h"
 #include "scheduler/detect/builtin/race.h"
 
 #include <criterion/criterion.h>
@@ -18,22 +16,12 @@ struct event {
     unsigned flags;
 };
 
-/* What the detector needs of the rest of the library. */
-struct rb_now rb_now;
-struct rb_clock rb_clock;
-struct rb_threads rb_threads;
-_Thread_local struct rb_calls rb_calls;
 static bool reported;
 
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
                     const struct rb_access *access, uintptr_t address, size_t size) {
     (void)self, (void)old, (void)access, (void)address, (void)size;
     reported = true;
-}
-
-void rb_refuse(const char *format, ...) {
-    cr_assert_fail("%s", format);
-    abort();
 }
 
 static bool races_by_definition(const struct event *events, uint32_t last) {

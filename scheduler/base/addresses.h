@@ -18,15 +18,17 @@
 
 #define RB_SLOTS_BASE (64 * RB_GIB)
 #define RB_SLOT_SIZE (32 * RB_MIB)
+#define RB_LARGEST_STACK (30 * RB_MIB)
 #define RB_SLOTS_END (RB_SLOTS_BASE + RB_MAX_LIVE_THREADS * RB_SLOT_SIZE)
 
+#define RB_DETECTOR_BASE (15 * RB_TIB)
+#define RB_SHADOW_CELLS_BASE RB_DETECTOR_BASE
 #define RB_HEAP_BASE (16 * RB_TIB)
 #define RB_HEAP_SIZE RB_TIB
 #define RB_POISON_BASE (17 * RB_TIB)
 #define RB_BLOCK_INDEX_BASE (17 * RB_TIB + 128 * RB_GIB)
 #define RB_BLOCKS_BASE (17 * RB_TIB + 256 * RB_GIB)
 #define RB_SHADOW_INDEX_BASE (18 * RB_TIB)
-#define RB_SHADOW_CELLS_BASE (19 * RB_TIB)
 #define RB_DETECTOR_END (20 * RB_TIB)
 
 /* What the program maps without naming an address. */

@@ -19,16 +19,14 @@ bool rb_is_own_code(rb_site site);
 /* If `address` is on its heap, says where in what block, and who allocated it. */
 bool rb_describe_heap(struct rb_finding *finding, uintptr_t address, const char *name);
 
+/* Called every few thousand events, once a schedule has some tens of thousands. */
+void rb_note_long_schedule(void);
+
 /* ---- Of memory/hidden_order.c ---- */
 
 /* The site of the announced event, or of the running one, is in a prebuilt library. */
 void rb_announce_library_event(struct rb_thread *self);
 void rb_order_library_event(struct rb_thread *self);
-
-/* ---- Of memory/coast.c ---- */
-
-/* While rb_now.coasts: makes the checks that were put off, and ends the stretch if it `stops`. */
-void rb_coast_catch_up(struct rb_thread *self, bool stops);
 
 /* ---- Of intercept/ ---- */
 

@@ -10,7 +10,6 @@
 
 enum { CARRIER_FRAMES = 32 * 1024, SIGNAL_STACK_SIZE = 256 * 1024 };
 #define USUAL_STACK (8 * RB_MIB)
-#define LARGEST_STACK (30 * RB_MIB)
 
 /* Mappings outlive a restore, so their record must. */
 static size_t *mapped_stack_size;
@@ -19,9 +18,9 @@ static size_t thread_data_size;
 
 void rb_slots_init(void) {
     thread_data_size = rb_learn_thread_layout();
-    if (thread_data_size > LARGEST_STACK - USUAL_STACK)
+    if (thread_data_size > RB_LARGEST_STACK - USUAL_STACK)
         rb_refuse("the program has more than the limit of %d MiB of thread-local variables",
-                  (int)((LARGEST_STACK - USUAL_STACK) >> 20));
+                  (int)((RB_LARGEST_STACK - USUAL_STACK) >> 20));
     mapped_stack_size = rb_reserve_kept(RB_MAX_LIVE_THREADS * sizeof *mapped_stack_size);
 }
 
@@ -50,7 +49,7 @@ uint32_t rb_slot_at(uintptr_t address) {
 
 /* Not from the resource limit, which differs from machine to machine. */
 size_t rb_main_stack_size(void) {
-    return LARGEST_STACK - rb_round_down(thread_data_size, RB_MIB);
+    return RB_LARGEST_STACK - rb_round_down(thread_data_size, RB_MIB);
 }
 
 size_t rb_slot_prepare(uint32_t slot, size_t stack_size) {

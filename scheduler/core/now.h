@@ -12,16 +12,14 @@ extern struct rb_now {
     uint32_t checksum; /* the sum of their sites; each run of a trace keeps it */
     /* An access takes the slow path once `events` has come this far. */
     uint32_t next_stop;
-    uint32_t next_point; /* from here on every access is a point, or no spin could end */
-    /* The running thread's accesses after this event need no second check: it has released nothing
-     * since, and no memory has been poisoned. */
-    uint32_t recent_after;
-    uint32_t last_poisoning;
-    uint32_t long_run;  /* the events without a point that make the next few accesses points */
-    uint32_t coast_end; /* stands in for next_stop, which is 0, while the thread coasts */
-    bool coasts;        /* see memory/coast.h */
-    bool observed;      /* events are logged, or a debugger watches them */
-    bool in_opening;    /* see worker/opening.c */
+    uint32_t next_point;      /* from here on every access is a point, or no spin could end */
+    uint32_t all_recent_from; /* no thread's earlier events are recent */
+    uint64_t recent_stamp;    /* the running thread's number, above its first recent event */
+    uint32_t long_run; /* the events without a point that make the next few accesses points */
+    bool is_coarse;    /* see detect/builtin/coarse.c */
+    bool coasts;       /* see memory/coast.h */
+    bool observed;     /* events are logged, or a debugger watches them */
+    bool in_opening;   /* see worker/opening.c */
     bool last_wrote;
     bool checks_lock_order;
     bool keeps_stores;        /* decide/stale_aim.c: a load may yet miss one */
@@ -40,9 +38,22 @@ extern _Thread_local struct rb_calls {
     uint32_t outer[64];
 } rb_calls;
 
-/* Nothing that the running thread has done so far counts as recent. */
+/* A thread's events are *recent* until it next releases. No other thread can tell them apart, so a
+ * recent access need not be checked again. */
+RB_INLINE void rb_resume_recency(const struct rb_thread *thread) {
+    rb_now.recent_stamp =
+        thread->races.identity | RB_MAX(thread->races.first_recent, rb_now.all_recent_from);
+}
+
 RB_INLINE void rb_end_recency(struct rb_thread *self) {
-    rb_now.recent_after = self->races.recent_after = rb_now.events;
+    self->races.first_recent = rb_now.events + 1;
+    rb_now.recent_stamp = self->races.identity | self->races.first_recent;
+}
+
+/* Memory that threads have accessed may have become unusable. */
+RB_INLINE void rb_end_all_recency(void) {
+    rb_now.all_recent_from = rb_now.events + 1;
+    rb_resume_recency(rb_now.thread);
 }
 
 /* What comes next may differ from schedule to schedule. */

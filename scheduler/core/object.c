@@ -69,6 +69,19 @@ struct rb_object *rb_object_at(uintptr_t address) {
     return rb_object_if_any(address) ?: add(address);
 }
 
+/* Later entries move up, so that each can still be found. */
+static void remove_entry(struct entry *entry) {
+    size_t hole = (size_t)(entry - table.entries), mask = table.capacity - 1;
+    for (size_t i = (hole + 1) & mask; table.entries[i].key; i = (i + 1) & mask) {
+        if (((i - rb_hash(0, table.entries[i].key)) & mask) >= ((i - hole) & mask)) {
+            table.entries[hole] = table.entries[i];
+            hole = i;
+        }
+    }
+    table.entries[hole] = (struct entry){0};
+    table.count--;
+}
+
 static void drop_within(struct entry *entry, uintptr_t start, size_t size) {
     for (struct rb_object **link = &entry->first, *object; (object = *link);) {
         if (object->address - start >= size || !object->stored_at || object->waiters ||
@@ -86,12 +99,17 @@ static void drop_within(struct entry *entry, uintptr_t start, size_t size) {
 void rb_drop_atomics(uintptr_t start, size_t size) {
     if (!table.has_heap_keys)
         return;
-    if (size / LINE > table.capacity)
+    if (size / LINE > table.capacity) {
         for (size_t i = 0; i < table.capacity; i++)
             drop_within(&table.entries[i], start, size);
-    else
-        for (uintptr_t line = rb_round_down(start, LINE); line < start + size; line += LINE)
-            drop_within(entry_of(key_of(line)), start, size);
+        return;
+    }
+    for (uintptr_t line = rb_round_down(start, LINE); line < start + size; line += LINE) {
+        struct entry *entry = entry_of(key_of(line));
+        drop_within(entry, start, size);
+        if (entry->key && !entry->first)
+            remove_entry(entry);
+    }
 }
 
 void rb_objects_forget(void) {

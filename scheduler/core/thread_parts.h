@@ -81,7 +81,7 @@ struct rb_spin {
     uint32_t fewest_held;  /* locks, at any of the repeats */
     uint32_t quiet;        /* repeats since any thread last ran a point that was none */
     uint32_t quiet_epoch;
-    uint32_t only_loads;  /* repeats since the last that was no load; memory/coast.c may end that */
+    uint32_t only_loads;  /* repeats since the last that was no load */
     bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
     bool waits;           /* its loop yields, sleeps or blocks, and so is no computation */
     bool was_tried;       /* for a proof that its loop is endless */
@@ -104,7 +104,8 @@ struct rb_race_state {
     uint64_t identity; /* its number, placed as in rb_access */
     struct rb_vclock clock;
     uint32_t column;                 /* of the clocks */
-    uint32_t recent_after;           /* see rb_now */
+    uint32_t first_recent;           /* see rb_resume_recency */
+    bool shares_stack;               /* another thread has accessed it since this one last ran */
     struct rb_vclock fence_released; /* its clock at its last release fence */
     struct rb_vclock fence_acquired; /* what its next acquire fence will learn */
     uintptr_t lowest_frame;          /* of the program's, while it waits for its turn */

@@ -29,6 +29,7 @@ void rb_block_memory_forget(bool keep_loops) {
     rb_block_memory->longest_poll = rb_block_memory->weak_load_count = 0;
     memset(rb_block_memory->weak_loads, 0, sizeof rb_block_memory->weak_loads);
     rb_block_memory->haste = (struct rb_haste_memory){0};
+    rb_block_memory->coarse = (struct rb_coarse_memory){0};
     rb_block_memory->longest_schedule = rb_block_memory->shortest_schedule = 0;
     if (!keep_loops)
         memset(rb_block_memory->loops, 0, sizeof rb_block_memory->loops);

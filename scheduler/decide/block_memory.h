@@ -39,6 +39,13 @@ struct rb_haste_memory {
     uint64_t believed[RB_BELIEVED_FAILURES];
 };
 
+/* Of detect/builtin/coarse.c, which changes it while a schedule runs. */
+struct rb_coarse_memory {
+    enum { RB_NO_RACE_YET, RB_RACED_COARSELY, RB_RUNS_AGAIN, RB_STAYS_EXACT } state;
+    bool is_long;      /* a schedule has been */
+    rb_site racy_site; /* of the coarse access, or 0 if its race is not one to report */
+};
+
 /* Shared. fairness.c adds the lengths of schedules, and spin.c those of polls. */
 extern struct rb_block_memory {
     bool any_racy;
@@ -53,6 +60,7 @@ extern struct rb_block_memory {
     uint32_t weak_load_count;
     uint64_t weak_loads[RB_WEAK_LOAD_BITS / 64];
     struct rb_haste_memory haste;
+    struct rb_coarse_memory coarse;
     struct rb_loop loops[RB_MAX_LOOPS];
 } * rb_block_memory;
 

@@ -9,6 +9,7 @@ enum {
      * *patience*, in events, while another could. But a bug may need a thread to be delayed for all
      * of a schedule. So patience is at least twice what the program needs when nothing waits that
      * way, judged by its shortest schedule and its longest fair one; and some schedules try more.
+     * Spins that are known as such do not count.
      */
     LEAST_PATIENCE = 1 << 10,
     LONGER_PATIENCE = 1 << 15,
@@ -25,6 +26,7 @@ uint32_t rb_fairness_due;
 
 static struct fairness {
     uint32_t patience;
+    uint32_t spun;       /* events that it has been raised by */
     uint32_t next_audit; /* the event at which to look for a starved thread */
     struct rb_thread *favoured;
     uint32_t boost_left;
@@ -48,13 +50,18 @@ void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool sys
     rb_fairness_due = patience;
 }
 
+void rb_fairness_excuse(uint32_t events) {
+    fairness.spun += events;
+    fairness.patience += RB_MIN(events, UINT32_MAX - fairness.patience);
+}
+
 void rb_fairness_learn(bool failed) {
+    uint32_t length = rb_now.events - fairness.spun;
     if (!failed &&
-        (!rb_block_memory->shortest_schedule || rb_now.events < rb_block_memory->shortest_schedule))
-        rb_block_memory->shortest_schedule = rb_now.events;
+        (!rb_block_memory->shortest_schedule || length < rb_block_memory->shortest_schedule))
+        rb_block_memory->shortest_schedule = length;
     if (!fairness.favoured)
-        rb_block_memory->longest_schedule =
-            RB_MAX(rb_block_memory->longest_schedule, rb_now.events);
+        rb_block_memory->longest_schedule = RB_MAX(rb_block_memory->longest_schedule, length);
 }
 
 /* A busy thread must not keep a sleeping one waiting for a billion events either. */

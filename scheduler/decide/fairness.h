@@ -9,6 +9,8 @@ extern uint32_t rb_fairness_due;
 
 /* A `varied` schedule takes its patience from the seed and from what its block has learned. */
 void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool systematic);
+/* So many events have gone by in a spin that was known as one. */
+void rb_fairness_excuse(uint32_t events);
 void rb_fairness_learn(bool failed);
 
 /* Gives the next few hundred turns to threads at random. */

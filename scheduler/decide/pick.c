@@ -18,6 +18,7 @@ static struct picker {
     void *state;
     uint32_t steps;
     uint32_t yielder;
+    uint32_t spin_began; /* the event at which the last turn went to a spinner, or 0 */
     bool offers_stalls;
 } picker;
 
@@ -182,8 +183,11 @@ RB_INLINE struct rb_turn pick(struct rb_thread *self) {
 }
 
 struct rb_turn rb_pick(struct rb_thread *self) {
+    if (rb_unlikely(picker.spin_began))
+        rb_fairness_excuse(rb_now.events - picker.spin_began);
     for (;;) {
         struct rb_turn turn = pick(self);
+        picker.spin_began = turn.thread && turn.thread->spin.free_repeats ? rb_now.events : 0;
         if (rb_likely(!rb_family.count))
             return turn;
         if (!turn.is_elsewhere) {

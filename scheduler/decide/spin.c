@@ -146,7 +146,7 @@ bool rb_spin_continues(struct rb_thread *self) {
 }
 
 void rb_spin_missed(struct rb_thread *self) {
-    self->spin.free_repeats = 0;
+    self->spin.free_repeats = self->spin.only_loads = 0;
 }
 
 static void alert_watchers(uintptr_t address) {

@@ -7,6 +7,7 @@
 
 #include "scheduler/core/clock.h"
 #include "scheduler/core/runnable.h"
+#include "scheduler/decide/follow.h"
 
 /* `varied` schedules let some spinners outlast the others, by the seed. */
 void rb_spin_begin(uint64_t seed, bool varied, bool systematic);
@@ -14,12 +15,18 @@ void rb_spin_begin(uint64_t seed, bool varied, bool systematic);
 /* Looks at the announced event. Returns true if it is a repeat that needs no decision. */
 bool rb_spin_continues(struct rb_thread *self);
 
-/* Uses up one of the repeats that need no decision, if the thread may have one now. */
+/* How many more repeats need no decision. A plan has made those of its run already. */
+RB_INLINE uint32_t rb_free_repeats(const struct rb_spin *spin) {
+    if (rb_unlikely(rb_following.run))
+        return rb_following.run_end - RB_MIN(rb_now.events, rb_following.run_end);
+    return spin->outlasting || rb_runnable.count <= 1 ? spin->free_repeats : 0;
+}
+
+/* Uses one up, if the thread may have one now. */
 RB_INLINE bool rb_take_free_repeat(struct rb_spin *spin) {
-    if (!spin->free_repeats || rb_time() >= rb_clock.next_deadline ||
-        (!spin->outlasting && rb_runnable.count > 1))
+    if (!rb_free_repeats(spin) || rb_time() >= rb_clock.next_deadline)
         return false;
-    spin->free_repeats--;
+    spin->free_repeats -= spin->free_repeats > 0;
     return true;
 }
 

@@ -1,5 +1,5 @@
 /* What the library asks of its detector. It is linked with one of two: builtin/, or tsan/ around
- * clang's ThreadSanitizer. base/upcalls.h names three more functions that each defines. */
+ * clang's ThreadSanitizer. base/upcalls.h names four more functions that each defines. */
 #ifndef RB_DETECT_DETECTOR_H
 #define RB_DETECT_DETECTOR_H
 
@@ -28,8 +28,12 @@ const struct rb_carrier *rb_detector_carrier(void);
 void rb_detector_check_module(const struct rb_module *module);
 /* Nothing so far can race with what comes. */
 void rb_detector_snapshot(void);
+/* A schedule begins in this process. */
+void rb_detector_begin(bool may_run_again);
 /* The schedule is ending, and may get one more finding. */
 void rb_detector_finish(void);
+/* It has ended. Whether its seed must run again, for a race to be reported. */
+bool rb_detector_needs_rerun(void);
 
 /* For restore isolation: the memory to copy back, which grows at its ends, where it must be zeroed
  * again; and the forgetting of what lies elsewhere. */
@@ -65,6 +69,9 @@ static inline void rb_detect_range(struct rb_thread *self, uintptr_t address, si
     rb_check_usable(self, address, size, rb_access_verb(flags));
     rb_check_range(self, address, size, flags, site);
 }
+
+/* While rb_now.is_coarse: whether that could find nothing new. `size` is not 0. */
+bool rb_is_range_checked(uintptr_t address, size_t size, unsigned flags);
 
 /* The event uses the synchronisation object at its address, which must not be freed or rewritten
  * meanwhile. */

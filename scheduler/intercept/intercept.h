@@ -45,6 +45,8 @@
     RB_EXPORT type __tsan_##name(__VA_ARGS__);                                                     \
     type __tsan_##name(__VA_ARGS__)
 
+#define RB_FOR_EACH_WORD_SIZE(X) X(1) X(2) X(4) X(8)
+
 /* The prefixes and sizes of its hooks for plain accesses. */
 #define RB_FOR_EACH_ACCESS(X)                                                                      \
     X(, 1) X(, 2) X(, 4) X(, 8) X(, 16) RB_FOR_EACH_UNALIGNED(X, unaligned_)

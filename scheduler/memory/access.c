@@ -2,29 +2,20 @@
 
 #include "scheduler/core/runnable.h"
 #include "scheduler/detect/detector.h"
-#include "scheduler/memory/coast.h"
 #include "scheduler/report/finding.h"
+#include "scheduler/step/step.h"
 
 void rb_plain_access(struct rb_thread *self, const void *address, size_t size, unsigned flags,
                      rb_site site) {
     if (size == 0)
         return;
     enum rb_op op = flags & RB_FREES ? RB_OP_FREE : flags & RB_WRITES ? RB_OP_WRITE : RB_OP_READ;
-    bool may_coast = rb_unlikely(rb_now.coasts) && size <= RB_LARGEST_COASTED &&
-                     flags <= RB_WRITES && site < RB_FIRST_LIBRARY_SITE;
-    if (may_coast &&
-        rb_coast_through(self, (uintptr_t)address, site, rb_coast_shape(self, size, flags)))
-        return;
     rb_access_event(self, op, (uintptr_t)address, size, site);
     /* It would run over racebench's own memory before it met a fault. */
     if (size > PTRDIFF_MAX)
         rb_fail(RB_CRASH, site, "accesses them", "%s accesses %td bytes, which is a negative size",
                 rb_thread_name(self).text, (ptrdiff_t)size);
     rb_detect_range(self, (uintptr_t)address, size, flags, site);
-    if (may_coast)
-        rb_coast_learn(self, (uintptr_t)address, site, rb_coast_shape(self, size, flags));
-    else if (rb_unlikely(rb_now.coasts))
-        rb_coast_give_up(self);
 }
 
 bool rb_sees_calls_from(uintptr_t caller) {
@@ -36,11 +27,9 @@ bool rb_sees_calls_from(uintptr_t caller) {
     return module && (!rb_is_prebuilt(module->first_site) || module->is_cxx_library);
 }
 
-void rb_access_for(uintptr_t caller, const void *address, size_t size, unsigned flags) {
-    if (!address || !size ||
-        (rb_now.coasts && rb_self && size <= RB_LARGEST_COASTED && flags <= RB_WRITES &&
-         rb_coast_on(rb_self, (uintptr_t)address, size, flags, caller)) ||
-        !rb_sees_calls_from(caller))
+static __attribute__((noinline)) void access_for(uintptr_t caller, const void *address, size_t size,
+                                                 unsigned flags) {
+    if (!rb_sees_calls_from(caller))
         return;
     if (!rb_self) {
         rb_hidden_access(address, size, flags, caller);
@@ -50,6 +39,21 @@ void rb_access_for(uintptr_t caller, const void *address, size_t size, unsigned 
     rb_site site = rb_site_at(caller);
     if (!rb_is_prebuilt(site) || rb_module_holding((uintptr_t)address) != rb_module_of(site))
         rb_plain_access(rb_self, address, size, flags, site);
+}
+
+/* Most are copies of small structures, which a long schedule has made before. */
+void rb_access_for(uintptr_t caller, const void *address, size_t size, unsigned flags) {
+    struct rb_thread *self = rb_self;
+    if (!address || !size)
+        return;
+    if (rb_now.is_coarse && self && rb_now.events < rb_now.next_stop &&
+        caller < RB_FIRST_LIBRARY_SITE && !rb_is_own_code((rb_site)caller) &&
+        rb_is_range_checked((uintptr_t)address, size, flags)) {
+        rb_count_own_event((rb_site)caller);
+        rb_note_footprint(self, (uintptr_t)address, flags & RB_WRITES);
+    } else {
+        access_for(caller, address, size, flags);
+    }
 }
 
 void rb_access_text_for(uintptr_t caller, const char *text, size_t most, unsigned flags) {

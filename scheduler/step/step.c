@@ -32,13 +32,12 @@ void rb_set_next_stop(void) {
         stop = 0;
     if (rb_unlikely(rb_following.run))
         stop = RB_MIN(stop, rb_following.run_end);
-    rb_now.coast_end = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
-    rb_now.next_stop = rb_now.coasts ? 0 : rb_now.coast_end;
+    rb_now.next_stop = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
 }
 
 void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site) {
-    if (rb_unlikely(rb_now.coasts))
-        rb_coast_catch_up(self, op != RB_OP_READ && op != RB_OP_WRITE && op != RB_OP_LOAD);
+    if (op != RB_OP_READ && op != RB_OP_WRITE && op != RB_OP_LOAD)
+        rb_now.coasts = false;
     struct rb_event *event = &self->next;
     event->op = (uint8_t)op;
     event->site = site;
@@ -65,8 +64,10 @@ static void run_event(struct rb_thread *self) {
         rb_cut_unless_stuck(false);
         rb_report_too_many_events(self);
     }
-    if (rb_unlikely(rb_now.events >= rb_next_tick))
+    if (rb_unlikely(rb_now.events >= rb_next_tick)) {
         rb_haste_tick();
+        rb_note_long_schedule();
+    }
     if (rb_unlikely(rb_now.observed))
         rb_observe_event(self);
     if (rb_unlikely(self->cycle.samples_left))
@@ -88,12 +89,12 @@ void rb_resume(struct rb_thread *self) {
 /* Returns whether a new run has begun. */
 static bool take_turns(struct rb_thread *self) {
     rb_tick_for_rr();
-    rb_now.coasts = false; /* rb_announce has caught up */
     if (rb_unlikely(rb_now.in_opening))
         rb_opening_point(self);
     struct rb_turn turn = rb_pick(self);
     if (turn.thread == self && !turn.stalls && !turn.was_away)
         return false;
+    rb_now.coasts = false;
     rb_record_turn(self, turn);
     if (turn.thread == self)
         return true;
@@ -103,8 +104,12 @@ static bool take_turns(struct rb_thread *self) {
     turn.thread->cpu_time -= rb_now.events;
     if (rb_unlikely(rb_now.observed))
         rb_observe_switch(self);
+    if (rb_unlikely(self->races.shares_stack)) { /* Its frames may have returned. */
+        self->races.shares_stack = false;
+        rb_end_all_recency();
+    }
     rb_now.thread = turn.thread;
-    rb_now.recent_after = RB_MAX(turn.thread->races.recent_after, rb_now.last_poisoning);
+    rb_resume_recency(turn.thread);
     rb_carrier->switch_to(&self->carrier, &turn.thread->carrier);
     return true;
 }

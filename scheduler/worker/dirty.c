@@ -41,7 +41,7 @@ static void add_region(struct rb_extent memory, int protection) {
 
 static bool is_ours(uintptr_t address) {
     return (address >= RB_RESERVED_BASE && address < RB_SLOTS_END) ||
-           (address >= RB_HEAP_BASE && address < RB_DETECTOR_END);
+           (address >= RB_DETECTOR_BASE && address < RB_DETECTOR_END);
 }
 
 static void add_mapping(const struct rb_mapping *mapping) {

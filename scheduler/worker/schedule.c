@@ -74,6 +74,7 @@ static void forget_prologue(struct rb_thread *self) {
     rb_arena_forget();
     rb_clock.skipped += rb_now.events;
     rb_now = (struct rb_now){.thread = self};
+    rb_end_recency(self);
 }
 
 /* What lies outside the process's private memory, where no isolation reaches. */
@@ -105,9 +106,14 @@ static bool wants_lock_order(void) {
     return !rb_work->is_replay && rb_work->index < LOCK_ORDER_SCHEDULES;
 }
 
+static bool may_run_again(void) {
+    return !rb_work->is_replay && !rb_work_is_observed();
+}
+
 void rb_schedule_begin_child(void) {
     rb_now.seed = seed_in_hand();
     rb_now.checks_lock_order = wants_lock_order();
+    rb_detector_begin(may_run_again());
     rb_observe_child();
     rb_search_begin();
 }
@@ -118,6 +124,7 @@ void rb_schedule_resume(void) {
     if (rb_is_controlled()) {
         rb_set_state(rb_now.thread, RB_THREAD_RUNNABLE);
         rb_record_begin();
+        rb_detector_begin(may_run_again());
     }
     rb_schedule_start_clock();
 }
@@ -246,8 +253,9 @@ static void end_family(void) {
 static bool is_believed(void) {
     struct rb_ending ending = rb_findings_ending();
     bool timed_out = ending.kind == RB_TIMEOUT;
-    return rb_work->is_replay || rb_work_is_observed() ||
-           rb_haste_believes(timed_out ? 0 : ending.failure, timed_out || ending.is_cut);
+    return !may_run_again() ||
+           (!rb_detector_needs_rerun() &&
+            rb_haste_believes(timed_out ? 0 : ending.failure, timed_out || ending.is_cut));
 }
 
 void rb_schedule_end(void) {

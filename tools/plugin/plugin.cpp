@@ -55,6 +55,20 @@ private:
     Module &module;
 };
 
+/* ThreadSanitizer leaves other address spaces alone, and to x86 this one is the same memory. It
+ * would see through a cast that did not go by way of an integer. */
+void hide(Instruction &access) {
+#if LLVM_VERSION_MAJOR < 15
+    Type *elsewhere = PointerType::get(getLoadStoreType(&access), 1);
+#else
+    Type *elsewhere = PointerType::get(access.getContext(), 1);
+#endif
+    Hooks hooks(&access);
+    access.setOperand(
+        isa<StoreInst>(access),
+        hooks.CreateIntToPtr(hooks.word(getLoadStorePointerOperand(&access)), elsewhere));
+}
+
 /* ---- Vectors ---- */
 
 unsigned lanes_of(Type *type) {
@@ -333,16 +347,50 @@ void hook_volatile(Instruction &access) {
         return;
     hooks.call("rb_volatile",
                {target.address, hooks.getInt64(target.size), hooks.getInt64(target.is_output)});
-    if (isa<CallInst>(access))
+    if (!isa<CallInst>(access))
+        hide(access);
+}
+
+/* ---- A read and then a write of the same bytes ---- */
+
+/* Whether ThreadSanitizer is sure to hook it as a plain access. It leaves out some locals, and the
+ * compiler's own counters. */
+bool is_ordinary(Instruction &access) {
+    Value *object = getUnderlyingObject(getLoadStorePointerOperand(&access));
+    auto *global = dyn_cast<GlobalVariable>(object);
+    MDNode *aliasing = access.getMetadata(LLVMContext::MD_tbaa);
+    return !access.isAtomic() && getLoadStoreAddressSpace(&access) == 0 &&
+           !isa<AllocaInst>(object) && !access.getMetadata("nosanitize") &&
+           !(aliasing && aliasing->isTBAAVtableAccess()) &&
+           !(global && (global->hasSection() || global->getName().take_front(2) == "__"));
+}
+
+/* The store to what `load` has read, if only arithmetic that cannot trap lies between; or null. */
+StoreInst *store_after(LoadInst &load) {
+    Instruction *next = load.getNextNode();
+    while (isa<DbgInfoIntrinsic>(next) ||
+           (!next->mayReadOrWriteMemory() && isSafeToSpeculativelyExecute(next)))
+        next = next->getNextNode();
+    auto *store = dyn_cast<StoreInst>(next);
+    bool is_update = store && store->getPointerOperand() == load.getPointerOperand() &&
+                     getLoadStoreType(store) == load.getType();
+    return is_update && is_ordinary(load) && is_ordinary(*store) ? store : nullptr;
+}
+
+/* One hook can mostly do the work of the two. */
+void hook_read_and_write(LoadInst &load) {
+    Hooks hooks(&load);
+    uint64_t size = hooks.size_of(load.getType());
+    StoreInst *store = isPowerOf2_64(size) && size <= 8 ? store_after(load) : nullptr;
+    if (!store)
         return;
-        /* ThreadSanitizer leaves other address spaces alone, and to x86 this one is the same
-         * memory. */
-#if LLVM_VERSION_MAJOR < 15
-    Type *elsewhere = PointerType::get(getLoadStoreType(&access), 1);
-#else
-    Type *elsewhere = PointerType::get(access.getContext(), 1);
-#endif
-    access.setOperand(target.is_output, hooks.CreateAddrSpaceCast(target.address, elsewhere));
+    Value *address = load.getPointerOperand();
+    Value *is_done = hooks.call("rb_read_to_write" + utostr(size), {address});
+    Hooks otherwise(SplitBlockAndInsertIfThen(hooks.CreateIsNull(is_done), store, false));
+    otherwise.SetCurrentDebugLocation(store->getDebugLoc());
+    otherwise.call("rb_write_after_read" + utostr(size), {address});
+    hide(load);
+    hide(*store);
 }
 
 /* ---- The pass ---- */
@@ -392,6 +440,8 @@ struct HookPass : PassInfoMixin<HookPass> {
                 hook_plain_access(*instruction);
             if (has_assembly)
                 hook_volatile(*instruction);
+            else if (auto *load = dyn_cast<LoadInst>(instruction))
+                hook_read_and_write(*load);
         }
         /* The command looks for this name, to say what a program without it hides. */
         module.appendModuleInlineAsm(

@@ -4,6 +4,7 @@
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/mode.h"
 #include "scheduler/base/system.h"
+#include "scheduler/core/now.h"
 #include "scheduler/decide/choice.h"
 #include "scheduler/detect/builtin/poison.h"
 
@@ -138,7 +139,6 @@ void *rb_heap_allocate(struct rb_thread *self, size_t size, size_t alignment, bo
 
     struct rb_block *block = alignments[aligned] ? reuse(part, &freed[part][aligned][class]) : NULL;
     if (block) {
-        rb_forget_accesses(block->start, capacity);
         if (self)
             rb_poison(block->start, rb_round_down(size, RB_GRANULE), RB_POISON_NONE);
         if (zeroed)
@@ -164,6 +164,7 @@ void rb_heap_release(struct rb_thread *self, struct rb_block *block, rb_site sit
     block->freed = rb_heap_event_now(self, site);
     if (part != RB_BY_HIDDEN_CODE)
         rb_poison(block->start, RB_MAX(block->size, 1), RB_POISON_FREED);
+    rb_forget_accesses(block->start, capacity_of(block->size_class));
     rb_drop_atomics(block->start, block->size);
     heap.quarantined[part] += capacity_of(block->size_class);
 
@@ -188,6 +189,7 @@ bool rb_heap_resize(struct rb_block *block, size_t size) {
     if (part_of(block->start) != RB_BY_HIDDEN_CODE) {
         uintptr_t kept = rb_round_down(RB_MIN(size, block->size), RB_GRANULE);
         uintptr_t start = block->start + kept;
+        rb_end_all_recency();
         rb_poison(start, rb_round_down(size - kept, RB_GRANULE), RB_POISON_NONE);
         size_t changed = rb_round_up(RB_MAX(size, block->size), RB_GRANULE) + RB_CANARY_REACH;
         rb_poison_tail(start, size - kept, RB_MIN(changed, capacity_of(block->size_class)) - kept);

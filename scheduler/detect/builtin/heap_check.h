@@ -2,7 +2,6 @@
 #ifndef RB_DETECT_BUILTIN_HEAP_CHECK_H
 #define RB_DETECT_BUILTIN_HEAP_CHECK_H
 
-#include "scheduler/arch/context.h"
 #include "scheduler/detect/builtin/heap.h"
 #include "scheduler/detect/builtin/poison.h"
 #include "scheduler/detect/builtin/race.h"
@@ -16,16 +15,22 @@ RB_INLINE bool rb_may_be_gone(uintptr_t address) {
 /* rb_check_usable, for an address in a thread's slot. */
 void rb_check_stack(struct rb_thread *self, uintptr_t address, size_t size, const char *verb);
 
+/* Whether rb_check_usable can be spared for these bytes, of which there are at most 8. */
+RB_INLINE bool rb_is_plainly_usable(uintptr_t address, size_t size) {
+    if (!rb_in_heap(address))
+        return !rb_may_be_gone(address);
+    uint8_t poison = *rb_poison_of(address);
+    size_t end = address % RB_GRANULE + size;
+    return end <= RB_GRANULE && (!poison || (poison < RB_GRANULE && end <= poison));
+}
+
 /* rb_detect_range for at most 8 bytes, with the commonest cases in line. */
 RB_INLINE void rb_detect(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
                          rb_site site) {
-    uint8_t poison = rb_in_heap(address) ? *rb_poison_of(address) : RB_POISON_NONE;
-    size_t end = rb_in_heap(address) ? address % RB_GRANULE + size : 0;
-    if (rb_unlikely(end > RB_GRANULE || (poison && (poison >= RB_GRANULE || end > poison)) ||
-                    rb_may_be_gone(address)))
-        rb_detect_range(self, address, size, flags, site);
-    else
+    if (rb_likely(rb_is_plainly_usable(address, size)))
         rb_check_access(self, address, size, flags, site);
+    else
+        rb_detect_range(self, address, size, flags, site);
 }
 
 /* The live block at `address`, which is about to be freed; or a finding. */
@@ -35,6 +40,9 @@ __attribute__((noreturn)) void rb_report_double_free(struct rb_thread *self, uin
 
 /* Ends the schedule if unseen code has written on the canaries around what is being freed. */
 void rb_check_canaries(uintptr_t start, size_t size, rb_site site);
+
+/* The same around the blocks that the schedule has allocated, as it ends. */
+void rb_check_all_canaries(void);
 
 /* A block, or a piece that a pool has cut from one. */
 struct rb_piece {

@@ -27,6 +27,7 @@ void rb_order_reset(struct rb_object *object) {
 
 void rb_order_start(struct rb_thread *creator, struct rb_thread *thread) {
     rb_vclock_copy_whole(&thread->races.clock, published(creator));
+    thread->races.first_recent = rb_now.events + 1;
     rb_take_column(thread);
 }
 

@@ -28,9 +28,10 @@ static inline uintptr_t rb_poisoned_by(const uint8_t *poison) {
     return RB_HEAP_BASE + ((uintptr_t)poison - RB_POISON_BASE) * RB_GRANULE;
 }
 
-/* `start` is aligned to 8 bytes, and `size` is rounded up to them. */
+/* `start` is aligned to 8 bytes, and `size` is rounded up to them. A recent access is not checked
+ * again, so the caller forgets those to these bytes, or ends all recency. */
 static inline void rb_poison(uintptr_t start, size_t size, enum rb_poison poison) {
-    rb_now.recent_after = rb_now.last_poisoning = rb_now.events;
+    rb_now.coasts = false;
     memset(rb_poison_of(start), poison, (size + RB_GRANULE - 1) / RB_GRANULE);
 }
 

@@ -1,5 +1,7 @@
 #include "scheduler/detect/builtin/race.h"
 
+#include "scheduler/base/lifetime.h"
+
 static bool conflict(unsigned a, unsigned b) {
     return (a | b) & RB_WRITES && !(a & b & RB_ATOMIC);
 }
@@ -13,7 +15,7 @@ static bool stands_for(unsigned new, unsigned old) {
  * them all if its thread's last one did, and no plain access has come since. */
 static bool renews_own_entry(struct rb_spill *spill, const struct rb_access *access) {
     for (struct rb_access *old = spill->accesses; old < spill->accesses + spill->count; old++) {
-        if (old->identity == access->identity && old->event > spill->last_plain) {
+        if (rb_is_same_access(old, access) && old->event > spill->last_plain) {
             *old = *access;
             return true;
         }
@@ -22,22 +24,25 @@ static bool renews_own_entry(struct rb_spill *spill, const struct rb_access *acc
 }
 
 /* Returns whether there was a race. */
-static bool check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
-                       uintptr_t address, size_t size) {
+static bool meet_entries(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
+                         uintptr_t address, size_t size) {
     uint32_t count;
     struct rb_access *entries = rb_cell_open(cell, &count);
-    if (access.flags & RB_ATOMIC && rb_is_spilled(cell) && renews_own_entry(cell->spill, &access))
+    if (access.flags & RB_ATOMIC && rb_is_spilled(cell) && renews_own_entry(cell->spill, &access)) {
+        rb_cell_note_stamp(cell, &access);
         return false;
+    }
     uint8_t bytes = access.bytes;
     bool raced = false;
     for (struct rb_access *old = entries; old < entries + count; old++) {
-        if (old->thread == access.thread && old->site == access.site &&
-            old->flags == access.flags && rb_is_recent(old)) {
+        if (rb_can_merge(old, &access)) {
             access.bytes |= old->bytes;
             old->bytes = 0;
         } else if (old->bytes & bytes) {
             if (rb_is_ordered(self, old)) {
-                if (stands_for(access.flags, old->flags))
+                /* A recent coarse entry spares the next access of its kind a check. */
+                if (stands_for(access.flags, old->flags) &&
+                    !(rb_now.is_coarse && rb_is_recent(old)))
                     old->bytes &= (uint8_t)~bytes;
             } else if (conflict(access.flags, old->flags)) {
                 rb_report_race(self, old, &access, address, size);
@@ -49,6 +54,41 @@ static bool check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_ac
     return raced;
 }
 
+/* Cells with one past have one future. The accesses of a range, or of a coarse loop, are all equal,
+ * so what one has made of a cell is remembered for the next. They then share their spills too. */
+static RB_TABLE struct change {
+    struct rb_access access;
+    union rb_cell before, after;
+} changes[32];
+
+void rb_forget_changes(void) {
+    memset(changes, 0, sizeof changes);
+}
+
+RB_INLINE void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
+                          uintptr_t address, size_t size) {
+    struct change *known = &changes[rb_hash(access.stamp, cell->words[0] + cell->words[2]) >> 59];
+    if (known->access.stamp == access.stamp && known->access.place == access.place &&
+        rb_cells_are_equal(cell, &known->before)) {
+        rb_cell_assign(cell, &known->after);
+    } else if (access.flags & RB_ATOMIC || (size <= RB_GRANULE && !rb_now.is_coarse)) {
+        meet_entries(self, cell, access, address, size);
+    } else {
+        rb_cell_assign(&known->before, cell);
+        /* A race may be allowed or suppressed at one address and not at the next. */
+        bool raced = meet_entries(self, cell, access, address, size);
+        rb_cell_assign(&known->after, cell);
+        known->access = raced ? (struct rb_access){0} : access;
+    }
+}
+
+void rb_check_granule(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
+                      rb_site site, union rb_cell *cell) {
+    self->next.site = site;
+    check_cell(self, cell, rb_access_now(self, rb_bytes_of(address, size), flags, site), address,
+               size);
+}
+
 /* Checks a plain access to all of a cell in the common case, where it follows all that is there. */
 RB_INLINE bool follows_all(const struct rb_thread *self, union rb_cell *cell,
                            const struct rb_access *access) {
@@ -57,7 +97,9 @@ RB_INLINE bool follows_all(const struct rb_thread *self, union rb_cell *cell,
         (second->bytes && !rb_is_ordered(self, second)))
         return false;
     if (access->flags & RB_WRITES)
-        *cell = (union rb_cell){.accesses = {*access}};
+        *cell = (union rb_cell){.accesses = {*access, rb_now.is_coarse && rb_is_recent(second)
+                                                          ? *second
+                                                          : (struct rb_access){0}}};
     else if (!second->bytes || !(second->flags & RB_WRITES))
         *second = *access;
     else
@@ -65,34 +107,14 @@ RB_INLINE bool follows_all(const struct rb_thread *self, union rb_cell *cell,
     return true;
 }
 
-/* Neighbouring cells mostly have one past, and then they have one future too. */
-static void check_whole_cells(struct rb_thread *self, union rb_cell *cells, size_t count,
-                              struct rb_access access, uintptr_t address, size_t size) {
-    for (size_t i = 0, equal; i < count; i += equal) {
-        equal = 1;
-        if (!(access.flags & RB_ATOMIC) && follows_all(self, &cells[i], &access))
-            continue;
-        while (i + equal < count && rb_cells_are_equal(&cells[i], &cells[i + equal]))
-            equal++;
-        /* A race may be allowed or suppressed at one address and not at the next. */
-        bool raced = check_cell(self, &cells[i], access, address + i * RB_GRANULE, size);
-        for (size_t next = i + 1; raced && next < i + equal; next++)
-            check_cell(self, &cells[next], access, address + next * RB_GRANULE, size);
-        if (!raced && equal > 1)
-            rb_cells_assign(&cells[i + 1], equal - 1, cells[i]);
-    }
-}
-
 /* A free leaves no entry: what comes after it is a use-after-free, or finds the memory new. */
 static void check_free(struct rb_thread *self, uintptr_t address, size_t size, rb_site site) {
     struct rb_access access = rb_access_now(self, UINT8_MAX, RB_WRITES | RB_FREES, site);
     for (uintptr_t at = address, end = address + size, stop; at < end; at = stop) {
-        uint32_t entry = *rb_shadow_entry(at);
+        const struct rb_chunk *chunk = rb_chunk_of(at);
         stop = RB_MIN(end, rb_round_down(at, RB_CHUNK) + RB_CHUNK);
-        if (!entry)
-            continue;
-        union rb_cell *cells = entry & RB_SPLIT ? rb_cell_in(entry, at) : &RB_SHADOW_CELLS[entry];
-        size_t cell_count = entry & RB_SPLIT ? (stop - at + RB_GRANULE - 1) / RB_GRANULE : 1;
+        const union rb_cell *cells = rb_cell_in(chunk, at);
+        size_t cell_count = chunk->last_offset ? (stop - at + RB_GRANULE - 1) / RB_GRANULE : 1;
         for (size_t i = 0; i < cell_count; i++) {
             bool spilled = rb_is_spilled(&cells[i]);
             const struct rb_access *old = spilled ? cells[i].spill->accesses : cells[i].accesses;
@@ -107,22 +129,35 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
                     rb_site site) {
     if (self->ignores.accesses)
         return;
+    self->next.site = site;
     if (flags & RB_FREES) {
         check_free(self, address, size, site);
         return;
     }
-    struct rb_access whole = rb_access_now(self, UINT8_MAX, flags, site);
+    struct rb_access access = rb_access_now(self, 0, flags, site);
     for (uintptr_t at = address, end = address + size, stop; at < end; at = stop) {
-        if (at % RB_GRANULE || end - at < RB_GRANULE) {
-            stop = RB_MIN(end, rb_round_down(at, RB_GRANULE) + RB_GRANULE);
-            struct rb_access part = rb_access_now(self, rb_bytes_of(at, stop - at), flags, site);
-            check_cell(self, rb_shadow_cell(at), part, at, size);
-        } else {
-            stop = RB_MIN(rb_round_down(end, RB_GRANULE), rb_round_down(at, RB_CHUNK) + RB_CHUNK);
-            size_t count = (stop - at) / RB_GRANULE;
-            union rb_cell *cells =
-                count == RB_CHUNK_CELLS ? rb_shadow_chunk(at, &count) : rb_shadow_cell(at);
-            check_whole_cells(self, cells, count, whole, at, size);
-        }
+        bool is_part = at % RB_GRANULE || end - at < RB_GRANULE;
+        stop = is_part
+                   ? RB_MIN(end, rb_round_down(at, RB_GRANULE) + RB_GRANULE)
+                   : RB_MIN(rb_round_down(end, RB_GRANULE), rb_round_down(at, RB_CHUNK) + RB_CHUNK);
+        struct rb_access here = access;
+        here.stamp |= RB_STAMP_BITS(0, is_part ? rb_bytes_of(at, stop - at) : UINT8_MAX);
+        size_t count = (stop - at + RB_GRANULE - 1) / RB_GRANULE;
+        union rb_cell *cells = rb_shadow_cells(at, &count);
+        for (size_t i = 0; i < count; i++)
+            if (is_part || flags & RB_ATOMIC || !follows_all(self, &cells[i], &here))
+                check_cell(self, &cells[i], here, at + i * RB_GRANULE, size);
     }
+}
+
+bool rb_is_range_checked(uintptr_t address, size_t size, unsigned flags) {
+    union rb_cell *cell = rb_cell_if_plain_case(address, 1);
+    if (!cell || size > RB_CHUNK - address % RB_CHUNK)
+        return false;
+    size_t step = rb_chunk_of(address)->last_offset > 0, last = address % RB_GRANULE + size - 1;
+    unsigned bytes = UINT8_MAX << address % RB_GRANULE;
+    for (; last >= RB_GRANULE; last -= RB_GRANULE, cell += step, bytes = UINT8_MAX)
+        if (!rb_is_checked_coarsely(cell, bytes, flags))
+            return false;
+    return rb_is_checked_coarsely(cell, bytes & ((2U << last) - 1), flags);
 }

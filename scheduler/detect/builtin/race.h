@@ -3,12 +3,16 @@
 #ifndef RB_DETECT_BUILTIN_RACE_H
 #define RB_DETECT_BUILTIN_RACE_H
 
+#include "scheduler/arch/context.h"
 #include "scheduler/core/now.h"
 #include "scheduler/detect/builtin/columns.h"
 #include "scheduler/detect/builtin/shadow.h"
 
 /* Races on these bytes are meant, and are not reported for the rest of the process. */
 void rb_allow_races(uintptr_t address, size_t size);
+
+/* The arena is about to be emptied. */
+void rb_forget_changes(void);
 
 /* The running event's `access`, of `size` bytes in all, races with `old` at `address`. */
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
@@ -29,70 +33,96 @@ RB_INLINE bool rb_is_ordered(const struct rb_thread *self, const struct rb_acces
     return rb_happens_before(old->thread, old->event, self);
 }
 
-/* The bits of an access that lies within one granule. Any other has bits above the lowest 8. */
+/* The bits of an access that lies within one granule. */
 RB_INLINE unsigned rb_bytes_of(uintptr_t address, size_t size) {
     return ((1U << size) - 1) << address % RB_GRANULE;
 }
 
+/* The same, for an address that is a multiple of the size. */
+RB_INLINE unsigned rb_aligned_bytes(uintptr_t address, size_t size) {
+    return size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
+}
+
 RB_INLINE struct rb_access rb_access_now(const struct rb_thread *self, unsigned bytes,
                                          unsigned flags, rb_site site) {
-    return (struct rb_access){
-        .event = rb_now.events,
-        .context = rb_calls.context,
-        .identity = site | self->races.identity | (uint64_t)(flags | bytes << 8) << 48,
-    };
+    uint64_t stamp = self->races.identity | RB_STAMP_BITS(flags, bytes);
+    if (rb_now.is_coarse) /* An event may go on after a release of its own. */
+        return (struct rb_access){.stamp = stamp | RB_STAMP_BITS(RB_COARSE, 0) |
+                                           RB_MIN(rb_now.events, (uint32_t)rb_now.recent_stamp)};
+    return (struct rb_access){.stamp = stamp | rb_now.events,
+                              .place = (uint64_t)rb_calls.context << 32 | site};
 }
 
-RB_INLINE bool rb_is_recent(const struct rb_access *own) {
-    return own->event > rb_now.recent_after;
+RB_INLINE bool rb_is_recent(const struct rb_access *access) {
+    return access->thread == rb_now.recent_stamp >> 32 &&
+           access->event >= (uint32_t)rb_now.recent_stamp;
 }
 
-/* An entry gives way to the next access of its kind to the same bytes that it happens before. A
- * loop over bytes needs one entry too, since no other thread can tell its rounds apart. */
-RB_INLINE bool rb_can_replace(const struct rb_thread *self, const struct rb_access *old,
-                              unsigned bytes, unsigned flags, rb_site site) {
+/* Whether the two can be one entry. A loop over bytes needs only one, since no other thread can
+ * tell its rounds apart. */
+RB_INLINE bool rb_can_merge(const struct rb_access *old, const struct rb_access *access) {
+    return old->flags == access->flags && old->site == access->site && rb_is_recent(old);
+}
+
+/* The cell of an access that may be checked already, or NULL. Frames return with no event, so one
+ * to what lies below the stack's pointer never is. */
+RB_INLINE union rb_cell *rb_cell_if_plain_case(uintptr_t address, size_t size) {
+    if (rb_unlikely(address % size || rb_stack_pointer() - address < RB_LARGEST_STACK))
+        return NULL;
+    /* Not rb_chunk_of: a wild address may as well fault here as in the program. */
+    return rb_cell_in(&RB_SHADOW_INDEX[address / RB_CHUNK], address);
+}
+
+/* Whether the cell has a recent coarse entry for such an access, so that no check can find anything
+ * new. */
+RB_INLINE bool rb_is_checked_coarsely(union rb_cell *cell, unsigned bytes, unsigned flags) {
+    uint64_t wanted = rb_now.recent_stamp + RB_STAMP_BITS(flags | RB_COARSE, UINT8_MAX);
+    return ((rb_home_of(cell, flags)->stamp ^ wanted) &
+            (UINT64_MAX >> 8 | RB_STAMP_BITS(0, bytes))) == 0;
+}
+
+/* The same for an exact one, which must have this site too. */
+RB_INLINE bool rb_is_checked_exactly(union rb_cell *cell, unsigned bytes, unsigned flags,
+                                     rb_site site) {
+    const struct rb_access *old = rb_home_of(cell, flags);
+    return old->site == site && rb_is_recent(old) && old->flags == flags && !(bytes & ~old->bytes);
+}
+
+/* rb_check_range for an access within this cell's granule. */
+void rb_check_granule(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
+                      rb_site site, union rb_cell *cell);
+
+/* An entry gives way to the next access of its kind to the same bytes that it happens before. */
+RB_INLINE bool rb_gives_way(const struct rb_thread *self, const struct rb_access *old,
+                            const struct rb_access *access) {
     if (!old->bytes)
         return true;
-    if (old->flags != flags)
-        return false;
-    return old->bytes & ~bytes
-               ? old->site == site && old->thread == rb_number(self) && rb_is_recent(old)
-               : rb_is_ordered(self, old);
-}
-
-/* Whether the thread has recently made this very access, so that no check can find anything new.
- * `site` may be any address: one that is no site matches nothing. */
-RB_INLINE bool rb_is_checked(const struct rb_thread *self, uintptr_t address, size_t size,
-                             unsigned flags, uint64_t site) {
-    /* Not rb_shadow_entry: a wild address may as well fault here as in the program. */
-    uint32_t entry = RB_SHADOW_INDEX[address / RB_CHUNK];
-    if (rb_unlikely(!(entry & RB_SPLIT) || address % size))
-        return false;
-    const struct rb_access *old = rb_home_of(rb_cell_in(entry, address), flags);
-    __builtin_prefetch((const char *)old + 1024);
-    uint64_t bytes = size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
-    uint64_t wanted = site + self->races.identity + ((uint64_t)flags << 48) + (bytes << 56);
-    bool same = (old->identity & (UINT64_MAX >> 8 | bytes << 56)) == wanted;
-    return rb_likely(same) && rb_likely(rb_is_recent(old));
+    return old->bytes & ~access->bytes ? rb_can_merge(old, access)
+                                       : old->flags == access->flags && rb_is_ordered(self, old);
 }
 
 /* rb_check_range for at most 8 bytes, with the commonest cases in line. */
 RB_INLINE void rb_check_access(struct rb_thread *self, uintptr_t address, size_t size,
                                unsigned flags, rb_site site) {
-    unsigned bytes = rb_bytes_of(address, size);
-    uint32_t entry = *rb_shadow_entry(address);
-    if (rb_likely(entry & RB_SPLIT && bytes <= UINT8_MAX && !self->ignores.accesses)) {
-        union rb_cell *cell = rb_cell_in(entry, address);
-        struct rb_access *like = rb_home_of(cell, flags);
-        const struct rb_access *other = rb_home_of(cell, ~flags);
-        bool alone =
-            !rb_is_spilled(cell) && (!(other->bytes & bytes) || rb_is_ordered(self, other));
-        if (rb_likely(alone && rb_can_replace(self, like, bytes, flags, site))) {
-            *like = rb_access_now(self, bytes | like->bytes, flags, site);
-            return;
-        }
+    const struct rb_chunk *chunk = rb_chunk_of(address);
+    if (rb_unlikely(!chunk->last_offset || address % size || self->ignores.accesses)) {
+        rb_check_range(self, address, size, flags, site);
+        return;
     }
-    rb_check_range(self, address, size, flags, site);
+    union rb_cell *cell = rb_cell_in(chunk, address);
+    struct rb_access access = rb_access_now(self, rb_aligned_bytes(address, size), flags, site);
+    struct rb_access *like = rb_home_of(cell, flags), *other = rb_home_of(cell, ~flags);
+    if (rb_unlikely(rb_is_spilled(cell) ||
+                    (other->bytes & access.bytes && !rb_is_ordered(self, other)) ||
+                    !rb_gives_way(self, like, &access))) {
+        rb_check_granule(self, address, size, flags, site, cell);
+        return;
+    }
+    /* Or the next read would find its place taken. */
+    if (flags == RB_WRITES && access.flags & RB_COARSE && !rb_is_recent(other))
+        other->stamp &= ~RB_STAMP_BITS(0, access.bytes);
+    like->stamp = access.stamp | RB_STAMP_BITS(0, like->bytes);
+    like->place = access.place;
 }
 
 /* rb_detect_atomic for a load, of a store that has released this. */

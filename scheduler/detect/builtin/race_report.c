@@ -1,6 +1,7 @@
 /* Which races are reported, and in what words. */
 #include "scheduler/base/lifetime.h"
 #include "scheduler/decide/block_memory.h"
+#include "scheduler/detect/builtin/coarse.h"
 #include "scheduler/detect/builtin/race.h"
 #include "scheduler/report/finding.h"
 
@@ -56,11 +57,14 @@ static void describe_descriptor(struct rb_finding *finding, const struct rb_acce
 
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
                     const struct rb_access *access, uintptr_t address, size_t size) {
+    /* What a parent's thread did before the fork is over, for all that the child can tell. */
+    bool is_reported = !is_allowed(address) && !rb_threads.all[old->thread]->life.left_behind;
+    if (!rb_can_name_race(self->next.site, is_reported))
+        return;
     /* A race that is meant can still do harm that is not. */
     rb_note_racy(old->site);
     rb_note_racy(access->site);
-    /* What a parent's thread did before the fork is over, for all that the child can tell. */
-    if (is_allowed(address) || rb_threads.all[old->thread]->life.left_behind)
+    if (!is_reported)
         return;
     struct rb_finding *finding =
         rb_finding_open(RB_DATA_RACE, key_of(old) + key_of(access) + rb_hash_object(address));

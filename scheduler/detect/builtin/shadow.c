@@ -9,44 +9,45 @@
 #include <sys/mman.h>
 
 /* Enough to follow 16 GiB of the program's memory access by access. */
-#define MAX_CELLS (RB_SPLIT - RB_CHUNK_CELLS)
+#define MAX_CELLS (UINT32_C(1) << 31)
+
+/* A chunk is looked at again after this many others have been split. Its blocks may have been freed
+ * by then, and its cells are still in the cache. */
+enum { SECOND_LOOK = 128 };
 
 /* This outlives a restore, which needs it to empty the index. */
 static struct usage {
     uint32_t cells;
+    uint32_t spare[2]; /* lists of single cells and of 64, linked through their first words */
+    size_t splits;
+    struct rb_chunk *lately_split[SECOND_LOOK];
     size_t chunk_count;
-    uint32_t *chunks[]; /* the entries that are not 0 */
+    struct rb_chunk *chunks[]; /* those that have cells */
 } * usage;
 
+static const union rb_cell empty_cell;
+
 void rb_shadow_init(void) {
-    rb_map_at(RB_SHADOW_INDEX_BASE, RB_TIB);
+    rb_map_at(RB_SHADOW_INDEX_BASE, RB_DETECTOR_END - RB_SHADOW_INDEX_BASE);
     rb_map_at(RB_SHADOW_CELLS_BASE, RB_TIB);
     /* A large schedule spends most of its time on page faults otherwise. */
     rb_syscall(SYS_madvise, RB_SHADOW_CELLS_BASE + 2 * RB_MIB,
-               RB_SPLIT * sizeof(union rb_cell) - 2 * RB_MIB, MADV_HUGEPAGE);
+               MAX_CELLS * sizeof(union rb_cell) - 2 * RB_MIB, MADV_HUGEPAGE);
     /* The cells need a sixteenth of their mapping. */
-    usage = (struct usage *)&RB_SHADOW_CELLS[RB_SPLIT];
+    usage = (struct usage *)&RB_SHADOW_CELLS[MAX_CELLS];
     rb_detector_rewind();
 }
 
 /* At a cost that follows what was used. */
 void rb_detector_rewind(void) {
     for (size_t i = 0; i < usage->chunk_count; i++)
-        *usage->chunks[i] = 0;
-    usage->chunk_count = 0;
-    usage->cells = 2; /* 0 means none, and two cells fill a cache line */
+        *usage->chunks[i] = (struct rb_chunk){0};
+    usage->chunk_count = usage->splits = 0;
+    usage->spare[0] = usage->spare[1] = 0;
+    usage->cells = 2; /* two fill a cache line */
 }
 
-/* Their contents are left over from earlier schedules. `entry` is about to be set. */
-static uint32_t new_cells(uint32_t *entry, uint32_t count) {
-    if (usage->cells > MAX_CELLS)
-        rb_refuse("a schedule accesses more than the limit of 16 GiB of memory");
-    if (!*entry)
-        usage->chunks[usage->chunk_count++] = entry;
-    uint32_t first = usage->cells;
-    usage->cells += count;
-    return first;
-}
+/* ---- Cells ---- */
 
 static struct rb_spill *new_spill(const struct rb_access *accesses, uint32_t count, uint32_t room) {
     uint32_t capacity = 3;
@@ -60,27 +61,18 @@ static struct rb_spill *new_spill(const struct rb_access *accesses, uint32_t cou
     return spill;
 }
 
-static void let_go(const union rb_cell *cell, size_t sharers) {
-    if (rb_is_spilled(cell) && (cell->spill->sharers -= (uint32_t)sharers) == 0)
-        rb_arena_give_back(cell->spill, (cell->spill->capacity + 1) * sizeof(struct rb_access));
+void rb_spill_free(struct rb_spill *spill) {
+    rb_arena_give_back(spill, (spill->capacity + 1) * sizeof(struct rb_access));
 }
 
-static void fill(union rb_cell *cells, size_t count, union rb_cell model) {
-    if (rb_is_spilled(&model))
-        model.spill->sharers += (uint32_t)count;
-    for (size_t i = 0; i < count; i++)
-        cells[i] = model;
-}
-
-void rb_cells_assign(union rb_cell *cells, size_t count, union rb_cell model) {
-    union rb_cell old = *cells;
-    fill(cells, count, model);
-    let_go(&old, count);
+static void let_go(const union rb_cell *cell) {
+    if (rb_is_spilled(cell) && --cell->spill->sharers == 0)
+        rb_spill_free(cell->spill);
 }
 
 void rb_cell_respill(union rb_cell *cell, uint32_t room) {
     struct rb_spill *spill = new_spill(cell->spill->accesses, cell->spill->count, room);
-    let_go(cell, 1);
+    let_go(cell);
     cell->spill = spill;
 }
 
@@ -92,63 +84,98 @@ void rb_cell_add(union rb_cell *cell, const struct rb_access *access) {
             entries[kept++] = entries[i];
     if (kept < 2) {
         struct rb_access other = kept ? entries[0] : (struct rb_access){0};
-        let_go(cell, 1);
+        let_go(cell);
         *rb_home_of(cell, access->flags) = *access;
         *rb_home_of(cell, ~(unsigned)access->flags) = other;
         return;
     }
-    if (!rb_is_spilled(cell))
-        *cell =
-            (union rb_cell){.words = {(uintptr_t)new_spill(entries, kept, kept + 1), RB_SPILLED}};
+    if (!rb_is_spilled(cell)) {
+        cell->spill = new_spill(entries, kept, kept + 1);
+        cell->marker = RB_SPILLED;
+        cell->write_stamp = cell->accesses[0].flags & RB_COARSE ? cell->write_stamp : 0;
+        cell->read_stamp = cell->accesses[1].flags & RB_COARSE ? cell->read_stamp : 0;
+    }
     cell->spill->count = kept;
     if (kept == cell->spill->capacity)
         rb_cell_respill(cell, kept + 1);
     cell->spill->accesses[cell->spill->count++] = *access;
+    rb_cell_note_stamp(cell, access);
     if (!(access->flags & RB_ATOMIC))
-        cell->spill->last_plain = access->event;
+        cell->spill->last_plain = RB_MAX(cell->spill->last_plain, access->event);
+}
+
+/* ---- Chunks ---- */
+
+/* Gives the chunk `count` cells in the place of those that it has, each with the past of its first.
+ * Those were all alike. */
+static void reshape(struct rb_chunk *chunk, uint32_t count) {
+    union rb_cell *old = &RB_SHADOW_CELLS[chunk->first_cell], model = *old;
+    if (chunk->first_cell) {
+        old->words[0] = usage->spare[chunk->last_offset > 0];
+        usage->spare[chunk->last_offset > 0] = chunk->first_cell;
+    } else {
+        usage->chunks[usage->chunk_count++] = chunk;
+    }
+    if (rb_is_spilled(&model))
+        model.spill->sharers += count - chunk->last_offset - 1;
+
+    uint32_t *spare = &usage->spare[count > 1];
+    *chunk = (struct rb_chunk){*spare ?: usage->cells, count - 1};
+    union rb_cell *cells = &RB_SHADOW_CELLS[chunk->first_cell];
+    if (*spare)
+        *spare = (uint32_t)cells->words[0];
+    else if ((usage->cells += count) > MAX_CELLS)
+        rb_refuse("a schedule accesses more than the limit of 16 GiB of memory");
+    if (rb_cells_are_equal(&model, &empty_cell))
+        memset(cells, 0, count * sizeof *cells);
+    else
+        for (uint32_t i = 0; i < count; i++)
+            cells[i] = model;
 }
 
 /* Whether no other thread can tell two entries apart. */
 static bool are_alike(const struct rb_access *a, const struct rb_access *b) {
-    return a->identity == b->identity && a->context == b->context &&
-           (a->event == b->event ||
-            (a->thread == rb_number(rb_now.thread) && rb_is_recent(a) && rb_is_recent(b)));
+    return rb_is_same_access(a, b) && a->context == b->context &&
+           (a->event == b->event || (rb_is_recent(a) && rb_is_recent(b)));
 }
 
-static bool is_uniform(const union rb_cell *cells) {
-    for (size_t i = RB_CHUNK_CELLS - 1; i > 0; i--)
-        if (!are_alike(&cells[0].accesses[0], &cells[i].accesses[0]) ||
-            !are_alike(&cells[0].accesses[1], &cells[i].accesses[1]))
-            return false;
-    return !rb_is_spilled(cells);
+static bool have_one_past(const union rb_cell *a, const union rb_cell *b) {
+    return rb_cells_are_equal(a, b) ||
+           (!rb_is_spilled(a) && !rb_is_spilled(b) && are_alike(&a->accesses[0], &b->accesses[0]) &&
+            are_alike(&a->accesses[1], &b->accesses[1]));
 }
 
-/* A loop that has gone through the chunk before has left that one uniform, and takes its cells
- * along. So a loop over any amount of memory works on 2 KiB of shadow. */
-uint32_t rb_shadow_split(uint32_t *entry) {
-    uint32_t single = *entry;
-    union rb_cell whole = single ? RB_SHADOW_CELLS[single] : (union rb_cell){0};
-    uint32_t *before = entry > RB_SHADOW_INDEX ? entry - 1 : entry;
-    uint32_t first = *before & ~RB_SPLIT;
-    if (*before & RB_SPLIT && is_uniform(&RB_SHADOW_CELLS[first])) {
-        *before = single ? single : new_cells(entry, 1);
-        RB_SHADOW_CELLS[*before] = RB_SHADOW_CELLS[first];
-    } else {
-        first = new_cells(entry, RB_CHUNK_CELLS);
-    }
-    fill(&RB_SHADOW_CELLS[first], RB_CHUNK_CELLS, whole);
-    let_go(&whole, 1);
-    return *entry = first | RB_SPLIT;
+static void fold_if_uniform(struct rb_chunk *chunk) {
+    const union rb_cell *cells = &RB_SHADOW_CELLS[chunk->first_cell];
+    for (uint32_t i = chunk->last_offset; i > 0; i--)
+        if (!have_one_past(cells, &cells[i]))
+            return;
+    if (chunk->last_offset)
+        reshape(chunk, 1);
 }
 
-union rb_cell *rb_shadow_chunk(uintptr_t address, size_t *count) {
-    uint32_t *entry = rb_shadow_entry(address);
-    if (!*entry) {
-        *entry = new_cells(entry, 1);
-        RB_SHADOW_CELLS[*entry] = (union rb_cell){0};
-    }
-    *count = *entry & RB_SPLIT ? RB_CHUNK_CELLS : 1;
-    return &RB_SHADOW_CELLS[*entry & ~RB_SPLIT];
+/* A loop that has gone through the chunk before has left that one uniform, and so takes its cells
+ * along. A loop over any amount of memory then works on 2 KiB of shadow. */
+void rb_shadow_split(struct rb_chunk *chunk) {
+    struct rb_chunk **due = &usage->lately_split[usage->splits % SECOND_LOOK];
+    if (usage->splits++ >= SECOND_LOOK)
+        fold_if_uniform(*due);
+    *due = chunk;
+    if (chunk > RB_SHADOW_INDEX)
+        fold_if_uniform(chunk - 1);
+    reshape(chunk, RB_CHUNK_CELLS);
+}
+
+union rb_cell *rb_shadow_cells(uintptr_t address, size_t *count) {
+    struct rb_chunk *chunk = rb_chunk_of(address);
+    if (rb_likely(chunk->last_offset))
+        return rb_cell_in(chunk, address);
+    if (*count < RB_CHUNK_CELLS)
+        rb_shadow_split(chunk);
+    else if (!chunk->first_cell)
+        reshape(chunk, 1);
+    *count = chunk->last_offset ? *count : 1;
+    return rb_cell_in(chunk, address);
 }
 
 void rb_forget_accesses(uintptr_t address, size_t size) {
@@ -156,12 +183,13 @@ void rb_forget_accesses(uintptr_t address, size_t size) {
     uintptr_t end = rb_round_up(address + size, RB_GRANULE);
     for (uintptr_t at = rb_round_down(address, RB_GRANULE), stop; at < end; at = stop) {
         stop = RB_MIN(end, rb_round_down(at, RB_CHUNK) + RB_CHUNK);
-        if (!*rb_shadow_entry(at))
+        if (!rb_chunk_of(at)->first_cell)
             continue;
         size_t count = (stop - at) / RB_GRANULE;
-        union rb_cell *cells =
-            count == RB_CHUNK_CELLS ? rb_shadow_chunk(at, &count) : rb_shadow_cell(at);
+        union rb_cell *cells = rb_shadow_cells(at, &count);
         for (size_t i = 0; i < count; i++)
-            rb_cells_assign(&cells[i], 1, (union rb_cell){0});
+            rb_cell_assign(&cells[i], &empty_cell);
+        if (count == RB_CHUNK_CELLS)
+            reshape(rb_chunk_of(at), 1);
     }
 }

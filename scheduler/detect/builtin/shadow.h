@@ -1,7 +1,7 @@
 /* Shadow memory: for every 8 bytes of the program, the accesses that a later one could race with.
  *
- * An index has an entry for each chunk of 512 bytes. A chunk that has been accessed whole, as by
- * memset, a declared range or a loop, has one cell for all its bytes; any other has 64. */
+ * An index has an entry for each chunk of 512 bytes. A chunk whose bytes all have one past, as
+ * after memset, a declared range or a loop, has one cell for them; any other is *split* into 64. */
 #ifndef RB_DETECT_BUILTIN_SHADOW_H
 #define RB_DETECT_BUILTIN_SHADOW_H
 
@@ -10,19 +10,30 @@
 
 enum { RB_GRANULE = 8, RB_CHUNK = 512, RB_CHUNK_CELLS = RB_CHUNK / RB_GRANULE };
 
+/* One more flag of an entry: see coarse.c. */
+enum { RB_COARSE = 8 };
+
+/* Each half can be compared at once. */
 struct rb_access {
-    uint32_t event;
-    uint32_t context;
     union {
         struct {
-            rb_site site;
+            uint32_t event;
             uint16_t thread;
             uint8_t flags;
             uint8_t bytes; /* a bit each; 0: this entry is empty */
         };
-        uint64_t identity; /* those four, to compare at once */
+        uint64_t stamp;
+    };
+    union {
+        struct {
+            rb_site site;
+            uint32_t context;
+        };
+        uint64_t place; /* 0 if it is coarse */
     };
 };
+
+#define RB_STAMP_BITS(flags, bytes) ((uint64_t)(flags) << 48 | (uint64_t)(bytes) << 56)
 
 /* More accesses than a cell holds. Cells with one past share theirs. */
 struct rb_spill {
@@ -33,39 +44,47 @@ struct rb_spill {
     _Alignas(16) struct rb_access accesses[];
 };
 
-/* Two accesses, or a spill. Then neither place of an identity holds one. */
+/* Two accesses, or a spill in the stead of their places. Their stamps are then 0, or copies of the
+ * last coarse write and read that were added. */
 union rb_cell {
     struct rb_access accesses[2];
     uint64_t words[4];
     struct {
+        uint64_t write_stamp;
         struct rb_spill *spill;
+        uint64_t read_stamp;
         uint64_t marker; /* RB_SPILLED */
     };
 };
-#define RB_SPILLED (UINT64_C(0x80) << 48)
+/* No access has this place. */
+#define RB_SPILLED (UINT64_MAX << 32)
 
-/* An entry of the index is 0, or numbers the chunk's first cell, with this bit if it has 64. */
-#define RB_SPLIT 0x80000000U
-#define RB_SHADOW_INDEX ((uint32_t *)RB_SHADOW_INDEX_BASE)
+/* An entry of the index. Cell 0 is empty for good, and stands for a chunk that has none. */
+struct rb_chunk {
+    uint32_t first_cell;
+    uint32_t last_offset; /* of its cells: 0, or 63 if it is split */
+};
+
+#define RB_SHADOW_INDEX ((struct rb_chunk *)RB_SHADOW_INDEX_BASE)
 #define RB_SHADOW_CELLS ((union rb_cell *)RB_SHADOW_CELLS_BASE)
 
 void rb_shadow_init(void);
 
-RB_INLINE uint32_t *rb_shadow_entry(uintptr_t address) {
-    return &RB_SHADOW_INDEX[address / RB_CHUNK % (RB_TIB / sizeof(uint32_t))];
+RB_INLINE struct rb_chunk *rb_chunk_of(uintptr_t address) {
+    return &RB_SHADOW_INDEX[address % (128 * RB_TIB) / RB_CHUNK];
 }
 
-/* Gives the chunk 64 cells, and returns its new entry. */
-uint32_t rb_shadow_split(uint32_t *entry);
-
-RB_INLINE union rb_cell *rb_cell_in(uint32_t split_entry, uintptr_t address) {
-    return &(RB_SHADOW_CELLS - RB_SPLIT)[split_entry + address / RB_GRANULE % RB_CHUNK_CELLS];
+RB_INLINE union rb_cell *rb_cell_in(const struct rb_chunk *chunk, uintptr_t address) {
+    return &RB_SHADOW_CELLS[chunk->first_cell +
+                            ((uint32_t)address / RB_GRANULE & chunk->last_offset)];
 }
 
-RB_INLINE union rb_cell *rb_shadow_cell(uintptr_t address) {
-    uint32_t *entry = rb_shadow_entry(address);
-    return rb_cell_in(rb_likely(*entry & RB_SPLIT) ? *entry : rb_shadow_split(entry), address);
-}
+/* It may move the cells of other chunks. */
+void rb_shadow_split(struct rb_chunk *chunk);
+
+/* The cells of the granules from `address` on, of which there are `count` within its chunk, to be
+ * changed. If they are the whole chunk and share a cell, `count` becomes 1. */
+union rb_cell *rb_shadow_cells(uintptr_t address, size_t *count);
 
 RB_INLINE bool rb_is_spilled(const union rb_cell *cell) {
     return cell->marker == RB_SPILLED;
@@ -76,8 +95,10 @@ RB_INLINE bool rb_cells_are_equal(const union rb_cell *a, const union rb_cell *b
             (a->words[2] ^ b->words[2]) | (a->words[3] ^ b->words[3])) == 0;
 }
 
-/* The cells of the whole chunk at `address`: one or 64. */
-union rb_cell *rb_shadow_chunk(uintptr_t address, size_t *count);
+/* Whether they differ at most in their events and their calls. */
+RB_INLINE bool rb_is_same_access(const struct rb_access *a, const struct rb_access *b) {
+    return (a->stamp ^ b->stamp) >> 32 == 0 && a->site == b->site;
+}
 
 /* Gives a spilled cell a spill of its own, with room for so many entries. */
 void rb_cell_respill(union rb_cell *cell, uint32_t room);
@@ -95,12 +116,28 @@ RB_INLINE struct rb_access *rb_cell_open(union rb_cell *cell, uint32_t *count) {
 /* Adds an entry to a cell that has just been opened, and drops the empty ones. */
 void rb_cell_add(union rb_cell *cell, const struct rb_access *access);
 
-/* Makes `count` cells, which are all equal, equal to `model`. */
-void rb_cells_assign(union rb_cell *cells, size_t count, union rb_cell model);
+void rb_spill_free(struct rb_spill *spill);
+
+RB_INLINE void rb_cell_assign(union rb_cell *cell, const union rb_cell *model) {
+    struct rb_spill *old = rb_is_spilled(cell) ? cell->spill : NULL;
+    if (rb_is_spilled(model))
+        model->spill->sharers++;
+    *cell = *model;
+    if (old && --old->sharers == 0)
+        rb_spill_free(old);
+}
 
 /* Writes are kept in a cell's first entry and reads in its second, while there is room. */
 RB_INLINE struct rb_access *rb_home_of(union rb_cell *cell, unsigned flags) {
     return &cell->accesses[flags & RB_WRITES ? 0 : 1];
+}
+
+/* The access has been added to the cell's spill. */
+RB_INLINE void rb_cell_note_stamp(union rb_cell *cell, const struct rb_access *access) {
+    uint64_t *copy = &rb_home_of(cell, access->flags)->stamp;
+    bool differs_in_bytes = (*copy ^ access->stamp) << 8 == 0;
+    if (access->flags & RB_COARSE)
+        *copy = access->stamp | (differs_in_bytes ? *copy : 0);
 }
 
 #endif

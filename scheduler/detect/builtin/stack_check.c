@@ -35,6 +35,8 @@ static bool has_returned(const struct rb_thread *self, struct rb_thread *owner, 
 
 void rb_check_stack(struct rb_thread *self, uintptr_t address, size_t size, const char *verb) {
     struct rb_thread *owner = rb_thread_owning(address);
+    if (owner && owner != self)
+        owner->races.shares_stack = true;
     bool has_ended = owner && owner->next.state == RB_THREAD_FINISHED;
     if (!owner || owner->life.left_behind || (!has_ended && !has_returned(self, owner, address)))
         return;

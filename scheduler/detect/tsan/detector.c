@@ -44,9 +44,15 @@ bool rb_describe_heap(struct rb_finding *finding RB_UNUSED, uintptr_t address RB
     return false;
 }
 
+bool rb_detector_needs_rerun(void) {
+    return false;
+}
+
 /* It sees a new stack or mapping for itself, and restore isolation needs fibers. */
 RB_NO_EFFECT(rb_detector_init)
+RB_NO_EFFECT(rb_detector_begin)
 RB_NO_EFFECT(rb_detector_finish)
+RB_NO_EFFECT(rb_note_long_schedule)
 RB_NO_EFFECT(rb_detector_extents)
 RB_NO_EFFECT(rb_detector_rewind)
 RB_NO_EFFECT(rb_forget_accesses)
@@ -81,6 +87,11 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
                     rb_site site) {
     rb_remember_access(self, address, size, site);
     rb_hidden_access((const void *)address, size, flags, rb_code_address(site));
+}
+
+bool rb_is_range_checked(uintptr_t address RB_UNUSED, size_t size RB_UNUSED,
+                         unsigned flags RB_UNUSED) {
+    return false;
 }
 
 void rb_detect_use(struct rb_thread *self, size_t size RB_UNUSED, const char *verb RB_UNUSED) {

@@ -6,6 +6,13 @@
 /* Natively every operation is a loop around this one, which is at least as strong as any order. */
 #define SWAP_NATIVELY(pointer, old, new) __sync_val_compare_and_swap(pointer, old, new)
 
+/* Counts the commonest load of a spin, with no call. Its first round has left the coarse record
+ * that any later one would. */
+RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
+    return rb_now.coasts && rb_now.is_coarse && caller < RB_FIRST_LIBRARY_SITE &&
+           rb_coast_over(self, rb_coast_key(self, address, caller), (rb_site)caller);
+}
+
 #define UPDATE_HOOK(bits, name, op, result)                                                        \
     RB_HOOK(atom##bits, atomic##bits##_##name, volatile atom##bits *pointer, atom##bits operand,   \
             int order) {                                                                           \
@@ -28,22 +35,24 @@
 #define ATOMIC_HOOKS(bits)                                                                         \
     static __attribute__((noinline)) atom##bits load##bits(                                        \
         struct rb_thread *self, volatile atom##bits *pointer, int order, uintptr_t caller) {       \
-        uint64_t shape = rb_coast_shape(self, sizeof *pointer, RB_ATOMIC);                         \
-        if (rb_now.coasts && rb_coast_through(self, (uintptr_t)pointer, caller, shape))            \
+        uint64_t key = rb_coast_key(self, (uintptr_t)pointer, caller);                             \
+        if (rb_now.coasts && rb_coast_over(self, key, rb_site_at(caller))) {                       \
+            rb_detect_range(self, (uintptr_t)pointer, sizeof *pointer, RB_ATOMIC,                  \
+                            rb_site_at(caller));                                                   \
             return *pointer;                                                                       \
+        }                                                                                          \
         rb_await_atomic(self, RB_OP_LOAD, pointer, sizeof *pointer, order, caller);                \
         atom##bits found;                                                                          \
         rb_settle_atomic(self, sizeof found, (struct rb_atomic){.order = order, .found = &found}); \
-        if (self->spin.free_repeats)                                                               \
-            rb_coast_learn(self, (uintptr_t)pointer, caller, shape);                               \
+        if (rb_now.coasts || self->spin.only_loads)                                                \
+            rb_coast_learn(self, key);                                                             \
         return found;                                                                              \
     }                                                                                              \
     RB_HOOK(atom##bits, atomic##bits##_load, volatile atom##bits *pointer, int order) {            \
         struct rb_thread *self = rb_self;                                                          \
         if (!self)                                                                                 \
             return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
-        if (rb_now.coasts &&                                                                       \
-            rb_coast_on(self, (uintptr_t)pointer, sizeof *pointer, RB_ATOMIC, RB_CALLER_ADDRESS))  \
+        if (coasts_unchecked(self, (uintptr_t)pointer, RB_CALLER_ADDRESS))                         \
             return *pointer;                                                                       \
         return load##bits(self, pointer, order, RB_CALLER_ADDRESS);                                \
     }                                                                                              \

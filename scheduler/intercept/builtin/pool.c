@@ -15,6 +15,7 @@ RB_EXPORT void rb_pool_take(const void *block, size_t size, size_t capacity) {
     rb_site site = RB_CALLER;
     if (rb_unlikely(rb_now.observed))
         rb_observe_site(site);
+    rb_end_all_recency();
     rb_lift_canaries(start, capacity);
     rb_poison(start, rb_round_down(size, RB_GRANULE), RB_POISON_NONE);
     rb_poison_tail(start, size, capacity);
@@ -34,6 +35,7 @@ RB_EXPORT void rb_pool_give(const void *block, size_t capacity) {
     rb_check_range(rb_self, start, capacity, RB_WRITES | RB_FREES, site);
     rb_check_canaries(start, rb_poisoned_by(rb_first_poison(start, start + capacity)) - start,
                       site);
+    rb_end_all_recency();
     rb_lift_canaries(start, capacity);
     rb_poison(start, capacity, RB_POISON_FREED);
     struct rb_block *header = rb_block_at(start);

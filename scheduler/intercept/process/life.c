@@ -27,6 +27,7 @@ void rb_run_main_thread(void (*body)(void)) {
         rb_thread_ids--;
     }
     rb_now.thread = rb_threads.main = &main_thread;
+    rb_end_recency(&main_thread);
     main_thread.carrier.entry = body;
     rb_carrier->run_main(&main_thread.carrier);
     __builtin_unreachable();

@@ -28,6 +28,18 @@ RB_INLINE void hook_access(enum rb_op op, const void *address, size_t size, uint
 RB_FOR_EACH_ACCESS(ACCESS_HOOKS)
 ACCESS_HOOK(vptr_read, RB_OP_READ, sizeof(void *))
 
+/* These two are the plug-in's, so ThreadSanitizer has none. */
+#define UPDATE_HOOKS(size)                                                                         \
+    RB_HOOK(int, rb_read_to_write##size, void *address) {                                          \
+        rb_access_for(RB_CALLER_ADDRESS, address, size, 0);                                        \
+        return false;                                                                              \
+    }                                                                                              \
+    RB_HOOK(void, rb_write_after_read##size, void *address) {                                      \
+        rb_access_for(RB_CALLER_ADDRESS, address, size, RB_WRITES);                                \
+    }
+
+RB_FOR_EACH_WORD_SIZE(UPDATE_HOOKS)
+
 RB_WRAP_HOOK(void, read_range, void *address, size_t size) {
     hook_access(RB_OP_READ, address, size, RB_CALLER_ADDRESS);
     RB_JUMP real_read_range(address, size);

@@ -1,7 +1,7 @@
 // expect: data-race
 // needs: assembly
 // An xchg publishes a value, as in liburcu. A ticket lock counts with locked instructions, and
-// waits by volatile reads.
+// waits by volatile reads. A spinlock does so too, and is released by a volatile write.
 #define _GNU_SOURCE
 #include "../both.h"
 
@@ -28,6 +28,16 @@ static void add_under_lock(void) {
     __asm__ volatile("lock incl %0" : "+m"(serving) : : "memory");
 }
 
+static void add_under_spinlock(void) {
+    static int taken;
+    while (swap(&taken, 1))
+        while (*(volatile int *)&taken)
+            continue;
+    total++;
+    __asm__ volatile("" : : : "memory");
+    *(volatile int *)&taken = 0;
+}
+
 static void produce(void) {
     value = 7;
     swap(&full, 1);
@@ -41,5 +51,6 @@ static void consume(void) {
 
 int main(void) {
     run_both(produce, consume);
+    run_both(add_under_spinlock, add_under_spinlock);
     run_both(add_under_lock, add_under_lock);
 }

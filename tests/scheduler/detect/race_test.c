@@ -35,6 +35,16 @@ static bool races_by_definition(const struct event *events, uint32_t last) {
     return false;
 }
 
+/* As the hooks do it. */
+static void access_once(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
+                        rb_site site) {
+    union rb_cell *cell = rb_cell_if_plain_case(address, size);
+    unsigned bytes = rb_bytes_of(address, size);
+    if (!cell || !(rb_is_checked_coarsely(cell, bytes, flags) ||
+                   (!rb_now.is_coarse && rb_is_checked_exactly(cell, bytes, flags, site))))
+        rb_check_access(self, address, size, flags, site);
+}
+
 static void access_at_random(struct rb_thread *self, struct event *event, uint64_t *generator) {
     bool is_range = rb_draw_below(generator, 8) == 0;
     size_t size = is_range ? 1 + rb_draw_below(generator, SPAN) : 1U << rb_draw_below(generator, 4);
@@ -47,34 +57,38 @@ static void access_at_random(struct rb_thread *self, struct event *event, uint64
     size_t step = is_range ? 1 : size;
     rb_site site = (rb_site)(step * 4 + event->flags) * SITES + rb_draw_below(generator, SITES);
     if (is_range && rb_draw_below(generator, 2)) {
-        rb_check_range(self, event->start, size, event->flags, site);
+        if (!rb_is_range_checked(event->start, size, event->flags))
+            rb_check_range(self, event->start, size, event->flags, site);
         return;
     }
     /* A loop, all in one event since the definition has few. */
     for (uintptr_t at = event->start; at < event->end; at += step)
-        if (!rb_is_checked(self, at, step, event->flags, site))
-            rb_check_access(self, at, step, event->flags, site);
+        access_once(self, at, step, event->flags, site);
 }
 
 /* Runs up to the first race, and returns whether there was one. */
-static bool execute(uint64_t seed) {
+static bool execute(uint64_t seed, uint32_t first_coarse_event) {
     struct rb_thread threads[THREADS] = {0};
     struct rb_object locks[LOCKS] = {0};
     uint64_t thread_past[THREADS] = {0}, lock_past[LOCKS] = {0};
     struct event events[EVENTS + 1] = {0};
     for (uint32_t i = 0; i < THREADS; i++)
-        threads[i] = (struct rb_thread){.next.thread = i, .races.identity = (uint64_t)i << 32};
+        threads[i] =
+            (struct rb_thread){.next.thread = i, .races = {(uint64_t)i << 32, .first_recent = 1}};
     rb_columns_forget();
     for (uint32_t i = 1; i < THREADS; i++)
         rb_take_column(&threads[i]);
     rb_now = (struct rb_now){.thread = threads};
+    rb_resume_recency(threads);
     rb_detector_rewind();
+    rb_forget_changes();
     rb_arena_forget();
     reported = false;
 
     uint64_t generator = seed;
     uint32_t number = 0, lock_count = 1 + seed % LOCKS;
     for (uint32_t now = rb_now.events = 1; now <= EVENTS; now = ++rb_now.events) {
+        rb_now.is_coarse = now >= first_coarse_event;
         /* Most switches hand a lock over, or nearly every execution would race at once. */
         uint32_t action = rb_draw_below(&generator, 16),
                  lock = rb_draw_below(&generator, lock_count);
@@ -93,7 +107,7 @@ static bool execute(uint64_t seed) {
         }
         number = rb_draw_below(&generator, THREADS);
         rb_now.thread = &threads[number];
-        rb_now.recent_after = threads[number].races.recent_after;
+        rb_resume_recency(rb_now.thread);
         if (action != 1) {
             rb_acquire(&threads[number], &locks[lock]);
             thread_past[number] |= lock_past[lock];
@@ -102,13 +116,29 @@ static bool execute(uint64_t seed) {
     return false;
 }
 
-Test(race, the_first_race_is_reported_at_once_and_nothing_before_it) {
+static void execute_all(uint32_t (*first_coarse_event)(uint64_t seed)) {
     rb_arena_init();
     rb_columns_init();
     rb_shadow_init();
     unsigned racy = 0;
     for (uint64_t seed = 1; seed <= EXECUTIONS; seed++)
-        racy += execute(seed);
+        racy += execute(seed, first_coarse_event(seed));
     cr_assert(racy > EXECUTIONS / 20 && racy < EXECUTIONS * 19 / 20,
               "%u racy executions are too lopsided to test much", racy);
+}
+
+static uint32_t never(uint64_t seed RB_UNUSED) {
+    return UINT32_MAX;
+}
+
+static uint32_t at_once_or_early(uint64_t seed) {
+    return seed % 2 ? 0 : (uint32_t)rb_mix(seed) % (EVENTS / 2);
+}
+
+Test(race, the_first_race_is_reported_at_once_and_nothing_before_it) {
+    execute_all(never);
+}
+
+Test(race, coarse_records_show_the_same_first_race) {
+    execute_all(at_once_or_early);
 }

@@ -29,7 +29,7 @@ static void read_symbols(struct rb_code *code, Elf_Scn *table, bool lists_all) {
         if (symbol.st_shndx == SHN_UNDEF)
             continue;
         bool is_function = GELF_ST_TYPE(symbol.st_info) == STT_FUNC;
-        if (*name == '_' || g_str_has_prefix(name, "rb_"))
+        if ((name[0] == '_' && name[1] != 'Z') || g_str_has_prefix(name, "rb_"))
             g_hash_table_insert(code->addresses, (char *)name, GSIZE_TO_POINTER(symbol.st_value));
         if (is_function && GELF_ST_BIND(symbol.st_info) != STB_LOCAL)
             g_hash_table_insert(code->callees, GSIZE_TO_POINTER(symbol.st_value), (char *)name);

@@ -19,7 +19,7 @@ const struct rb_code *rb_code_get(const char *path);
 
 /* Those of its symbol table (struct rb_function), but for racebench's and ThreadSanitizer's own. */
 const GArray *rb_code_functions(const struct rb_code *code);
-/* For symbols that begin with "_" or "rb_". */
+/* For C symbols that begin with "_" or "rb_". */
 bool rb_code_defines(const struct rb_code *code, const char *symbol);
 
 /* Whether the address lies in racebench's own code, or ThreadSanitizer's. */

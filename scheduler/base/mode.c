@@ -4,6 +4,7 @@
 
 struct rb_process rb_process;
 _Thread_local struct rb_thread *rb_shown_thread;
+_Thread_local uint32_t rb_next_stop;
 
 bool rb_in_schedule_process(void) {
     long supervisor = rb_process.supervisor;

@@ -45,8 +45,13 @@ void rb_become_child(void);
 #define rb_self ((struct rb_thread *)rb_shown_thread)
 extern _Thread_local struct rb_thread *rb_shown_thread;
 
+/* An access takes the slow path once the count of events has come this far. step/step.c sets it for
+ * the running thread. It is 0 in any other, and in a hidden one, so a hook needs no other test. */
+extern _Thread_local uint32_t rb_next_stop;
+
 static inline void rb_show(struct rb_thread *self) {
     rb_shown_thread = self;
+    rb_next_stop = 0;
 }
 
 static inline struct rb_thread *rb_hide(void) {

@@ -2,24 +2,26 @@
 #ifndef RB_CORE_NOW_H
 #define RB_CORE_NOW_H
 
+#include "scheduler/base/mode.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/thread.h"
 #include "scheduler/modules/module.h"
 
-/* worker/schedule.c begins it, and step/ moves it on. The detector ends what is recent. */
+/* worker/schedule.c begins it, and step/ moves it on. The detector ends what is recent. The fields
+ * that every access adds to lie apart, or a compiler would join them in one slow vector. */
 extern struct rb_now {
-    uint32_t events;   /* so far, so also the number of the one that is running */
-    uint32_t checksum; /* the sum of their sites; each run of a trace keeps it */
-    /* An access takes the slow path once `events` has come this far. */
-    uint32_t next_stop;
-    uint32_t next_point;      /* from here on every access is a point, or no spin could end */
+    uint32_t events;     /* so far, so also the number of the one that is running */
+    uint32_t next_point; /* from here on every access is a point, or no spin could end */
+    uint32_t checksum;   /* of their sites; each run of a trace keeps it */
+    uint32_t long_run;   /* the events without a point that make the next few accesses points */
+    uint32_t footprint;  /* the sum of the addresses of the plain accesses since the last point */
     uint32_t all_recent_from; /* no thread's earlier events are recent */
     uint64_t recent_stamp;    /* the running thread's number, above its first recent event */
-    uint32_t long_run; /* the events without a point that make the next few accesses points */
-    bool is_coarse;    /* see detect/builtin/coarse.c */
-    bool coasts;       /* see memory/coast.h */
-    bool observed;     /* events are logged, or a debugger watches them */
-    bool in_opening;   /* see worker/opening.c */
+    bool wrote_plainly;       /* since the last point */
+    bool is_coarse;           /* see detect/builtin/coarse.c */
+    bool coasts;              /* see memory/coast.h */
+    bool observed;            /* events are logged, or a debugger watches them */
+    bool in_opening;          /* see worker/opening.c */
     bool last_wrote;
     bool checks_lock_order;
     bool keeps_stores;        /* decide/stale_aim.c: a load may yet miss one */
@@ -68,14 +70,29 @@ RB_INLINE void rb_settle_stores(void) {
     rb_now.stores_have_settled = true;
 }
 
-/* `site` is in instrumented code. */
-RB_INLINE void rb_count_own_event(rb_site site) {
-    rb_now.events++;
-    rb_now.checksum += site;
+/* What a site adds to the checksum. It is the same for the site and for its address, wherever a
+ * library is loaded. */
+RB_INLINE uint32_t rb_checksum_of(uintptr_t code) {
+    return code % RB_PAGE;
 }
 
 RB_INLINE void rb_count_event(rb_site site) {
-    rb_count_own_event(rb_portable_site(site));
+    rb_now.events++;
+    rb_now.checksum += rb_checksum_of(rb_portable_site(site));
+}
+
+/* Tells a loop that goes through memory, or changes it, from one that spins. */
+RB_INLINE void rb_note_footprint(uintptr_t address, bool writes) {
+    rb_now.footprint += (uint32_t)address;
+    if (writes)
+        rb_now.wrote_plainly = true;
+}
+
+/* Counts a plain access of instrumented code that is no point. */
+RB_INLINE void rb_count_access(uintptr_t address, bool writes, uintptr_t code) {
+    rb_now.events++;
+    rb_now.checksum += rb_checksum_of(code);
+    rb_note_footprint(address, writes);
 }
 
 #endif

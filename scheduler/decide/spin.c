@@ -63,10 +63,12 @@ static uint64_t filter_bit(uintptr_t address) {
 static bool is_repeat(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     uint64_t place = (uint64_t)self->next.context << 32 | self->next.site;
-    uint64_t writes = polls >> self->next.op & 1 ? 0 : self->spin.plain_writes;
+    spin->plain_writes += rb_now.wrote_plainly;
+    uint64_t writes = polls >> self->next.op & 1 ? 0 : spin->plain_writes;
     uint32_t key = (uint32_t)rb_hash(rb_hash(place + self->next.op, self->address) + spin->changes,
-                                     writes << 32 | self->spin.footprint);
-    self->spin.footprint = 0;
+                                     writes << 32 | rb_now.footprint);
+    rb_now.footprint = 0;
+    rb_now.wrote_plainly = false;
     uint32_t matches = 0;
     for (size_t i = 0; i < RB_RECENT_POINTS; i++)
         matches |= spin->recent[i] == key;

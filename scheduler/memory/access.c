@@ -43,17 +43,13 @@ static __attribute__((noinline)) void access_for(uintptr_t caller, const void *a
 
 /* Most are copies of small structures, which a long schedule has made before. */
 void rb_access_for(uintptr_t caller, const void *address, size_t size, unsigned flags) {
-    struct rb_thread *self = rb_self;
     if (!address || !size)
         return;
-    if (rb_now.is_coarse && self && rb_now.events < rb_now.next_stop &&
-        caller < RB_FIRST_LIBRARY_SITE && !rb_is_own_code((rb_site)caller) &&
-        rb_is_range_checked((uintptr_t)address, size, flags)) {
-        rb_count_own_event((rb_site)caller);
-        rb_note_footprint(self, (uintptr_t)address, flags & RB_WRITES);
-    } else {
+    if (rb_now.is_coarse && rb_now.events < rb_next_stop && caller < RB_FIRST_LIBRARY_SITE &&
+        !rb_is_own_code((rb_site)caller) && rb_is_range_checked((uintptr_t)address, size, flags))
+        rb_count_access((uintptr_t)address, flags & RB_WRITES, caller);
+    else
         access_for(caller, address, size, flags);
-    }
 }
 
 void rb_access_text_for(uintptr_t caller, const char *text, size_t most, unsigned flags) {

@@ -15,21 +15,21 @@ enum { RB_COAST_SLOTS = 256 };
 extern uint64_t *rb_coasted;
 
 /* A load is a repeat only after the same accesses. */
-RB_INLINE uint64_t rb_coast_key(const struct rb_thread *self, uintptr_t address, uintptr_t caller) {
-    uint64_t history = (uint64_t)rb_calls.context << 32 | self->spin.footprint;
+RB_INLINE uint64_t rb_coast_key(uintptr_t address, uintptr_t caller) {
+    uint64_t history = (uint64_t)rb_calls.context << 32 | rb_now.footprint;
     return rb_hash(rb_hash(0, address) + rb_hash(0, caller), history) | 1;
 }
 
 /* Counts the load, if it is known and need not run in full. */
-RB_INLINE bool rb_coast_over(struct rb_thread *self, uint64_t key, rb_site site) {
-    if (rb_now.events >= rb_now.next_stop || !*rb_key_slot(rb_coasted, RB_COAST_SLOTS, key) ||
+RB_INLINE bool rb_coast_over(struct rb_thread *self, uint64_t key, uintptr_t caller) {
+    if (rb_now.events >= rb_next_stop || !*rb_key_slot(rb_coasted, RB_COAST_SLOTS, key) ||
         !rb_take_free_repeat(&self->spin))
         return false;
     self->spin.repeats++;
     self->spin.quiet++;
-    self->spin.footprint = 0;
     rb_count_load(self);
-    rb_count_own_event(site);
+    rb_count_access(0, false, caller);
+    rb_now.footprint = 0;
     rb_now.next_point = rb_now.events + rb_now.long_run;
     return true;
 }

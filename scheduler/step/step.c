@@ -28,11 +28,11 @@ static const uint32_t only_read =
 
 void rb_set_next_stop(void) {
     uint32_t stop = RB_MIN(RB_MIN(rb_now.next_point, rb_next_tick), rb_config.max_events);
-    if (rb_unlikely(rb_now.thread->cycle.samples_left))
+    if (rb_unlikely(!rb_self || rb_now.thread->cycle.samples_left))
         stop = 0;
     if (rb_unlikely(rb_following.run))
         stop = RB_MIN(stop, rb_following.run_end);
-    rb_now.next_stop = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
+    rb_next_stop = rb_unlikely(rb_now.observed) ? RB_MIN(stop, rb_observe_next_stop()) : stop;
 }
 
 void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_site site) {
@@ -108,6 +108,7 @@ static bool take_turns(struct rb_thread *self) {
         self->races.shares_stack = false;
         rb_end_all_recency();
     }
+    rb_next_stop = 0;
     rb_now.thread = turn.thread;
     rb_resume_recency(turn.thread);
     rb_carrier->switch_to(&self->carrier, &turn.thread->carrier);

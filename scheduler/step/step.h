@@ -42,20 +42,14 @@ __attribute__((noreturn)) void rb_leave(struct rb_thread *self);
 /* The schedule has reached a bound. Returns only if that is to be a timeout. */
 void rb_cut_unless_stuck(bool is_blocked);
 
-/* Works out rb_now.next_stop, after anything that it depends on has changed. */
+/* Works out rb_next_stop, after anything that it depends on has changed. */
 void rb_set_next_stop(void);
 
 void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t address, size_t size,
                             rb_site site);
 
 RB_INLINE bool rb_must_stop_at(rb_site site) {
-    return rb_now.events >= rb_now.next_stop || rb_site_races(site);
-}
-
-/* Tells a loop that goes through memory, or changes it, from one that spins. */
-RB_INLINE void rb_note_footprint(struct rb_thread *self, uintptr_t address, bool writes) {
-    self->spin.footprint += (uint32_t)address;
-    self->spin.plain_writes += writes;
+    return rb_now.events >= rb_next_stop || rb_site_races(site);
 }
 
 /* A plain read, write or free: an event, but a point only at a site that has been seen racing. */
@@ -65,7 +59,7 @@ RB_INLINE void rb_access_event(struct rb_thread *self, enum rb_op op, uintptr_t 
         rb_access_event_slowly(self, op, address, size, site);
     else
         rb_count_event(site);
-    rb_note_footprint(self, address, op != RB_OP_READ);
+    rb_note_footprint(address, op != RB_OP_READ);
 }
 
 #endif

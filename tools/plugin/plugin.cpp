@@ -7,6 +7,7 @@
 #include <llvm/IR/InlineAsm.h>
 #include <llvm/IR/InstIterator.h>
 #include <llvm/IR/IntrinsicInst.h>
+#include <llvm/IR/MDBuilder.h>
 #include <llvm/IR/Module.h>
 #include <llvm/Passes/PassBuilder.h>
 #include <llvm/Transforms/Utils/BasicBlockUtils.h>
@@ -386,7 +387,8 @@ void hook_read_and_write(LoadInst &load) {
         return;
     Value *address = load.getPointerOperand();
     Value *is_done = hooks.call("rb_read_to_write" + utostr(size), {address});
-    Hooks otherwise(SplitBlockAndInsertIfThen(hooks.CreateIsNull(is_done), store, false));
+    MDNode *seldom = MDBuilder(load.getContext()).createBranchWeights(1, 100);
+    Hooks otherwise(SplitBlockAndInsertIfThen(hooks.CreateIsNull(is_done), store, false, seldom));
     otherwise.SetCurrentDebugLocation(store->getDebugLoc());
     otherwise.call("rb_write_after_read" + utostr(size), {address});
     hide(load);

@@ -82,11 +82,16 @@ RB_INLINE void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb
     }
 }
 
-void rb_check_granule(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
-                      rb_site site, union rb_cell *cell) {
+void rb_check_small_range(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
+                          rb_site site) {
+    const struct rb_chunk *chunk = rb_chunk_of(address);
+    if (!chunk->last_offset || address % RB_GRANULE + size > RB_GRANULE || self->ignores.accesses) {
+        rb_check_range(self, address, size, flags, site);
+        return;
+    }
     self->next.site = site;
-    check_cell(self, cell, rb_access_now(self, rb_bytes_of(address, size), flags, site), address,
-               size);
+    check_cell(self, rb_cell_in(chunk, address),
+               rb_access_now(self, rb_bytes_of(address, size), flags, site), address, size);
 }
 
 /* Checks a plain access to all of a cell in the common case, where it follows all that is there. */

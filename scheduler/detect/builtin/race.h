@@ -43,13 +43,21 @@ RB_INLINE unsigned rb_aligned_bytes(uintptr_t address, size_t size) {
     return size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
 }
 
+/* For an event that has released nothing. */
+RB_INLINE struct rb_access rb_coarse_access(unsigned bytes, unsigned flags) {
+    return (struct rb_access){.stamp =
+                                  rb_now.recent_stamp | RB_STAMP_BITS(flags | RB_COARSE, bytes)};
+}
+
 RB_INLINE struct rb_access rb_access_now(const struct rb_thread *self, unsigned bytes,
                                          unsigned flags, rb_site site) {
-    uint64_t stamp = self->races.identity | RB_STAMP_BITS(flags, bytes);
-    if (rb_now.is_coarse) /* An event may go on after a release of its own. */
-        return (struct rb_access){.stamp = stamp | RB_STAMP_BITS(RB_COARSE, 0) |
-                                           RB_MIN(rb_now.events, (uint32_t)rb_now.recent_stamp)};
-    return (struct rb_access){.stamp = stamp | rb_now.events,
+    if (rb_now.is_coarse) {
+        struct rb_access access = rb_coarse_access(bytes, flags);
+        access.stamp -= access.event > rb_now.events;
+        return access;
+    }
+    return (struct rb_access){.stamp = self->races.identity | RB_STAMP_BITS(flags, bytes) |
+                                       rb_now.events,
                               .place = (uint64_t)rb_calls.context << 32 | site};
 }
 
@@ -61,13 +69,15 @@ RB_INLINE bool rb_is_recent(const struct rb_access *access) {
 /* Whether the two can be one entry. A loop over bytes needs only one, since no other thread can
  * tell its rounds apart. */
 RB_INLINE bool rb_can_merge(const struct rb_access *old, const struct rb_access *access) {
+    if (!access->place)
+        return (old->stamp ^ access->stamp) << 8 == 0;
     return old->flags == access->flags && old->site == access->site && rb_is_recent(old);
 }
 
 /* The cell of an access that may be checked already, or NULL. Frames return with no event, so one
  * to what lies below the stack's pointer never is. */
 RB_INLINE union rb_cell *rb_cell_if_plain_case(uintptr_t address, size_t size) {
-    if (rb_unlikely(address % size || rb_stack_pointer() - address < RB_LARGEST_STACK))
+    if (rb_unlikely(address % size) || rb_unlikely(rb_stack_pointer() - address < RB_LARGEST_STACK))
         return NULL;
     /* Not rb_chunk_of: a wild address may as well fault here as in the program. */
     return rb_cell_in(&RB_SHADOW_INDEX[address / RB_CHUNK], address);
@@ -76,9 +86,8 @@ RB_INLINE union rb_cell *rb_cell_if_plain_case(uintptr_t address, size_t size) {
 /* Whether the cell has a recent coarse entry for such an access, so that no check can find anything
  * new. */
 RB_INLINE bool rb_is_checked_coarsely(union rb_cell *cell, unsigned bytes, unsigned flags) {
-    uint64_t wanted = rb_now.recent_stamp + RB_STAMP_BITS(flags | RB_COARSE, UINT8_MAX);
-    return ((rb_home_of(cell, flags)->stamp ^ wanted) &
-            (UINT64_MAX >> 8 | RB_STAMP_BITS(0, bytes))) == 0;
+    uint64_t differs = rb_home_of(cell, flags)->stamp ^ rb_coarse_access(UINT8_MAX, flags).stamp;
+    return rb_likely(!differs) || !(differs & (UINT64_MAX >> 8 | RB_STAMP_BITS(0, bytes)));
 }
 
 /* The same for an exact one, which must have this site too. */
@@ -88,41 +97,48 @@ RB_INLINE bool rb_is_checked_exactly(union rb_cell *cell, unsigned bytes, unsign
     return old->site == site && rb_is_recent(old) && old->flags == flags && !(bytes & ~old->bytes);
 }
 
-/* rb_check_range for an access within this cell's granule. */
-void rb_check_granule(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
-                      rb_site site, union rb_cell *cell);
-
-/* An entry gives way to the next access of its kind to the same bytes that it happens before. */
-RB_INLINE bool rb_gives_way(const struct rb_thread *self, const struct rb_access *old,
-                            const struct rb_access *access) {
-    if (!old->bytes)
-        return true;
-    return old->bytes & ~access->bytes ? rb_can_merge(old, access)
-                                       : old->flags == access->flags && rb_is_ordered(self, old);
+/* Checks an access of at most 8 bytes in the commonest case, where it only takes the place of the
+ * last of its kind: one that it can merge with, or that it covers and that happens before it.
+ * Returns whether that was so. `flags` are the access's, as a constant. */
+RB_INLINE bool rb_replace_entry(const struct rb_thread *self, uintptr_t address, size_t size,
+                                unsigned flags, struct rb_access access) {
+    const struct rb_chunk *chunk = rb_chunk_of(address);
+    if (rb_unlikely(!chunk->last_offset || address % size || self->ignores.accesses))
+        return false;
+    union rb_cell *cell = rb_cell_in(chunk, address);
+    struct rb_access *like = rb_home_of(cell, flags), *other = rb_home_of(cell, ~flags);
+    uint64_t bytes = RB_STAMP_BITS(0, rb_aligned_bytes(address, size));
+    uint64_t had = like->stamp & RB_STAMP_BITS(0, UINT8_MAX);
+    if (rb_unlikely(rb_is_spilled(cell)))
+        return false;
+    if (had &&
+        rb_unlikely(had & ~bytes ? !rb_can_merge(like, &access)
+                                 : like->flags != access.flags || !rb_is_ordered(self, like)))
+        return false;
+    if (other->stamp & bytes) {
+        if (rb_unlikely(!rb_is_ordered(self, other)))
+            return false;
+        /* What a coarse write stands for goes, or it would keep cells apart that are alike. */
+        if (flags == RB_WRITES && !access.place && other->event != access.event) {
+            other->stamp &= ~bytes;
+            if (!other->bytes)
+                *other = (struct rb_access){0};
+        }
+    }
+    like->stamp = access.stamp | had;
+    like->place = access.place;
+    return true;
 }
 
-/* rb_check_range for at most 8 bytes, with the commonest cases in line. */
+/* rb_check_range for such an access in any other case. */
+void rb_check_small_range(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
+                          rb_site site);
+
 RB_INLINE void rb_check_access(struct rb_thread *self, uintptr_t address, size_t size,
                                unsigned flags, rb_site site) {
-    const struct rb_chunk *chunk = rb_chunk_of(address);
-    if (rb_unlikely(!chunk->last_offset || address % size || self->ignores.accesses)) {
-        rb_check_range(self, address, size, flags, site);
-        return;
-    }
-    union rb_cell *cell = rb_cell_in(chunk, address);
     struct rb_access access = rb_access_now(self, rb_aligned_bytes(address, size), flags, site);
-    struct rb_access *like = rb_home_of(cell, flags), *other = rb_home_of(cell, ~flags);
-    if (rb_unlikely(rb_is_spilled(cell) ||
-                    (other->bytes & access.bytes && !rb_is_ordered(self, other)) ||
-                    !rb_gives_way(self, like, &access))) {
-        rb_check_granule(self, address, size, flags, site, cell);
-        return;
-    }
-    /* Or the next read would find its place taken. */
-    if (flags == RB_WRITES && access.flags & RB_COARSE && !rb_is_recent(other))
-        other->stamp &= ~RB_STAMP_BITS(0, access.bytes);
-    like->stamp = access.stamp | RB_STAMP_BITS(0, like->bytes);
-    like->place = access.place;
+    if (rb_unlikely(!rb_replace_entry(self, address, size, flags, access)))
+        rb_check_small_range(self, address, size, flags, site);
 }
 
 /* rb_detect_atomic for a load, of a store that has released this. */

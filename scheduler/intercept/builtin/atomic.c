@@ -9,8 +9,8 @@
 /* Counts the commonest load of a spin, with no call. Its first round has left the coarse record
  * that any later one would. */
 RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
-    return rb_now.coasts && rb_now.is_coarse && caller < RB_FIRST_LIBRARY_SITE &&
-           rb_coast_over(self, rb_coast_key(self, address, caller), (rb_site)caller);
+    return rb_now.coasts && rb_now.is_coarse &&
+           rb_coast_over(self, rb_coast_key(address, caller), caller);
 }
 
 #define UPDATE_HOOK(bits, name, op, result)                                                        \
@@ -35,8 +35,8 @@ RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintp
 #define ATOMIC_HOOKS(bits)                                                                         \
     static __attribute__((noinline)) atom##bits load##bits(                                        \
         struct rb_thread *self, volatile atom##bits *pointer, int order, uintptr_t caller) {       \
-        uint64_t key = rb_coast_key(self, (uintptr_t)pointer, caller);                             \
-        if (rb_now.coasts && rb_coast_over(self, key, rb_site_at(caller))) {                       \
+        uint64_t key = rb_coast_key((uintptr_t)pointer, caller);                                   \
+        if (rb_now.coasts && rb_coast_over(self, key, caller)) {                                   \
             rb_detect_range(self, (uintptr_t)pointer, sizeof *pointer, RB_ATOMIC,                  \
                             rb_site_at(caller));                                                   \
             return *pointer;                                                                       \

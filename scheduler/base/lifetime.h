@@ -8,8 +8,8 @@
 
 #include "scheduler/base/base.h"
 
-/* For a restored variable of 2 KiB or more. It lies apart, so that the small ones, which every
- * schedule writes, make few pages to copy back. */
+/* For a restored variable of some hundred bytes or more that few schedules write. It lies apart, so
+ * that the small ones, which every schedule writes, make few pages to copy back. */
 #define RB_TABLE __attribute__((section(".bss.rb_tables")))
 
 /* *Kept* memory is the process's own, and a restore leaves it alone. It holds what undoes a
@@ -30,8 +30,7 @@ void rb_share_through(int fd);
 #define RB_TRAVELS __attribute__((section("rb_travels")))
 /* The same for a large one, which lies apart so that the small ones share a page. */
 #define RB_TABLE_TRAVELS __attribute__((section("rb_table_travels")))
-extern char rb_travellers[] __asm__("__start_rb_travels");
-extern char rb_travellers_end[] __asm__("__stop_rb_travels");
+extern char rb_travellers[], rb_travellers_end[];
 
 /* The *arena* lasts for one schedule, and is then dropped whole, at no cost. It holds threads,
  * objects, clocks and findings. Its memory is zeroed, and aligned to 16 bytes. */

@@ -10,6 +10,7 @@ static struct news {
     size_t racy_count;
     struct rb_loop **loops;
     size_t loop_count;
+    bool has_weak_loads;
     uint64_t weak_loads[RB_WEAK_LOAD_BITS / 64];
 } news;
 
@@ -72,6 +73,7 @@ void rb_note_racy(rb_site site) {
 }
 
 void rb_note_weak_load(uint64_t place) {
+    news.has_weak_loads = true;
     news.weak_loads[place / 64 % RB_COUNT(news.weak_loads)] |= UINT64_C(1) << place % 64;
 }
 
@@ -85,7 +87,8 @@ static void commit_weak_loads(void) {
 }
 
 bool rb_block_memory_commit(void) {
-    commit_weak_loads();
+    if (news.has_weak_loads)
+        commit_weak_loads();
     for (size_t i = 0; i < news.loop_count; i++)
         *entry_of(news.loops[i]->key) = *news.loops[i];
     for (size_t i = 0; i < news.racy_count; i++)

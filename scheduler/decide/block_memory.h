@@ -42,7 +42,6 @@ struct rb_haste_memory {
 /* Of detect/builtin/coarse.c, which changes it while a schedule runs. */
 struct rb_coarse_memory {
     enum { RB_NO_RACE_YET, RB_RACED_COARSELY, RB_RUNS_AGAIN, RB_STAYS_EXACT } state;
-    bool is_long;      /* a schedule has been */
     rb_site racy_site; /* of the coarse access, or 0 if its race is not one to report */
 };
 

@@ -150,7 +150,8 @@ void rb_blame_expectation(void) {
     if (rb_own_member ? ending.kind != RB_EXIT_STATUS : !ending.failure && !ending.is_cut)
         return;
     rb_watch_buffered_output(0);
-    take_text("\n", 1, 0);
+    if (watcher.length || watcher.stage == IN_MESSAGE)
+        take_text("\n", 1, 0);
     if (watcher.stage == WATCHING)
         return;
     rb_findings_drop_exit_status();

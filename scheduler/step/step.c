@@ -43,7 +43,7 @@ void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_si
     event->site = site;
     event->context = rb_calls.context;
     event->writes = !(only_read >> op & 1);
-    event->object = rb_likely(address >> 46 == 0) ? address : rb_stable_address(address);
+    event->object = rb_likely(address >> 46 != 1) ? address : rb_stable_address(address);
     event->size = address != 0;
     event->range_count = 0;
     event->timed = false;

@@ -6,7 +6,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-static bool is_open[RB_FIRST_PRIVATE_FD];
+static RB_TABLE bool is_open[RB_FIRST_PRIVATE_FD];
 static RB_TABLE struct {
     int fd;
     long offset;

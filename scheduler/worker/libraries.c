@@ -10,10 +10,17 @@
 
 #include <fcntl.h>
 
+/* memmem would take ten times as long over a large library as a search for one rare byte. */
 static bool makes_futex_calls(const struct rb_elf *elf) {
-    return rb_imports(elf, "syscall") &&
-           memmem((const void *)elf->code.start, elf->code.end - elf->code.start,
-                  RB_FUTEX_ARGUMENT_CODE, sizeof RB_FUTEX_ARGUMENT_CODE - 1);
+    static const char code[] = RB_FUTEX_ARGUMENT_CODE;
+    const char *at = (const char *)elf->code.start,
+               *end = (const char *)elf->code.end - sizeof code;
+    if (!rb_imports(elf, "syscall"))
+        return false;
+    for (; at < end && (at = memchr(at, code[0], (size_t)(end - at))); at++)
+        if (memcmp(at, code, sizeof code - 1) == 0)
+            return true;
+    return false;
 }
 
 static void announce(const struct rb_module *module, bool has_own_threads) {

@@ -38,8 +38,7 @@ static void add(struct rb_extent memory, const struct rb_extent *holes, size_t h
 
 static void add_overlap(struct rb_extent a, struct rb_extent b) {
     const struct rb_extent ours[] = {{(uintptr_t)rb_data_start, (uintptr_t)rb_data_end},
-                                     {(uintptr_t)rb_bss_start, (uintptr_t)rb_bss_end},
-                                     {(uintptr_t)rb_travellers, (uintptr_t)rb_travellers_end}};
+                                     {(uintptr_t)rb_bss_start, (uintptr_t)rb_bss_end}};
     add((struct rb_extent){RB_MAX(a.start, b.start), RB_MIN(a.end, b.end)}, ours, RB_COUNT(ours));
 }
 

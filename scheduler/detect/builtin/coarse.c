@@ -12,6 +12,9 @@
 #include "scheduler/detect/detector.h"
 #include "scheduler/report/finding.h"
 
+/* Once a block's schedules have had this many events, the next are coarse from their start. */
+enum { WORTH_A_RERUN = 1000 };
+
 static bool is_allowed;
 
 static bool may_become_coarse(void) {
@@ -22,12 +25,11 @@ void rb_detector_begin(bool may_run_again) {
     is_allowed = may_run_again;
     /* A child of fork has its parent's records. */
     rb_now.is_coarse = (rb_own_member && rb_now.is_coarse) ||
-                       (may_become_coarse() && rb_block_memory->coarse.is_long);
+                       (may_become_coarse() && rb_block_memory->shortest_schedule >= WORTH_A_RERUN);
 }
 
 void rb_note_long_schedule(void) {
     rb_now.is_coarse |= may_become_coarse();
-    rb_block_memory->coarse.is_long = true;
 }
 
 bool rb_can_name_race(rb_site site, bool is_reported) {

@@ -11,7 +11,7 @@ static bool has_files;
 static RB_TABLE char working_folder[RB_PATH_SIZE]; /* if it lies in the copy */
 
 /* Open files that have no name. */
-static int unnamed[64];
+static RB_TABLE int unnamed[64];
 static size_t unnamed_count;
 
 long rb_copy_contents(const char *from, const char *to, mode_t mode) {

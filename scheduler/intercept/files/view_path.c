@@ -11,7 +11,7 @@ static struct shared {
 } * shared;
 static RB_TRAVELS size_t hidden_count;
 
-static char root[RB_FOLDER_SIZE + sizeof "/copy"];
+static RB_TABLE char root[RB_FOLDER_SIZE + sizeof "/copy"];
 
 void rb_view_init(void) {
     shared = rb_reserve_shared(sizeof *shared);

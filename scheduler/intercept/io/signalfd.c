@@ -1,9 +1,10 @@
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/io/io.h"
 #include "scheduler/intercept/process/signal.h"
 
 #include <sys/signalfd.h>
 
-static struct reader {
+static RB_TABLE struct reader {
     uint32_t conduit;
     bool is_readable;
     uint64_t signals;

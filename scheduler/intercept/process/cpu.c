@@ -1,5 +1,6 @@
 /* The machine has --cpus CPUs. A thread's affinity and priority are kept and read back, with the
  * rights of root, and change nothing else: the strategy says who runs. */
+#include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/process/identity.h"
 
 #include <sched.h>
@@ -22,7 +23,7 @@ RB_INTERCEPTOR int get_nprocs_conf(void) {
 
 /* NULL if the id is another process's. A library's constructor runs before there is any thread. */
 static struct rb_settings *settings_of_id(pid_t id) {
-    static struct rb_settings early;
+    static RB_TABLE struct rb_settings early;
     if (!rb_is_own_id(id))
         return NULL;
     if (!rb_is_scheduling())

@@ -56,6 +56,7 @@ static bool meet_entries(struct rb_thread *self, union rb_cell *cell, struct rb_
 
 /* Cells with one past have one future. The accesses of a range, or of a coarse loop, are all equal,
  * so what one has made of a cell is remembered for the next. They then share their spills too. */
+enum { LONG_RANGE = 8 * RB_GRANULE };
 static RB_TABLE struct change {
     struct rb_access access;
     union rb_cell before, after;
@@ -67,19 +68,21 @@ void rb_forget_changes(void) {
 
 RB_INLINE void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
                           uintptr_t address, size_t size) {
+    if (access.flags & RB_ATOMIC || (size < LONG_RANGE && !(access.flags & RB_COARSE))) {
+        meet_entries(self, cell, access, address, size);
+        return;
+    }
     struct change *known = &changes[rb_hash(access.stamp, cell->words[0] + cell->words[2]) >> 59];
     if (known->access.stamp == access.stamp && known->access.place == access.place &&
         rb_cells_are_equal(cell, &known->before)) {
         rb_cell_assign(cell, &known->after);
-    } else if (access.flags & RB_ATOMIC || (size <= RB_GRANULE && !rb_now.is_coarse)) {
-        meet_entries(self, cell, access, address, size);
-    } else {
-        rb_cell_assign(&known->before, cell);
-        /* A race may be allowed or suppressed at one address and not at the next. */
-        bool raced = meet_entries(self, cell, access, address, size);
-        rb_cell_assign(&known->after, cell);
-        known->access = raced ? (struct rb_access){0} : access;
+        return;
     }
+    rb_cell_assign(&known->before, cell);
+    /* A race may be allowed or suppressed at one address and not at the next. */
+    bool raced = meet_entries(self, cell, access, address, size);
+    rb_cell_assign(&known->after, cell);
+    known->access = raced ? (struct rb_access){0} : access;
 }
 
 void rb_check_small_range(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
@@ -110,6 +113,21 @@ RB_INLINE bool follows_all(const struct rb_thread *self, union rb_cell *cell,
     else
         return false;
     return true;
+}
+
+static void check_whole_cells(struct rb_thread *self, union rb_cell *cells, size_t count,
+                              struct rb_access access, uintptr_t address, size_t size) {
+    for (size_t i = 0; i < count;) {
+        union rb_cell before = cells[i], after = before;
+        if (access.flags & RB_ATOMIC || !follows_all(self, &after, &access)) {
+            check_cell(self, &cells[i], access, address + i * RB_GRANULE, size);
+            i++;
+            continue;
+        }
+        do
+            cells[i++] = after;
+        while (i < count && rb_cells_are_equal(&cells[i], &before));
+    }
 }
 
 /* A free leaves no entry: what comes after it is a use-after-free, or finds the memory new. */
@@ -149,9 +167,10 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
         here.stamp |= RB_STAMP_BITS(0, is_part ? rb_bytes_of(at, stop - at) : UINT8_MAX);
         size_t count = (stop - at + RB_GRANULE - 1) / RB_GRANULE;
         union rb_cell *cells = rb_shadow_cells(at, &count);
-        for (size_t i = 0; i < count; i++)
-            if (is_part || flags & RB_ATOMIC || !follows_all(self, &cells[i], &here))
-                check_cell(self, &cells[i], here, at + i * RB_GRANULE, size);
+        if (is_part)
+            check_cell(self, cells, here, at, size);
+        else
+            check_whole_cells(self, cells, count, here, at, size);
     }
 }
 

@@ -1,0 +1,54 @@
+/* A long schedule keeps coarse records, and must find what a replay finds with exact ones. */
+#include "tests/support/support.h"
+
+TestSuite(coarse, .init = rb_test_enter, .fini = rb_test_leave);
+
+#define LATE_FAULTS "tests/scheduler/subjects/late_faults.c"
+
+/* The one finding, which every schedule has, and so has the replay of its trace. */
+static const json_t *sole_finding(const char *program, const char *fault, const char *kind) {
+    const json_t *report = REPORT(1, "run", "--seeds", "3", program, fault);
+    cr_assert_eq(rb_test_length(report, "findings"), 1, "%s", fault);
+    cr_assert_str_eq(rb_test_text(report, "findings.0.kind"), kind, "%s", fault);
+    cr_assert_eq(rb_test_number(report, "findings.0.count"), 3, "%s", fault);
+    const json_t *replay = REPORT(1, "replay", rb_test_text(report, "findings.0.trace"));
+    cr_assert_str_eq(rb_test_text(replay, "findings.0.kind"), kind, "%s", fault);
+    return rb_test_at(report, "findings.0");
+}
+
+Test(coarse, a_late_race_names_the_last_access_to_its_bytes) {
+    const json_t *race = sole_finding(BUILD(LATE_FAULTS, "-O1"), "race", "data-race");
+    cr_assert_str_eq(rb_test_text(race, "parties.1.stack.0.function"), "write_last");
+}
+
+Test(coarse, a_late_race_has_one_digest_under_either_isolation_and_any_jobs) {
+    const char *program = BUILD(LATE_FAULTS, "-O1");
+    const json_t *restored =
+        REPORT(1, "run", "--seeds", "12", "--block", "4", "--jobs", "1", program);
+    const json_t *forked = REPORT(1, "run", "--seeds", "12", "--block", "4", "--jobs", "2",
+                                  "--isolation", "fork", program);
+    cr_assert_eq(rb_test_number(restored, "schedules"), 12);
+    cr_assert_str_eq(rb_test_text(restored, "digest"), rb_test_text(forked, "digest"));
+}
+
+Test(coarse, a_late_race_that_is_meant_is_no_finding) {
+    REPORT(0, "run", "--seeds", "3", BUILD(LATE_FAULTS, "-O1"), "meant_race");
+}
+
+Test(coarse, a_race_that_does_not_come_again_is_still_a_finding) {
+    const json_t *report =
+        REPORT(1, "run", "--seeds", "1", BUILD(LATE_FAULTS, "-O1"), "race_in_first_run");
+    const json_t *race = rb_test_finding(report, "data-race");
+    cr_assert_not_null(race);
+    rb_test_contains(rb_test_text(race, "message"), "not when its seed ran again");
+    cr_assert_str_eq(rb_test_text(race, "parties.0.stack.0.function"), "race");
+}
+
+Test(coarse, memory_that_has_just_been_used_is_checked_again_once_it_is_gone) {
+    const char *program = BUILD(LATE_FAULTS, "-O1");
+    for (const char *const *fault =
+             WORDS("update_freed", "copy_freed", "read_own_frame", "read_others_frame");
+         *fault; fault++)
+        sole_finding(program, *fault, "use-after-free");
+    sole_finding(program, "update_unmapped", "crash");
+}

@@ -1,0 +1,148 @@
+/* usage: late_faults FAULT
+ * Works for long enough that its records are coarse, and then has that fault. Each reaches memory
+ * that the same thread has just used rightly, where a coarse check has most to skip. */
+#include <fcntl.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+
+void AnnotateBenignRace(const char *file, int line, const volatile void *address, const char *why);
+
+static volatile int halves[2];
+static volatile long *volatile borrowed;
+static atomic_int stage;
+
+static __attribute__((noinline)) void work(void) {
+    volatile long *table = calloc(64, sizeof *table);
+    for (int i = 0; i < 30000; i++)
+        table[i % 64] += i;
+    free((void *)table);
+}
+
+/* Orders nothing. */
+static void go_to_stage(int next) {
+    while (atomic_load_explicit(&stage, memory_order_relaxed) != next - 1)
+        continue;
+    atomic_store_explicit(&stage, next, memory_order_relaxed);
+}
+
+static __attribute__((noinline)) void write_first(void) {
+    halves[0] = 1;
+}
+
+static __attribute__((noinline)) void write_last(void) {
+    halves[0] = 2;
+}
+
+static __attribute__((noinline)) void write_neighbour(void) {
+    halves[1] = 3;
+}
+
+static void *write_thrice(void *unused) {
+    work();
+    write_first();
+    write_last();
+    write_neighbour();
+    go_to_stage(1);
+    return unused;
+}
+
+static void race(void) {
+    pthread_t writer;
+    pthread_create(&writer, NULL, write_thrice, NULL);
+    go_to_stage(2);
+    (void)halves[0];
+    pthread_join(writer, NULL);
+}
+
+static void meant_race(void) {
+    AnnotateBenignRace(__FILE__, __LINE__, halves, "");
+    race();
+}
+
+static void race_in_first_run(void) {
+    if (open("mark", O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0)
+        race();
+}
+
+static void update_freed(void) {
+    volatile long *block = calloc(1, sizeof *block);
+    *block += 1;
+    free((void *)block);
+    *block += 1;
+}
+
+static void copy_freed(void) {
+    static volatile size_t size = 24;
+    char *block = calloc(1, size), copy[24];
+    memcpy(copy, block, size);
+    free(block);
+    memcpy(copy, block, size);
+    halves[0] = copy[0] != 0;
+}
+
+static void update_unmapped(void) {
+    volatile long *page =
+        mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *page += 1;
+    munmap((void *)page, 4096);
+    *page += 1;
+}
+
+static __attribute__((noinline)) void lend_local(void (*meanwhile)(void)) {
+    volatile long locals[256] = {0};
+    borrowed = locals;
+    meanwhile();
+}
+
+static void read_borrowed(void) {
+    (void)*borrowed;
+}
+
+static void read_own_frame(void) {
+    lend_local(read_borrowed);
+    read_borrowed();
+}
+
+static void *read_twice(void *unused) {
+    for (int next = 1; next <= 3; next += 2) {
+        while (atomic_load_explicit(&stage, memory_order_relaxed) != next - 1)
+            continue;
+        read_borrowed();
+        go_to_stage(next);
+    }
+    return unused;
+}
+
+static pthread_t reader;
+
+static void await_first_read(void) {
+    pthread_create(&reader, NULL, read_twice, NULL);
+    while (atomic_load_explicit(&stage, memory_order_relaxed) != 1)
+        continue;
+}
+
+static void read_others_frame(void) {
+    lend_local(await_first_read);
+    go_to_stage(2);
+    pthread_join(reader, NULL);
+}
+
+#define FAULT(function)                                                                            \
+    { #function, function }
+
+int main(int argc, char **argv) {
+    static const struct {
+        const char *name;
+        void (*function)(void);
+    } faults[] = {FAULT(race),           FAULT(meant_race),       FAULT(race_in_first_run),
+                  FAULT(update_freed),   FAULT(copy_freed),       FAULT(update_unmapped),
+                  FAULT(read_own_frame), FAULT(read_others_frame)};
+    size_t chosen = 0;
+    while (argc > 1 && strcmp(argv[1], faults[chosen].name) != 0)
+        chosen++;
+    work();
+    faults[chosen].function();
+}

@@ -35,6 +35,9 @@
 #define RB_MAPPINGS_BASE (20 * RB_TIB)
 #define RB_MAPPINGS_END (24 * RB_TIB)
 
+/* Linux gives a program no higher ones unless it asks. */
+#define RB_USER_ADDRESSES (128 * RB_TIB)
+
 RB_INLINE bool rb_in_heap(uintptr_t address) {
     return address - RB_HEAP_BASE < RB_HEAP_SIZE;
 }

@@ -53,6 +53,7 @@ void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool sys
 void rb_fairness_excuse(uint32_t events) {
     fairness.spun += events;
     fairness.patience += RB_MIN(events, UINT32_MAX - fairness.patience);
+    fairness.next_audit += RB_MIN(events, UINT32_MAX - fairness.next_audit);
 }
 
 void rb_fairness_learn(bool failed) {

@@ -70,8 +70,9 @@ static inline void rb_detect_range(struct rb_thread *self, uintptr_t address, si
     rb_check_range(self, address, size, flags, site);
 }
 
-/* While rb_now.is_coarse: whether that could find nothing new. `size` is not 0. */
-bool rb_is_range_checked(uintptr_t address, size_t size, unsigned flags);
+/* Counts a plain read or write by the code at `caller`, if that is no point and needs no check.
+ * Returns whether it has. `size` is not 0. */
+bool rb_count_if_checked(uintptr_t caller, uintptr_t address, size_t size, unsigned flags);
 
 /* The event uses the synchronisation object at its address, which must not be freed or rewritten
  * meanwhile. */

@@ -27,9 +27,8 @@ bool rb_sees_calls_from(uintptr_t caller) {
     return module && (!rb_is_prebuilt(module->first_site) || module->is_cxx_library);
 }
 
-static __attribute__((noinline)) void access_for(uintptr_t caller, const void *address, size_t size,
-                                                 unsigned flags) {
-    if (!rb_sees_calls_from(caller))
+void rb_access_for(uintptr_t caller, const void *address, size_t size, unsigned flags) {
+    if (!address || !size || !rb_sees_calls_from(caller))
         return;
     if (!rb_self) {
         rb_hidden_access(address, size, flags, caller);
@@ -39,17 +38,6 @@ static __attribute__((noinline)) void access_for(uintptr_t caller, const void *a
     rb_site site = rb_site_at(caller);
     if (!rb_is_prebuilt(site) || rb_module_holding((uintptr_t)address) != rb_module_of(site))
         rb_plain_access(rb_self, address, size, flags, site);
-}
-
-/* Most are copies of small structures, which a long schedule has made before. */
-void rb_access_for(uintptr_t caller, const void *address, size_t size, unsigned flags) {
-    if (!address || !size)
-        return;
-    if (rb_now.is_coarse && rb_now.events < rb_next_stop && caller < RB_FIRST_LIBRARY_SITE &&
-        !rb_is_own_code((rb_site)caller) && rb_is_range_checked((uintptr_t)address, size, flags))
-        rb_count_access((uintptr_t)address, flags & RB_WRITES, caller);
-    else
-        access_for(caller, address, size, flags);
 }
 
 void rb_access_text_for(uintptr_t caller, const char *text, size_t most, unsigned flags) {

@@ -173,15 +173,3 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
             check_whole_cells(self, cells, count, here, at, size);
     }
 }
-
-bool rb_is_range_checked(uintptr_t address, size_t size, unsigned flags) {
-    union rb_cell *cell = rb_cell_if_plain_case(address, 1);
-    if (!cell || size > RB_CHUNK - address % RB_CHUNK)
-        return false;
-    size_t step = rb_chunk_of(address)->last_offset > 0, last = address % RB_GRANULE + size - 1;
-    unsigned bytes = UINT8_MAX << address % RB_GRANULE;
-    for (; last >= RB_GRANULE; last -= RB_GRANULE, cell += step, bytes = UINT8_MAX)
-        if (!rb_is_checked_coarsely(cell, bytes, flags))
-            return false;
-    return rb_is_checked_coarsely(cell, bytes & ((2U << last) - 1), flags);
-}

@@ -90,7 +90,20 @@ RB_INLINE bool rb_is_checked_coarsely(union rb_cell *cell, unsigned bytes, unsig
     return rb_likely(!differs) || !(differs & (UINT64_MAX >> 8 | RB_STAMP_BITS(0, bytes)));
 }
 
-/* The same for an exact one, which must have this site too. */
+/* The same for a range, if it is of the commonest sort. `size` is not 0. */
+RB_INLINE bool rb_is_range_checked(uintptr_t address, size_t size, unsigned flags) {
+    union rb_cell *cell =
+        address < RB_USER_ADDRESSES ? rb_cell_if_plain_case(address, RB_GRANULE) : NULL;
+    if (!cell || size > RB_CHUNK - address % RB_CHUNK)
+        return false;
+    for (bool is_split = RB_SHADOW_INDEX[address / RB_CHUNK].last_offset; size > RB_GRANULE;
+         size -= RB_GRANULE, cell += is_split)
+        if (!rb_is_checked_coarsely(cell, UINT8_MAX, flags))
+            return false;
+    return rb_is_checked_coarsely(cell, rb_bytes_of(0, size), flags);
+}
+
+/* rb_is_checked_coarsely for an exact entry, which must have this site too. */
 RB_INLINE bool rb_is_checked_exactly(union rb_cell *cell, unsigned bytes, unsigned flags,
                                      rb_site site) {
     const struct rb_access *old = rb_home_of(cell, flags);

@@ -71,7 +71,7 @@ struct rb_chunk {
 void rb_shadow_init(void);
 
 RB_INLINE struct rb_chunk *rb_chunk_of(uintptr_t address) {
-    return &RB_SHADOW_INDEX[address % (128 * RB_TIB) / RB_CHUNK];
+    return &RB_SHADOW_INDEX[address % RB_USER_ADDRESSES / RB_CHUNK];
 }
 
 RB_INLINE union rb_cell *rb_cell_in(const struct rb_chunk *chunk, uintptr_t address) {

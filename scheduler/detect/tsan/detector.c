@@ -89,8 +89,8 @@ void rb_check_range(struct rb_thread *self, uintptr_t address, size_t size, unsi
     rb_hidden_access((const void *)address, size, flags, rb_code_address(site));
 }
 
-bool rb_is_range_checked(uintptr_t address RB_UNUSED, size_t size RB_UNUSED,
-                         unsigned flags RB_UNUSED) {
+bool rb_count_if_checked(uintptr_t caller RB_UNUSED, uintptr_t address RB_UNUSED,
+                         size_t size RB_UNUSED, unsigned flags RB_UNUSED) {
     return false;
 }
 

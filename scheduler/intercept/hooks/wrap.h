@@ -10,9 +10,9 @@
 /* Reads `read` bytes at `from` and writes `written` at `to`: an event for each that is not 0. */
 static inline void rb_access_buffers(const void *from, size_t read, const void *to, size_t written,
                                      uintptr_t caller) {
-    if (read)
+    if (read && !rb_count_if_checked(caller, (uintptr_t)from, read, 0))
         rb_access_for(caller, from, read, 0);
-    if (written)
+    if (written && !rb_count_if_checked(caller, (uintptr_t)to, written, RB_WRITES))
         rb_access_for(caller, to, written, RB_WRITES);
 }
 

@@ -50,5 +50,12 @@ Test(coarse, memory_that_has_just_been_used_is_checked_again_once_it_is_gone) {
              WORDS("update_freed", "copy_freed", "read_own_frame", "read_others_frame");
          *fault; fault++)
         sole_finding(program, *fault, "use-after-free");
-    sole_finding(program, "update_unmapped", "crash");
+}
+
+Test(coarse, a_crash_comes_at_the_same_event_in_the_replay) {
+    const char *program = BUILD(LATE_FAULTS, "-O1");
+    for (const char *const *fault =
+             WORDS("update_unmapped", "read_wild", "update_wild", "copy_wild");
+         *fault; fault++)
+        cr_assert(rb_test_flag(sole_finding(program, *fault, "crash"), "replayable"), "%s", *fault);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -91,6 +92,20 @@ static void update_unmapped(void) {
     *page += 1;
 }
 
+static volatile uintptr_t wild = 0xdeadbeefdeadbee8;
+
+static void read_wild(void) {
+    (void)*(volatile long *)wild;
+}
+
+static void update_wild(void) {
+    *(volatile long *)wild += 1;
+}
+
+static void copy_wild(void) {
+    memcpy((void *)wild, (void *)halves, (size_t)halves[0] + 8);
+}
+
 static __attribute__((noinline)) void lend_local(void (*meanwhile)(void)) {
     volatile long locals[256] = {0};
     borrowed = locals;
@@ -139,6 +154,7 @@ int main(int argc, char **argv) {
         void (*function)(void);
     } faults[] = {FAULT(race),           FAULT(meant_race),       FAULT(race_in_first_run),
                   FAULT(update_freed),   FAULT(copy_freed),       FAULT(update_unmapped),
+                  FAULT(read_wild),      FAULT(update_wild),      FAULT(copy_wild),
                   FAULT(read_own_frame), FAULT(read_others_frame)};
     size_t chosen = 0;
     while (argc > 1 && strcmp(argv[1], faults[chosen].name) != 0)

@@ -100,6 +100,8 @@ struct rt_integers rt_integers(struct rt_import *im, const char *name, size_t in
 
 /* The axis counted from the first, which must be below `rank`. */
 int rt_axis(struct rt_import *im, int64_t axis, int rank);
+/* An index, which counts from the end if it is negative, moved into that range. */
+int64_t rt_clamped(int64_t index, int64_t length, int64_t lowest, int64_t highest);
 /* A bit for each, of which none may be listed twice. */
 unsigned rt_axes(struct rt_import *im, struct rt_integers axes, int rank);
 struct rt_shape rt_shape_from(struct rt_import *im, struct rt_integers dims);

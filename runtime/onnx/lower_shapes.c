@@ -54,16 +54,12 @@ static struct rt_value *range(struct rt_import *im) {
     return rt_combined(im, RT_ADD, offsets, rt_input(im, 0));
 }
 
-static int clamped_axis(int64_t axis, int rank) {
-    axis += axis < 0 ? rank : 0;
-    return axis < 0 ? 0 : axis > rank ? rank : (int)axis;
-}
-
 static struct rt_value *shape_of(struct rt_import *im) {
     const struct rt_shape *shape = &rt_input(im, 0)->shape;
     struct rt_integers dims = {0, (int64_t[RT_MAX_RANK]){0}};
-    int end = clamped_axis(rt_integer(im, "end", shape->rank), shape->rank);
-    for (int axis = clamped_axis(rt_integer(im, "start", 0), shape->rank); axis < end; axis++)
+    int64_t start = rt_clamped(rt_integer(im, "start", 0), shape->rank, 0, shape->rank);
+    int64_t end = rt_clamped(rt_integer(im, "end", shape->rank), shape->rank, 0, shape->rank);
+    for (int64_t axis = start; axis < end; axis++)
         dims.at[dims.count++] = shape->dims[axis];
     return rt_integer_vector(im, dims);
 }

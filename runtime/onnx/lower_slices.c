@@ -29,18 +29,13 @@ static struct rt_value *split(struct rt_import *im) {
     return im->later_outputs[0];
 }
 
-static int64_t clamped(int64_t index, int64_t length, int64_t lowest, int64_t highest) {
-    index += index < 0 ? length : 0;
-    return index < lowest ? lowest : index > highest ? highest : index;
-}
-
 static struct rt_value *slice_axis(struct rt_import *im, struct rt_value *x, int axis,
                                    int64_t start, int64_t end, int64_t step) {
     int64_t length = x->shape.dims[axis];
     rt_require(im, step != 0, "a step is 0");
-    step = clamped(step, 0, -INT32_MAX, INT32_MAX);
-    start = clamped(start, length, 0, step > 0 ? length : length - 1);
-    end = step > 0 ? clamped(end, length, 0, length) : clamped(end, length, -1, length - 1);
+    step = rt_clamped(step, 0, -INT32_MAX, INT32_MAX);
+    start = rt_clamped(start, length, 0, step > 0 ? length : length - 1);
+    end = step > 0 ? rt_clamped(end, length, 0, length) : rt_clamped(end, length, -1, length - 1);
     int64_t count = (end - start + step + (step > 0 ? -1 : 1)) / step;
     return rt_sliced(im, x, axis, (int)start, count > 0 && length > 0 ? (int)count : 0, (int)step);
 }

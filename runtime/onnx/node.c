@@ -75,6 +75,11 @@ int rt_axis(struct rt_import *im, int64_t axis, int rank) {
     return (int)(axis < 0 ? axis + rank : axis);
 }
 
+int64_t rt_clamped(int64_t index, int64_t length, int64_t lowest, int64_t highest) {
+    index += index < 0 ? length : 0;
+    return index < lowest ? lowest : index > highest ? highest : index;
+}
+
 unsigned rt_axes(struct rt_import *im, struct rt_integers axes, int rank) {
     unsigned bits = 0;
     for (size_t i = 0; i < axes.count; i++) {

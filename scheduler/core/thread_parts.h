@@ -73,7 +73,7 @@ struct rb_cycle {
 
 /* Of decide/spin.c. */
 struct rb_spin {
-    uint32_t plain_writes; /* its points that came after one */
+    uint32_t plain_writes; /* counted once between any two points */
     uint32_t repeats;      /* in a row */
     uint32_t free_repeats; /* those to come that need no decision */
     uint32_t watched;      /* plain accesses to come that are points, to see whether they repeat */

@@ -91,6 +91,7 @@ static void stop_spinning(struct rb_thread *self) {
     spin->addresses = 0;
     spin->outlasting = spin->waits = spin->was_tried = spin->was_sampled = false;
     spin->loop = NULL;
+    rb_now.coasts = false;
     rb_cycle_forget(self);
 }
 

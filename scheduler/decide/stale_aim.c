@@ -8,7 +8,7 @@
 
 enum {
     /* A bug that needs no stale load is easier to read without one, so it gets the first chance. */
-    PLAIN_OPENING = 6,
+    PLAIN_SCHEDULES = 6,
     /* In a schedule that aims by its seed. Its trace stays small, and the rest of it fast. */
     MOST_STALE_LOADS = 256,
     /* A loop that has repeated so often is polling, and comes to see the store. */
@@ -37,7 +37,7 @@ static void aim_by_seed(const struct rb_schedule *schedule) {
     static const uint32_t odds[] = {1, 1, 1, 1, 2, 2, 2, 4, 16, 256};
     uint64_t generator = rb_hash(schedule->seed, RB_CHOICE_STALE_LOAD);
     aim.is_seeded = true;
-    aim.searches = schedule->index >= PLAIN_OPENING && rb_draw_below(&generator, 3) > 0;
+    aim.searches = schedule->index >= PLAIN_SCHEDULES && rb_draw_below(&generator, 3) > 0;
     aim.of_places = rb_block_memory->weak_load_count;
     aim.places = rb_draw_below(&generator, 4) ?: aim.of_places;
     aim.odds = odds[rb_draw_below(&generator, RB_COUNT(odds))];

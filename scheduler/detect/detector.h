@@ -32,7 +32,8 @@ void rb_detector_snapshot(void);
 void rb_detector_begin(bool may_run_again);
 /* The schedule is ending, and may get one more finding. */
 void rb_detector_finish(void);
-/* It has ended. Whether its seed must run again, for a race to be reported. */
+/* It has ended in this process. Whether its seed must run again, for a race to be reported. If it
+ * has just done so in vain, it gets a finding. */
 bool rb_detector_needs_rerun(void);
 
 /* For restore isolation: the memory to copy back, which grows at its ends, where it must be zeroed

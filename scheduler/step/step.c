@@ -1,6 +1,7 @@
 #include "scheduler/step/step.h"
 
 #include "scheduler/arch/context.h"
+#include "scheduler/base/addresses.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/clock.h"
@@ -43,7 +44,8 @@ void rb_announce(struct rb_thread *self, enum rb_op op, uintptr_t address, rb_si
     event->site = site;
     event->context = rb_calls.context;
     event->writes = !(only_read >> op & 1);
-    event->object = rb_likely(address >> 46 != 1) ? address : rb_stable_address(address);
+    bool may_be_in_library = address - RB_MAPPINGS_END < RB_USER_ADDRESSES - RB_MAPPINGS_END;
+    event->object = rb_unlikely(may_be_in_library) ? rb_stable_address(address) : address;
     event->size = address != 0;
     event->range_count = 0;
     event->timed = false;

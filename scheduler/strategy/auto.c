@@ -17,20 +17,20 @@ static const struct rb_strategy *const members[] = {
     [LOCKSTEP] = &rb_strategy_lockstep,
 };
 
-/* A block opens with the strategies that build the profile and find a shallow bug soonest. A bug
+/* A block begins with the strategies that build the profile and find a shallow bug soonest. A bug
  * that outlasts them is deep, or lies where the profile is blind, so the later turns favour late
  * writes and include the strategies that use no profile. docs/strategies.md has the measurements.
  */
-static const uint8_t opening[] = {SURW,  FOCUS, READS_FROM, LATE_WRITES, DELAY, READS_FROM,
-                                  FOCUS, DELAY, READS_FROM, LATE_WRITES, FOCUS, RANDOM};
+static const uint8_t early[] = {SURW,  FOCUS, READS_FROM, LATE_WRITES, DELAY, READS_FROM,
+                                FOCUS, DELAY, READS_FROM, LATE_WRITES, FOCUS, RANDOM};
 static const uint8_t later[] = {LATE_WRITES, READS_FROM, FOCUS,   LATE_WRITES, DELAY,      PCT,
                                 LATE_WRITES, FOCUS,      SURW,    LATE_WRITES, READS_FROM, DELAY,
                                 LATE_WRITES, POS,        FOCUS,   LATE_WRITES, READS_FROM, DELAY,
                                 LATE_WRITES, RANDOM,     LOCKSTEP};
 enum {
-    OPENING_TURNS = 4 * sizeof opening,
+    EARLY_TURNS = 4 * sizeof early,
     /* A race that shows before this turn is common, and needs no rerun to show again. */
-    FIRST_RERUN_TURN = sizeof opening,
+    FIRST_RERUN_TURN = sizeof early,
     /* In a long schedule, a place that has been a point so often is one only now and then. */
     LONG_SCHEDULE = 1 << 16,
     WORN_VISITS = 1 << 14,
@@ -62,12 +62,11 @@ static size_t memory_offset(const struct rb_strategy *strategy) {
 static const struct rb_strategy *next_strategy(const struct memory *memory, uint32_t index) {
     if (memory->rerun.reruns_left && index % 2)
         return &rb_strategy_race_rerun;
-    if (index % (memory->turns < OPENING_TURNS ? 4 : 8) == 2 &&
+    if (index % (memory->turns < EARLY_TURNS ? 4 : 8) == 2 &&
         rb_place_to_ambush(&memory->shared.profile, 0) != RB_NONE)
         return &rb_strategy_ambush;
     uint32_t turn = memory->turns;
-    return members[turn < OPENING_TURNS ? opening[turn % sizeof opening]
-                                        : later[turn % sizeof later]];
+    return members[turn < EARLY_TURNS ? early[turn % sizeof early] : later[turn % sizeof later]];
 }
 
 static void *begin(const void *memory, const struct rb_schedule *schedule) {

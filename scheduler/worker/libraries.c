@@ -10,14 +10,14 @@
 
 #include <fcntl.h>
 
-/* memmem would take ten times as long over a large library as a search for one rare byte. */
+/* memmem takes several times as long over a large library as a search for the first byte. */
 static bool makes_futex_calls(const struct rb_elf *elf) {
     static const char code[] = RB_FUTEX_ARGUMENT_CODE;
-    const char *at = (const char *)elf->code.start,
-               *end = (const char *)elf->code.end - sizeof code;
     if (!rb_imports(elf, "syscall"))
         return false;
-    for (; at < end && (at = memchr(at, code[0], (size_t)(end - at))); at++)
+    const char *end = (const char *)elf->code.end - sizeof code;
+    for (const char *at = (const char *)elf->code.start;
+         at < end && (at = memchr(at, code[0], (size_t)(end - at))); at++)
         if (memcmp(at, code, sizeof code - 1) == 0)
             return true;
     return false;

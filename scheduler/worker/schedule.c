@@ -231,7 +231,7 @@ static __attribute__((noreturn)) void end_child(void) {
     rb_findings_bequeath(!rb_me->is_victim);
     struct rb_findings findings = rb_findings_send();
     rb_family.ends |= findings.failed;
-    if (!is_distrusted)
+    if (!is_distrusted && !rb_detector_needs_rerun())
         rb_search_learn(findings.failed || rb_me->status);
     if (rb_family.ends)
         fflush_unlocked(stdout);

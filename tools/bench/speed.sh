@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # What a schedule and a verdict cost, each beside its baseline. Usage: speed.sh BUILD
-#   ONLY=REGEX      only the parts with such a name: rates, one_schedule, verdicts, deadlines, growth
+#   ONLY=REGEX      only the parts with such a name: rates, one_schedule, computations, verdicts,
+#                   deadlines, growth
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/../..")
@@ -14,11 +15,13 @@ export TSAN_OPTIONS=atexit_sleep_ms=0
 
 # ---- Programs ----
 
-# build plain|tsan|explored NAME...: each program of the tests, as NAME.plain, NAME.tsan or NAME.
+# build plain|tsan|explored NAME...: each program of the tests or of this folder, as
+# NAME.plain, NAME.tsan or NAME.
 build() {
     local name source program compiler
     for name in "${@:2}"; do
-        source=$(find "$root/tests" -name "$name.c" -o -name "$name.cpp" | sort | head -n 1)
+        source=$(find "$root/tests" "$root/tools/bench" -name "$name.c" -o -name "$name.cpp" |
+            sort | head -n 1)
         program=$name.$1
         case $1,$source in
         plain,*.c) compiler=(clang -pthread) ;;
@@ -125,6 +128,13 @@ one_schedule() {
     against_tsan readerwriterqueue 20 reader_writer_queue
 }
 
+computations() {
+    local way
+    for way in tree strings sort matrix tasks; do
+        against_tsan "computation.cpp $way" 1 computation "$way"
+    done
+}
+
 verdicts() {
     build explored short_barrier many_functions endless_output
     build plain lost_update many_functions
@@ -182,6 +192,6 @@ growth() {
 }
 
 printf '%-56s %11s %11s %-4s %9s  %s\n' work racebench baseline unit ratio target
-for part in rates one_schedule verdicts deadlines growth; do
+for part in rates one_schedule computations verdicts deadlines growth; do
     [[ ! $part =~ ${ONLY:-.} ]] || "$part"
 done

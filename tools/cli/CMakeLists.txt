@@ -15,6 +15,7 @@ add_executable(racebench
   run.c
   scenario.c
   search_options.c
+  search_run.c
   shrink.c
   test.c
 )

@@ -3,7 +3,7 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/model_check.h"
 #include "tools/cli/output.h"
-#include "tools/cli/search_options.h"
+#include "tools/cli/search_run.h"
 
 #include <string.h>
 

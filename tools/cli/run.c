@@ -1,6 +1,6 @@
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
-#include "tools/cli/search_options.h"
+#include "tools/cli/search_run.h"
 
 struct arguments {
     struct rb_search_options search;

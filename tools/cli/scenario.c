@@ -2,7 +2,7 @@
 #include "tools/cli/catalogue.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
-#include "tools/cli/search_options.h"
+#include "tools/cli/search_run.h"
 
 #include <string.h>
 

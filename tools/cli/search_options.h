@@ -29,12 +29,4 @@ void rb_search_options_clear(struct rb_search_options *options);
 /* Whether the user has said how much to explore. */
 bool rb_search_options_have_budget(const struct rb_search_options *options);
 
-/* Sets the search's deadline to now plus an equal share, among `runs`, of the time that is left
- * since `start_us`. */
-void rb_search_options_share_time(struct rb_search_options *options, gint64 start_us, guint runs);
-
-/* Explores one program as the options say. */
-struct rb_report *rb_search_options_run(const struct rb_search_options *options,
-                                        const struct rb_program *program);
-
 #endif

@@ -1,7 +1,7 @@
 #include "replay/base/text.h"
 #include "tools/cli/commands.h"
 #include "tools/cli/output.h"
-#include "tools/cli/search_options.h"
+#include "tools/cli/search_run.h"
 #include "tools/suite/suite.h"
 
 enum { FILTER = 0x300, EXCLUDE, LIST, NO_PRIVATE };

@@ -43,22 +43,25 @@ bool rb_can_name_race(rb_site site, bool is_reported) {
     return !rb_now.is_coarse;
 }
 
-void rb_check_rerun(void) {
-    const struct rb_coarse_memory *known = &rb_block_memory->coarse;
-    if (known->state != RB_RUNS_AGAIN || !known->racy_site || rb_own_member ||
-        rb_findings_ending().failure)
-        return;
-    struct rb_finding *finding = rb_finding_open(RB_DATA_RACE, known->racy_site);
+static void report_lost_race(rb_site site) {
+    struct rb_ending ending = rb_findings_ending();
+    struct rb_finding *finding =
+        site && !ending.failure && !ending.is_cut ? rb_finding_open(RB_DATA_RACE, site) : NULL;
     if (!finding)
         return;
     rb_finding_say(finding, "an access raced, but not when its seed ran again to find with what; "
-                            "the program depends on something outside it, such as a file");
-    rb_finding_blame(finding, NULL, 0, known->racy_site, "made the access");
+                            "the program may depend on something outside it, such as a file");
+    rb_finding_blame(finding, NULL, 0, site, "made the access");
 }
 
 bool rb_detector_needs_rerun(void) {
     struct rb_coarse_memory *known = &rb_block_memory->coarse;
-    if (known->state == RB_RACED_COARSELY || known->state == RB_RUNS_AGAIN)
-        known->state++;
-    return known->state == RB_RUNS_AGAIN;
+    bool has_raced = known->state == RB_RACED_COARSELY;
+    if (rb_own_member)
+        return has_raced;
+    if (known->state == RB_RUNS_AGAIN)
+        report_lost_race(known->racy_site);
+    if (known->state != RB_NO_RACE_YET)
+        known->state = has_raced ? RB_RUNS_AGAIN : RB_STAYS_EXACT;
+    return has_raced;
 }

@@ -2,7 +2,6 @@
 #include "scheduler/base/channel.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/decide/stale_aim.h"
-#include "scheduler/detect/builtin/coarse.h"
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/detect/builtin/race.h"
 
@@ -19,11 +18,6 @@ void rb_detector_snapshot(void) {
     rb_forget_changes();
     rb_columns_forget();
     rb_heap_snapshot();
-}
-
-void rb_detector_finish(void) {
-    rb_check_rerun();
-    rb_check_all_canaries();
 }
 
 void rb_detect_use(struct rb_thread *self, size_t size, const char *verb) {

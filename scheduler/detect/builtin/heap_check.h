@@ -4,7 +4,7 @@
 
 #include "scheduler/detect/builtin/heap.h"
 #include "scheduler/detect/builtin/poison.h"
-#include "scheduler/detect/builtin/race.h"
+#include "scheduler/detect/builtin/quick_check.h"
 
 /* Whether it is on a stack, and not in the running thread's own live frames. */
 RB_INLINE bool rb_may_be_gone(uintptr_t address) {
@@ -40,9 +40,6 @@ __attribute__((noreturn)) void rb_report_double_free(struct rb_thread *self, uin
 
 /* Ends the schedule if unseen code has written on the canaries around what is being freed. */
 void rb_check_canaries(uintptr_t start, size_t size, rb_site site);
-
-/* The same around the blocks that the schedule has allocated, as it ends. */
-void rb_check_all_canaries(void);
 
 /* A block, or a piece that a pool has cut from one. */
 struct rb_piece {

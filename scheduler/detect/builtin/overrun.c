@@ -110,7 +110,7 @@ void rb_check_opaque_call(unsigned depth) {
     }
 }
 
-void rb_check_all_canaries(void) {
+void rb_detector_finish(void) {
     for (enum rb_heap_part part = 0; part < RB_BY_HIDDEN_CODE && !has_overrun; part++) {
         struct rb_blocks blocks = rb_blocks_of(part);
         struct rb_extent damage = first_damage(blocks.first_new, blocks.end);

@@ -2,6 +2,9 @@
 
 #include "scheduler/base/lifetime.h"
 
+/* A shorter exact one has too few cells for a change to be worth remembering. */
+enum { LONG_RANGE = 8 * RB_GRANULE };
+
 static bool conflict(unsigned a, unsigned b) {
     return (a | b) & RB_WRITES && !(a & b & RB_ATOMIC);
 }
@@ -9,6 +12,11 @@ static bool conflict(unsigned a, unsigned b) {
 /* Whether whatever conflicts with the old kind of access conflicts with the new. */
 static bool stands_for(unsigned new, unsigned old) {
     return (new &RB_WRITES || !(old & RB_WRITES)) && (old & RB_ATOMIC || !(new &RB_ATOMIC));
+}
+
+/* Such an entry is worth keeping even where another stands for it. */
+static bool spares_checks(const struct rb_access *entry) {
+    return entry->flags & RB_COARSE && rb_is_recent(entry);
 }
 
 /* A counter that a thousand threads share has a thousand entries. An atomic access need not meet
@@ -40,9 +48,7 @@ static bool meet_entries(struct rb_thread *self, union rb_cell *cell, struct rb_
             old->bytes = 0;
         } else if (old->bytes & bytes) {
             if (rb_is_ordered(self, old)) {
-                /* A recent coarse entry spares the next access of its kind a check. */
-                if (stands_for(access.flags, old->flags) &&
-                    !(rb_now.is_coarse && rb_is_recent(old)))
+                if (stands_for(access.flags, old->flags) && !spares_checks(old))
                     old->bytes &= (uint8_t)~bytes;
             } else if (conflict(access.flags, old->flags)) {
                 rb_report_race(self, old, &access, address, size);
@@ -56,7 +62,6 @@ static bool meet_entries(struct rb_thread *self, union rb_cell *cell, struct rb_
 
 /* Cells with one past have one future. The accesses of a range, or of a coarse loop, are all equal,
  * so what one has made of a cell is remembered for the next. They then share their spills too. */
-enum { LONG_RANGE = 8 * RB_GRANULE };
 static RB_TABLE struct change {
     struct rb_access access;
     union rb_cell before, after;
@@ -72,7 +77,8 @@ RB_INLINE void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb
         meet_entries(self, cell, access, address, size);
         return;
     }
-    struct change *known = &changes[rb_hash(access.stamp, cell->words[0] + cell->words[2]) >> 59];
+    uint64_t hash = rb_hash(access.stamp, cell->words[0] + cell->words[2]);
+    struct change *known = &changes[hash / (UINT64_MAX / RB_COUNT(changes) + 1)];
     if (known->access.stamp == access.stamp && known->access.place == access.place &&
         rb_cells_are_equal(cell, &known->before)) {
         rb_cell_assign(cell, &known->after);
@@ -104,14 +110,15 @@ RB_INLINE bool follows_all(const struct rb_thread *self, union rb_cell *cell,
     if (rb_is_spilled(cell) || (first->bytes && !rb_is_ordered(self, first)) ||
         (second->bytes && !rb_is_ordered(self, second)))
         return false;
-    if (access->flags & RB_WRITES)
-        *cell = (union rb_cell){.accesses = {*access, rb_now.is_coarse && rb_is_recent(second)
-                                                          ? *second
-                                                          : (struct rb_access){0}}};
-    else if (!second->bytes || !(second->flags & RB_WRITES))
+    if (!(access->flags & RB_WRITES)) {
+        if (second->bytes && second->flags & RB_WRITES)
+            return false;
         *second = *access;
-    else
-        return false;
+        return true;
+    }
+    *first = *access;
+    if (!spares_checks(second))
+        *second = (struct rb_access){0};
     return true;
 }
 

@@ -3,8 +3,10 @@
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/calls.h"
 
-/* An access goes through up to three functions, each of which ends in a jump to the next. The first
- * is the hook itself, which saves no registers. */
+/* ---- Reads and writes ----
+ *
+ * The hook itself only counts an access that has been checked already, and so saves no registers.
+ * For any other it jumps to one of these. */
 
 static __attribute__((noinline)) void access_slowly(uintptr_t address, size_t size, unsigned flags,
                                                     uintptr_t caller) {
@@ -43,13 +45,13 @@ RB_INLINE void access_exactly(uintptr_t address, size_t size, unsigned flags, ui
         return;
     }
     rb_count_access(address, flags & RB_WRITES, site);
-    union rb_cell *cell = rb_cell_if_plain_case(address, size);
+    union rb_cell *cell = rb_quick_cell(address, size);
     if (!cell || !rb_is_checked_exactly(cell, rb_aligned_bytes(address, size), flags, site))
         rb_detect(rb_self, address, size, flags, site);
 }
 
 RB_INLINE bool is_checked(uintptr_t address, size_t size, unsigned flags) {
-    union rb_cell *cell = size <= RB_GRANULE ? rb_cell_if_plain_case(address, size) : NULL;
+    union rb_cell *cell = size <= RB_GRANULE ? rb_quick_cell(address, size) : NULL;
     return cell && rb_is_checked_coarsely(cell, rb_aligned_bytes(address, size), flags);
 }
 

@@ -1,7 +1,7 @@
 /* The race detector against the definition of a race, on seeded random executions. The definition
  * keeps every access and, for each event, the set of all that happen before it. */
 #include "scheduler/base/lifetime.h"
-#include "scheduler/detect/builtin/race.h"
+#include "scheduler/detect/builtin/quick_check.h"
 
 #include <criterion/criterion.h>
 #include <stdlib.h>
@@ -38,7 +38,7 @@ static bool races_by_definition(const struct event *events, uint32_t last) {
 /* As the hooks do it. */
 static void access_once(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
                         rb_site site) {
-    union rb_cell *cell = rb_cell_if_plain_case(address, size);
+    union rb_cell *cell = rb_quick_cell(address, size);
     unsigned bytes = rb_bytes_of(address, size);
     if (!cell || !(rb_is_checked_coarsely(cell, bytes, flags) ||
                    (!rb_now.is_coarse && rb_is_checked_exactly(cell, bytes, flags, site))))

@@ -101,7 +101,7 @@ void rb_cell_add(union rb_cell *cell, const struct rb_access *access) {
     cell->spill->accesses[cell->spill->count++] = *access;
     rb_cell_note_stamp(cell, access);
     if (!(access->flags & RB_ATOMIC))
-        cell->spill->last_plain = RB_MAX(cell->spill->last_plain, access->event);
+        cell->spill->last_plain = rb_now.events;
 }
 
 /* ---- Chunks ---- */

@@ -66,24 +66,35 @@ static void access_at_random(struct rb_thread *self, struct event *event, uint64
         access_once(self, at, step, event->flags, site);
 }
 
-/* Runs up to the first race, and returns whether there was one. */
-static bool execute(uint64_t seed, uint32_t first_coarse_event) {
-    struct rb_thread threads[THREADS] = {0};
-    struct rb_object locks[LOCKS] = {0};
-    uint64_t thread_past[THREADS] = {0}, lock_past[LOCKS] = {0};
-    struct event events[EVENTS + 1] = {0};
+static struct rb_thread threads[THREADS];
+
+static struct rb_thread *switch_to(uint32_t number) {
+    rb_now.thread = &threads[number];
+    rb_resume_recency(rb_now.thread);
+    return rb_now.thread;
+}
+
+static void begin_execution(void) {
     for (uint32_t i = 0; i < THREADS; i++)
         threads[i] =
             (struct rb_thread){.next.thread = i, .races = {(uint64_t)i << 32, .first_recent = 1}};
     rb_columns_forget();
     for (uint32_t i = 1; i < THREADS; i++)
         rb_take_column(&threads[i]);
-    rb_now = (struct rb_now){.thread = threads};
-    rb_resume_recency(threads);
+    rb_now = (struct rb_now){0};
+    switch_to(0);
     rb_detector_rewind();
     rb_forget_changes();
     rb_arena_forget();
     reported = false;
+}
+
+/* Runs up to the first race, and returns whether there was one. */
+static bool execute(uint64_t seed, uint32_t first_coarse_event) {
+    struct rb_object locks[LOCKS] = {0};
+    uint64_t thread_past[THREADS] = {0}, lock_past[LOCKS] = {0};
+    struct event events[EVENTS + 1] = {0};
+    begin_execution();
 
     uint64_t generator = seed;
     uint32_t number = 0, lock_count = 1 + seed % LOCKS;
@@ -106,8 +117,7 @@ static bool execute(uint64_t seed, uint32_t first_coarse_event) {
             lock_past[lock] |= thread_past[number];
         }
         number = rb_draw_below(&generator, THREADS);
-        rb_now.thread = &threads[number];
-        rb_resume_recency(rb_now.thread);
+        switch_to(number);
         if (action != 1) {
             rb_acquire(&threads[number], &locks[lock]);
             thread_past[number] |= lock_past[lock];
@@ -116,10 +126,15 @@ static bool execute(uint64_t seed, uint32_t first_coarse_event) {
     return false;
 }
 
-static void execute_all(uint32_t (*first_coarse_event)(uint64_t seed)) {
+static void set_up(void) {
     rb_arena_init();
     rb_columns_init();
     rb_shadow_init();
+}
+
+TestSuite(race, .init = set_up);
+
+static void execute_all(uint32_t (*first_coarse_event)(uint64_t seed)) {
     unsigned racy = 0;
     for (uint64_t seed = 1; seed <= EXECUTIONS; seed++)
         racy += execute(seed, first_coarse_event(seed));
@@ -141,4 +156,27 @@ Test(race, the_first_race_is_reported_at_once_and_nothing_before_it) {
 
 Test(race, coarse_records_show_the_same_first_race) {
     execute_all(at_once_or_early);
+}
+
+static void access_counter(uint32_t thread, unsigned flags) {
+    rb_now.events++;
+    access_once(switch_to(thread), MEMORY, RB_GRANULE, flags, 1);
+}
+
+/* The read's entry has a lower number than the update's before it. */
+Test(race, a_coarse_read_of_a_busy_counter_races_with_the_next_update) {
+    struct rb_object lock = {0};
+    begin_execution();
+    rb_now.is_coarse = true;
+    for (uint32_t thread = 1; thread < THREADS; thread++)
+        access_counter(thread, RB_ATOMIC);
+    for (int round = 0; round < 2; round++) {
+        access_counter(1, RB_ATOMIC | RB_WRITES);
+        rb_release(&threads[1], &lock);
+    }
+    rb_acquire(switch_to(0), &lock);
+    access_counter(0, 0);
+    cr_assert_not(reported);
+    access_counter(1, RB_ATOMIC | RB_WRITES);
+    cr_assert(reported);
 }

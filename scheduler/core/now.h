@@ -18,7 +18,7 @@ extern struct rb_now {
     uint32_t all_recent_from; /* no thread's earlier events are recent */
     uint64_t recent_stamp;    /* the running thread's number, above its first recent event */
     bool wrote_plainly;       /* since the last point */
-    bool is_coarse;           /* see detect/builtin/coarse.c */
+    uint8_t grade;            /* enum rb_grade, of detect/builtin/shadow.h */
     bool coasts;              /* see memory/coast.h */
     bool observed;            /* events are logged, or a debugger watches them */
     bool in_opening;          /* see worker/opening.c */

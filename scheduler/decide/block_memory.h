@@ -41,7 +41,9 @@ struct rb_haste_memory {
 
 /* Of detect/builtin/coarse.c, which changes it while a schedule runs. */
 struct rb_coarse_memory {
-    enum { RB_NO_RACE_YET, RB_RACED_COARSELY, RB_RUNS_AGAIN, RB_STAYS_EXACT } state;
+    enum { RB_MAY_BE_COARSE, RB_RACED_COARSELY, RB_RUNS_AGAIN, RB_STAYS_EXACT } state;
+    bool has_raced;    /* the running schedule, between exact records; */
+    bool has_news;     /* and at a site that the block did not know as racy */
     rb_site racy_site; /* of the coarse access, or 0 if its race is not one to report */
 };
 

@@ -1,46 +1,49 @@
 /* Most accesses of a long schedule go to bytes that their thread has just used at another site.
  * Noting which site came last is most of their cost, and matters only if there is a race.
  *
- * So while its block has had no race, a long schedule is *coarse*: an access is noted with no site,
- * and with the number of the first recent event. That shows whether there is a race as surely as
- * exact records do, but not between what. At a race the seed runs again, and the rest of the block
- * is exact. What a schedule reports is therefore the same either way. */
+ * So a long schedule is *coarse*: an access is noted with no site, and with the number of the first
+ * recent event. That shows whether there is a race as surely as exact records do, but not between
+ * what. At a race the seed runs again, with exact records, and its block learns the racy sites.
+ * Later schedules are then *mixed*: exact at those sites, so that a known race needs no rerun, and
+ * coarse at all others. The grade never changes which schedule a seed gives. */
 #include "scheduler/detect/builtin/coarse.h"
 
 #include "scheduler/core/family.h"
 #include "scheduler/decide/block_memory.h"
-#include "scheduler/detect/detector.h"
 #include "scheduler/report/finding.h"
 
-/* Once a block's schedules have had this many events, the next are coarse from their start. */
+/* Once a block's schedules have had this many events, the next are long from their start. */
 enum { WORTH_A_RERUN = 1000 };
 
 static bool is_allowed;
 
-static bool may_become_coarse(void) {
-    return is_allowed && rb_block_memory->coarse.state == RB_NO_RACE_YET;
+void rb_note_long_schedule(void) {
+    const struct rb_coarse_memory *known = &rb_block_memory->coarse;
+    if (is_allowed && known->state == RB_MAY_BE_COARSE && !known->has_news &&
+        rb_now.grade == RB_EXACT)
+        rb_now.grade = rb_block_memory->any_racy ? RB_MIXED : RB_COARSE;
 }
 
 void rb_detector_begin(bool may_run_again) {
     is_allowed = may_run_again;
     /* A child of fork has its parent's records. */
-    rb_now.is_coarse = (rb_own_member && rb_now.is_coarse) ||
-                       (may_become_coarse() && rb_block_memory->shortest_schedule >= WORTH_A_RERUN);
+    if (!rb_own_member)
+        rb_now.grade = RB_EXACT;
+    if (rb_block_memory->shortest_schedule >= WORTH_A_RERUN)
+        rb_note_long_schedule();
 }
 
-void rb_note_long_schedule(void) {
-    rb_now.is_coarse |= may_become_coarse();
-}
-
-bool rb_can_name_race(rb_site site, bool is_reported) {
+bool rb_can_name_race(const struct rb_access *old, const struct rb_access *access,
+                      bool is_reported) {
     struct rb_coarse_memory *known = &rb_block_memory->coarse;
-    if (rb_now.is_coarse) {
+    if ((old->flags | access->flags) & RB_COARSE) {
         known->state = RB_RACED_COARSELY;
-        known->racy_site = is_reported ? site : known->racy_site;
-    } else if (known->state != RB_RACED_COARSELY) {
-        known->state = RB_STAYS_EXACT;
+        known->racy_site = is_reported ? rb_now.thread->next.site : known->racy_site;
+        return false;
     }
-    return !rb_now.is_coarse;
+    known->has_raced = true;
+    known->has_news |= !rb_site_races(old->site) || !rb_site_races(access->site);
+    return true;
 }
 
 static void report_lost_race(rb_site site) {
@@ -56,12 +59,16 @@ static void report_lost_race(rb_site site) {
 
 bool rb_detector_needs_rerun(void) {
     struct rb_coarse_memory *known = &rb_block_memory->coarse;
-    bool has_raced = known->state == RB_RACED_COARSELY;
     if (rb_own_member)
-        return has_raced;
-    if (known->state == RB_RUNS_AGAIN)
+        return known->state == RB_RACED_COARSELY;
+    if (known->state == RB_RUNS_AGAIN && !known->has_raced)
         report_lost_race(known->racy_site);
-    if (known->state != RB_NO_RACE_YET)
-        known->state = has_raced ? RB_RUNS_AGAIN : RB_STAYS_EXACT;
-    return has_raced;
+    /* After a rerun that has taught nothing, the next schedule would need one too. */
+    if (known->state == RB_RUNS_AGAIN)
+        *known =
+            (struct rb_coarse_memory){.state = known->has_news ? RB_MAY_BE_COARSE : RB_STAYS_EXACT};
+    else if (known->state == RB_RACED_COARSELY)
+        known->state = RB_RUNS_AGAIN;
+    known->has_raced = known->has_news = false;
+    return known->state == RB_RUNS_AGAIN;
 }

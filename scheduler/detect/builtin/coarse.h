@@ -2,9 +2,11 @@
 #ifndef RB_DETECT_BUILTIN_COARSE_H
 #define RB_DETECT_BUILTIN_COARSE_H
 
-#include "scheduler/base/base.h"
+#include "scheduler/detect/builtin/shadow.h"
 
-/* The access at `site` has raced. Returns whether the records are good enough to report that. */
-bool rb_can_name_race(rb_site site, bool is_reported);
+/* The running event's `access` has raced with `old`. Returns whether their records are good enough
+ * to report that. */
+bool rb_can_name_race(const struct rb_access *old, const struct rb_access *access,
+                      bool is_reported);
 
 #endif

@@ -73,10 +73,10 @@ bool rb_is_own_code(rb_site site) {
 }
 
 bool rb_count_if_checked(uintptr_t caller, uintptr_t address, size_t size, unsigned flags) {
-    if (!rb_now.is_coarse || rb_now.events >= rb_next_stop || caller >= RB_FIRST_LIBRARY_SITE ||
-        rb_is_own_code((rb_site)caller) ||
-        !(flags ? rb_is_range_checked(address, size, RB_WRITES)
-                : rb_is_range_checked(address, size, 0)))
+    if (rb_now.grade != RB_COARSE || rb_now.events >= rb_next_stop ||
+        caller >= RB_FIRST_LIBRARY_SITE || rb_is_own_code((rb_site)caller) ||
+        !(flags ? rb_is_range_checked(address, size, RB_WRITES | RB_COARSE)
+                : rb_is_range_checked(address, size, RB_COARSE)))
         return false;
     rb_count_access(address, flags, caller);
     return true;

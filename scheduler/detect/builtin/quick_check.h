@@ -20,7 +20,7 @@ RB_INLINE union rb_cell *rb_quick_cell(uintptr_t address, size_t size) {
 }
 
 /* Whether the cell has a recent coarse entry for such an access, so that no check can find anything
- * new. */
+ * new. `flags` include the grade. */
 RB_INLINE bool rb_is_checked_coarsely(union rb_cell *cell, unsigned bytes, unsigned flags) {
     uint64_t differs = rb_home_of(cell, flags)->stamp ^ rb_coarse_access(UINT8_MAX, flags).stamp;
     return rb_likely(!differs) || !(differs & (UINT64_MAX >> 8 | RB_STAMP_BITS(0, bytes)));
@@ -38,9 +38,14 @@ RB_INLINE bool rb_is_range_checked(uintptr_t address, size_t size, unsigned flag
     return rb_is_checked_coarsely(cell, rb_bytes_of(0, size), flags);
 }
 
-/* rb_is_checked_coarsely for an exact entry, which must have this site too. */
-RB_INLINE bool rb_is_checked_exactly(union rb_cell *cell, unsigned bytes, unsigned flags,
-                                     rb_site site) {
+/* The same for any grade, at a site that is not racy. An exact entry must have that site too. */
+RB_INLINE bool rb_is_checked(uintptr_t address, size_t size, unsigned flags, rb_site site) {
+    union rb_cell *cell = rb_quick_cell(address, size);
+    unsigned bytes = rb_aligned_bytes(address, size);
+    if (!cell)
+        return false;
+    if (rb_now.grade != RB_EXACT)
+        return rb_is_checked_coarsely(cell, bytes, flags | rb_now.grade);
     const struct rb_access *old = rb_home_of(cell, flags);
     return old->site == site && rb_is_recent(old) && old->flags == flags && !(bytes & ~old->bytes);
 }
@@ -82,7 +87,10 @@ RB_INLINE bool rb_replace_entry(const struct rb_thread *self, uintptr_t address,
 RB_INLINE void rb_check_access(struct rb_thread *self, uintptr_t address, size_t size,
                                unsigned flags, rb_site site) {
     struct rb_access access = rb_access_now(self, rb_aligned_bytes(address, size), flags, site);
-    if (rb_unlikely(!rb_replace_entry(self, address, size, flags, access)))
+    /* A mixed schedule must keep no exact entry that its replay would drop, and so drops all that
+     * it can. */
+    if (rb_unlikely((access.place && rb_now.grade != RB_EXACT) ||
+                    !rb_replace_entry(self, address, size, flags, access)))
         rb_check_small_range(self, address, size, flags, site);
 }
 

@@ -4,6 +4,7 @@
 #define RB_DETECT_BUILTIN_RACE_H
 
 #include "scheduler/core/now.h"
+#include "scheduler/decide/block_memory.h"
 #include "scheduler/detect/builtin/columns.h"
 #include "scheduler/detect/builtin/shadow.h"
 
@@ -37,16 +38,15 @@ RB_INLINE unsigned rb_bytes_of(uintptr_t address, size_t size) {
     return ((1U << size) - 1) << address % RB_GRANULE;
 }
 
-/* A coarse entry has the number of the first recent event. */
+/* A coarse entry has the number of the first recent event. `flags` include the grade. */
 RB_INLINE struct rb_access rb_coarse_access(unsigned bytes, unsigned flags) {
-    return (struct rb_access){.stamp =
-                                  rb_now.recent_stamp | RB_STAMP_BITS(flags | RB_COARSE, bytes)};
+    return (struct rb_access){.stamp = rb_now.recent_stamp | RB_STAMP_BITS(flags, bytes)};
 }
 
 RB_INLINE struct rb_access rb_access_now(const struct rb_thread *self, unsigned bytes,
                                          unsigned flags, rb_site site) {
-    if (rb_now.is_coarse) {
-        struct rb_access access = rb_coarse_access(bytes, flags);
+    if (rb_now.grade != RB_EXACT && !rb_site_races(site)) {
+        struct rb_access access = rb_coarse_access(bytes, flags | rb_now.grade);
         /* That is yet to come if this one has released, and must not be claimed. */
         access.stamp -= access.event > rb_now.events;
         return access;

@@ -10,8 +10,9 @@
 
 enum { RB_GRANULE = 8, RB_CHUNK = 512, RB_CHUNK_CELLS = RB_CHUNK / RB_GRANULE };
 
-/* One more flag of an entry: see coarse.c. */
-enum { RB_COARSE = 8 };
+/* How a schedule records accesses: see coarse.c. An entry with no site has its schedule's grade
+ * among its flags. */
+enum rb_grade { RB_EXACT = 0, RB_COARSE = 8, RB_MIXED = RB_COARSE | 16 };
 
 /* Each half can be compared at once. */
 struct rb_access {

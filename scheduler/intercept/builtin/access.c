@@ -26,33 +26,34 @@ static __attribute__((noinline)) void check_slowly(uintptr_t address, size_t siz
     rb_check_small_range(rb_self, address, size, flags, rb_site_at(caller));
 }
 
-/* A coarse record has no site, and no site is racy while records are coarse. */
+/* A coarse schedule has no racy site, and so need not work out this one. */
 RB_INLINE void access_coarsely(uintptr_t address, size_t size, unsigned flags, uintptr_t caller) {
     if (rb_unlikely(size > RB_GRANULE || !rb_is_plainly_usable(address, size))) {
         access_slowly(address, size, flags, caller);
         return;
     }
     rb_count_access(address, flags & RB_WRITES, caller);
-    if (rb_unlikely(!rb_replace_entry(rb_self, address, size, flags,
-                                      rb_coarse_access(rb_aligned_bytes(address, size), flags))))
+    if (rb_unlikely(!rb_replace_entry(
+            rb_self, address, size, flags,
+            rb_coarse_access(rb_aligned_bytes(address, size), flags | RB_COARSE))))
         check_slowly(address, size, flags, caller);
 }
 
-RB_INLINE void access_exactly(uintptr_t address, size_t size, unsigned flags, uintptr_t caller) {
+RB_INLINE void access_by_site(uintptr_t address, size_t size, unsigned flags, uintptr_t caller) {
     rb_site site = rb_site_at(caller);
     if (rb_unlikely(size > RB_GRANULE || rb_site_races(site))) {
         access_slowly(address, size, flags, caller);
         return;
     }
     rb_count_access(address, flags & RB_WRITES, site);
-    union rb_cell *cell = rb_quick_cell(address, size);
-    if (!cell || !rb_is_checked_exactly(cell, rb_aligned_bytes(address, size), flags, site))
+    if (!rb_is_checked(address, size, flags, site))
         rb_detect(rb_self, address, size, flags, site);
 }
 
+/* Never in a schedule of another grade. */
 RB_INLINE bool is_checked(uintptr_t address, size_t size, unsigned flags) {
     union rb_cell *cell = size <= RB_GRANULE ? rb_quick_cell(address, size) : NULL;
-    return cell && rb_is_checked_coarsely(cell, rb_aligned_bytes(address, size), flags);
+    return cell && rb_is_checked_coarsely(cell, rb_aligned_bytes(address, size), flags | RB_COARSE);
 }
 
 /* Each kind and size has its own copies, in which those are constants. */
@@ -60,18 +61,18 @@ RB_INLINE bool is_checked(uintptr_t address, size_t size, unsigned flags) {
     static __attribute__((noinline)) void name##_coarsely(uintptr_t address, uintptr_t caller) {   \
         access_coarsely(address, size, flags, caller);                                             \
     }                                                                                              \
-    static __attribute__((noinline)) void name##_exactly(uintptr_t address, uintptr_t caller) {    \
-        access_exactly(address, size, flags, caller);                                              \
+    static __attribute__((noinline)) void name##_by_site(uintptr_t address, uintptr_t caller) {    \
+        access_by_site(address, size, flags, caller);                                              \
     }                                                                                              \
     RB_INLINE void hook_##name(uintptr_t address, uintptr_t caller) {                              \
         if (rb_unlikely(rb_now.events >= rb_next_stop))                                            \
             access_slowly(address, size, flags, caller);                                           \
         else if (rb_likely(is_checked(address, size, flags)))                                      \
             rb_count_access(address, (flags)&RB_WRITES, caller);                                   \
-        else if (rb_now.is_coarse)                                                                 \
+        else if (rb_now.grade == RB_COARSE)                                                        \
             name##_coarsely(address, caller);                                                      \
         else                                                                                       \
-            name##_exactly(address, caller);                                                       \
+            name##_by_site(address, caller);                                                       \
     }
 #define ACCESSES(size) ACCESS(read##size, size, 0) ACCESS(write##size, size, RB_WRITES)
 
@@ -111,7 +112,8 @@ RB_INLINE void count_read_early(uintptr_t address) {
 
 #define UPDATE_HOOKS(size)                                                                         \
     static __attribute__((noinline)) int update##size(uintptr_t address, uintptr_t caller) {       \
-        if (!rb_now.is_coarse || !has_room_for_both() || !rb_is_plainly_usable(address, size)) {   \
+        if (rb_now.grade != RB_COARSE || !has_room_for_both() ||                                   \
+            !rb_is_plainly_usable(address, size)) {                                                \
             hook_read##size(address, caller);                                                      \
             return false;                                                                          \
         }                                                                                          \

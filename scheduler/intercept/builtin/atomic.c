@@ -1,5 +1,6 @@
 /* The compiler's hooks for atomics and fences. */
 #include "scheduler/memory/atomic.h"
+#include "scheduler/detect/builtin/shadow.h"
 #include "scheduler/intercept/intercept.h"
 #include "scheduler/memory/coast.h"
 
@@ -9,7 +10,7 @@
 /* Counts the commonest load of a spin, with no call. Its first round has left the coarse record
  * that any later one would. */
 RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
-    return rb_now.coasts && rb_now.is_coarse &&
+    return rb_now.coasts && rb_now.grade == RB_COARSE &&
            rb_coast_over(self, rb_coast_key(address, caller), caller);
 }
 

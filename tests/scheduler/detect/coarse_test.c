@@ -35,6 +35,15 @@ Test(coarse, a_late_race_that_is_meant_is_no_finding) {
     REPORT(0, "run", "--seeds", "3", BUILD(LATE_FAULTS, "-O1"), "meant_race");
 }
 
+Test(coarse, a_rare_race_is_found_and_replays_beside_a_known_one) {
+    const json_t *report =
+        REPORT(1, "run", "--seeds", "150", BUILD(LATE_FAULTS, "-O1"), "rare_race");
+    cr_assert_eq(rb_test_length(report, "findings"), 1);
+    cr_assert_gt(rb_test_number(report, "findings.0.first_seed"), 1);
+    cr_assert_gt(rb_test_number(report, "findings.0.count"), 1);
+    cr_assert(rb_test_flag(report, "findings.0.replayable"));
+}
+
 Test(coarse, a_race_that_does_not_come_again_is_still_a_finding) {
     const json_t *report =
         REPORT(1, "run", "--seeds", "1", BUILD(LATE_FAULTS, "-O1"), "race_in_first_run");

@@ -16,6 +16,9 @@ struct event {
     unsigned flags;
 };
 
+static bool racy_sites[RB_RACY_SLOTS];
+const bool *rb_racy_sites = racy_sites;
+
 static bool reported;
 
 void rb_report_race(struct rb_thread *self, const struct rb_access *old,
@@ -38,10 +41,7 @@ static bool races_by_definition(const struct event *events, uint32_t last) {
 /* As the hooks do it. */
 static void access_once(struct rb_thread *self, uintptr_t address, size_t size, unsigned flags,
                         rb_site site) {
-    union rb_cell *cell = rb_quick_cell(address, size);
-    unsigned bytes = rb_bytes_of(address, size);
-    if (!cell || !(rb_is_checked_coarsely(cell, bytes, flags) ||
-                   (!rb_now.is_coarse && rb_is_checked_exactly(cell, bytes, flags, site))))
+    if (rb_site_races(site) || !rb_is_checked(address, size, flags, site))
         rb_check_access(self, address, size, flags, site);
 }
 
@@ -57,7 +57,7 @@ static void access_at_random(struct rb_thread *self, struct event *event, uint64
     size_t step = is_range ? 1 : size;
     rb_site site = (rb_site)(step * 4 + event->flags) * SITES + rb_draw_below(generator, SITES);
     if (is_range && rb_draw_below(generator, 2)) {
-        if (!rb_is_range_checked(event->start, size, event->flags))
+        if (!rb_is_range_checked(event->start, size, event->flags | RB_COARSE))
             rb_check_range(self, event->start, size, event->flags, site);
         return;
     }
@@ -90,16 +90,17 @@ static void begin_execution(void) {
 }
 
 /* Runs up to the first race, and returns whether there was one. */
-static bool execute(uint64_t seed, uint32_t first_coarse_event) {
+static bool execute(uint64_t seed, enum rb_grade grade) {
     struct rb_object locks[LOCKS] = {0};
     uint64_t thread_past[THREADS] = {0}, lock_past[LOCKS] = {0};
     struct event events[EVENTS + 1] = {0};
     begin_execution();
 
     uint64_t generator = seed;
+    uint32_t first_coarse_event = seed % 2 ? 0 : (uint32_t)rb_mix(seed) % (EVENTS / 2);
     uint32_t number = 0, lock_count = 1 + seed % LOCKS;
     for (uint32_t now = rb_now.events = 1; now <= EVENTS; now = ++rb_now.events) {
-        rb_now.is_coarse = now >= first_coarse_event;
+        rb_now.grade = now >= first_coarse_event ? grade : RB_EXACT;
         /* Most switches hand a lock over, or nearly every execution would race at once. */
         uint32_t action = rb_draw_below(&generator, 16),
                  lock = rb_draw_below(&generator, lock_count);
@@ -134,28 +135,26 @@ static void set_up(void) {
 
 TestSuite(race, .init = set_up);
 
-static void execute_all(uint32_t (*first_coarse_event)(uint64_t seed)) {
+static void execute_all(enum rb_grade grade) {
     unsigned racy = 0;
     for (uint64_t seed = 1; seed <= EXECUTIONS; seed++)
-        racy += execute(seed, first_coarse_event(seed));
+        racy += execute(seed, grade);
     cr_assert(racy > EXECUTIONS / 20 && racy < EXECUTIONS * 19 / 20,
               "%u racy executions are too lopsided to test much", racy);
 }
 
-static uint32_t never(uint64_t seed RB_UNUSED) {
-    return UINT32_MAX;
-}
-
-static uint32_t at_once_or_early(uint64_t seed) {
-    return seed % 2 ? 0 : (uint32_t)rb_mix(seed) % (EVENTS / 2);
-}
-
 Test(race, the_first_race_is_reported_at_once_and_nothing_before_it) {
-    execute_all(never);
+    execute_all(RB_EXACT);
 }
 
 Test(race, coarse_records_show_the_same_first_race) {
-    execute_all(at_once_or_early);
+    execute_all(RB_COARSE);
+}
+
+Test(race, mixed_records_show_the_same_first_race) {
+    for (size_t site = 0; site < RB_RACY_SLOTS; site += SITES)
+        racy_sites[site] = true;
+    execute_all(RB_MIXED);
 }
 
 static void access_counter(uint32_t thread, unsigned flags) {
@@ -167,7 +166,7 @@ static void access_counter(uint32_t thread, unsigned flags) {
 Test(race, a_coarse_read_of_a_busy_counter_races_with_the_next_update) {
     struct rb_object lock = {0};
     begin_execution();
-    rb_now.is_coarse = true;
+    rb_now.grade = RB_COARSE;
     for (uint32_t thread = 1; thread < THREADS; thread++)
         access_counter(thread, RB_ATOMIC);
     for (int round = 0; round < 2; round++) {

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 void AnnotateBenignRace(const char *file, int line, const volatile void *address, const char *why);
 
@@ -61,6 +62,24 @@ static void race(void) {
 static void meant_race(void) {
     AnnotateBenignRace(__FILE__, __LINE__, halves, "");
     race();
+}
+
+static void *race_twice(void *unused) {
+    static volatile int meant, rare;
+    AnnotateBenignRace(__FILE__, __LINE__, &meant, "");
+    meant = 1;
+    unsigned char lot = 0;
+    if (getentropy(&lot, 1) == 0 && lot % 4 == 0)
+        rare = 1;
+    return unused;
+}
+
+/* Most schedules have only a race that is meant, which then needs no rerun. */
+static void rare_race(void) {
+    pthread_t other;
+    pthread_create(&other, NULL, race_twice, NULL);
+    race_twice(NULL);
+    pthread_join(other, NULL);
 }
 
 static void race_in_first_run(void) {
@@ -152,10 +171,10 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*function)(void);
-    } faults[] = {FAULT(race),           FAULT(meant_race),       FAULT(race_in_first_run),
-                  FAULT(update_freed),   FAULT(copy_freed),       FAULT(update_unmapped),
-                  FAULT(read_wild),      FAULT(update_wild),      FAULT(copy_wild),
-                  FAULT(read_own_frame), FAULT(read_others_frame)};
+    } faults[] = {
+        FAULT(race),         FAULT(meant_race), FAULT(rare_race),       FAULT(race_in_first_run),
+        FAULT(update_freed), FAULT(copy_freed), FAULT(update_unmapped), FAULT(read_wild),
+        FAULT(update_wild),  FAULT(copy_wild),  FAULT(read_own_frame),  FAULT(read_others_frame)};
     size_t chosen = 0;
     while (argc > 1 && strcmp(argv[1], faults[chosen].name) != 0)
         chosen++;

@@ -37,9 +37,10 @@ void rb_detector_finish(void);
 bool rb_detector_needs_rerun(void);
 
 /* For restore isolation: the memory to copy back, which grows at its ends, where it must be zeroed
- * again; and the forgetting of what lies elsewhere. */
+ * again. */
 enum { RB_DETECTOR_EXTENTS = 9 };
 void rb_detector_extents(struct rb_extent extents[RB_DETECTOR_EXTENTS]);
+/* Forgets every access. No restore does that by itself. */
 void rb_detector_rewind(void);
 
 /* ---- Accesses, by the running event ---- */

@@ -16,8 +16,9 @@
 enum { WORTH_A_RERUN = 1000 };
 
 static bool is_allowed;
+static bool has_become_long; /* perhaps before a later snapshot */
 
-void rb_note_long_schedule(void) {
+static void coarsen(void) {
     const struct rb_coarse_memory *known = &rb_block_memory->coarse;
     if (is_allowed && known->state == RB_MAY_BE_COARSE && !known->has_news &&
         rb_now.grade == RB_EXACT)
@@ -29,8 +30,13 @@ void rb_detector_begin(bool may_run_again) {
     /* A child of fork has its parent's records. */
     if (!rb_own_member)
         rb_now.grade = RB_EXACT;
-    if (rb_block_memory->shortest_schedule >= WORTH_A_RERUN)
-        rb_note_long_schedule();
+    if (has_become_long || rb_block_memory->shortest_schedule >= WORTH_A_RERUN)
+        coarsen();
+}
+
+void rb_note_long_schedule(void) {
+    has_become_long = true;
+    coarsen();
 }
 
 bool rb_can_name_race(const struct rb_access *old, const struct rb_access *access,

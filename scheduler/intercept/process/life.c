@@ -56,6 +56,10 @@ struct rb_thread *rb_thread_create(struct rb_thread *creator, void *(*routine)(v
     thread->carrier.entry = enter;
     struct rb_extent used = rb_thread_enrol(thread, rb_number(creator), stack_size);
     rb_note_own_thread(thread);
+    /* Nothing so far can race. A later snapshot has forgotten part of it, and what the detector
+     * keeps of later accesses must not depend on that. */
+    if (rb_threads.count == 2)
+        rb_detector_rewind();
     rb_forget_accesses(used.start, used.end - used.start);
 
     rb_announce(thread, RB_OP_START, RB_THREAD_OBJECT(rb_number(thread)), thread->next.entry);

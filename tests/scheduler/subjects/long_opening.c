@@ -46,7 +46,18 @@ static void register_entries(void) {
     }
 }
 
+static _Alignas(8) volatile int halves[2];
+
+static void add_to_half(void) {
+    halves[0]++;
+}
+
+static void set_half(void) {
+    halves[0] = 5;
+}
+
 static void set_up(void) {
+    halves[1] = 1;
     signal(SIGUSR1, count_signal);
     fputs("written early\n", stderr);
     printf("buffered early\n");
@@ -73,6 +84,8 @@ int main(int argc, char **argv) {
     way = argv[1];
     unsigned long long began = __builtin_ia32_rdtsc();
     set_up();
+    if (is("race"))
+        run_both(add_to_half, set_half);
     run_both(work, work);
     append("openings", began);
 

@@ -65,6 +65,10 @@ Test(opening, leaves_its_heap_guarded_in_every_schedule) {
     cr_assert_eq(rb_test_number(use, "count"), SEEDS);
 }
 
+Test(opening, leaves_no_record_that_would_change_which_races_are_named) {
+    explore_both(1, BUILD(SUBJECT, "-O1"), "race");
+}
+
 Test(opening, is_part_of_a_later_schedules_trace_and_output) {
     const char *program = BUILD(SUBJECT, "-O1");
     for (int first = 1;; first += SEEDS) {

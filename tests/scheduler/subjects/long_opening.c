@@ -84,8 +84,11 @@ int main(int argc, char **argv) {
     way = argv[1];
     unsigned long long began = __builtin_ia32_rdtsc();
     set_up();
-    if (is("race"))
-        run_both(add_to_half, set_half);
+    if (is("race")) {
+        pthread_t adder = start(add_to_half);
+        run_both(set_half, idle);
+        pthread_join(adder, NULL);
+    }
     run_both(work, work);
     append("openings", began);
 

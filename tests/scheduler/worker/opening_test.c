@@ -66,7 +66,13 @@ Test(opening, leaves_its_heap_guarded_in_every_schedule) {
 }
 
 Test(opening, leaves_no_record_that_would_change_which_races_are_named) {
-    explore_both(1, BUILD(SUBJECT, "-O1"), "race");
+    const char *program = BUILD(SUBJECT, "-O1");
+    /* A block's first schedule has the most records. */
+    const json_t *forked = REPORT(1, "run", "--jobs", "1", "--seeds", "20", "--block", "1",
+                                  "--isolation", "fork", program, "race");
+    const json_t *restored =
+        REPORT(1, "run", "--jobs", "1", "--seeds", "20", "--block", "1", program, "race");
+    cr_assert_str_eq(rb_test_text(restored, "digest"), rb_test_text(forked, "digest"));
 }
 
 Test(opening, is_part_of_a_later_schedules_trace_and_output) {

@@ -72,7 +72,7 @@ RB_INLINE bool rb_replace_entry(const struct rb_thread *self, uintptr_t address,
         if (rb_unlikely(!rb_is_ordered(self, other)))
             return false;
         /* What a coarse write stands for goes, or it would keep cells apart that are alike. */
-        if (flags == RB_WRITES && !access.place && other->event != access.event) {
+        if (flags == RB_WRITES && !access.place) {
             other->stamp &= ~bytes;
             if (!other->bytes)
                 *other = (struct rb_access){0};

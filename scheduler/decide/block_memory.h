@@ -1,5 +1,5 @@
 /* What racebench itself learns within a block. Schedules read it as they run, and add to it only as
- * they end, so one that is abandoned and run again leaves no mark. */
+ * they end, so one that is abandoned and run again leaves no mark but the reason for that. */
 #ifndef RB_DECIDE_BLOCK_MEMORY_H
 #define RB_DECIDE_BLOCK_MEMORY_H
 

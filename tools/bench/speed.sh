@@ -107,12 +107,13 @@ against_tsan() {
     local seeds=$2 program=./$3 ours='' theirs=''
     build explored "$3"
     build tsan "$3"
+    explore --seeds "$seeds" "$program" "${@:4}" >/dev/null || (($? == 1))
     # These ratios are near 1, so the sides take turns, and a busy spell slows both.
     for _ in 1 2 3 4 5; do
-        ours+=$(seconds explore --seeds "$seeds" "$program" "${@:4}"),
+        ours+=$(starts 1 "$racebench" run --jobs 1 --seeds "$seeds" "$program" "${@:4}"),
         theirs+=$(starts "$seeds" "$program.tsan" "${@:4}"),
     done
-    row "$1, against TSan" "$(calc "1000 * ([${ours%,}] | min) / $seeds")" \
+    row "$1, against TSan" "$(calc "1000 / ([${ours%,}] | max) / $seeds")" \
         "$(calc "1000 / ([${theirs%,}] | max)")" ms most 1
     row "  its memory" "$(our_peak_mib --seeds "$seeds" "$program" "${@:4}")" \
         "$(peak_mib "$program.tsan" "${@:4}")" MiB most 1

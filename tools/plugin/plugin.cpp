@@ -1,6 +1,7 @@
 /* A pass for clang that runs just before ThreadSanitizer's, and hooks what that one leaves out:
  * wide, masked and scattered accesses, weak compare-and-swap, atomic updates that have no hook, and
- * atomics in inline assembly. scheduler/intercept/hooks/instructions.c has the other end. */
+ * atomics in inline assembly. scheduler/intercept/hooks/instructions.c has the other end. It also
+ * gives x += y quicker hooks, which are with those of the other plain accesses. */
 #include <llvm/ADT/StringExtras.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>

@@ -5,12 +5,11 @@
 /* Behind and ahead. A shorter stretch would not pay for its start. */
 enum { LEAST_REPEATS = 32 };
 
-uint64_t *rb_coasted;
+RB_TABLE uint64_t rb_coasted[RB_COAST_SLOTS];
 static uint32_t coasted_count;
 
 static void begin_stretch(void) {
-    rb_coasted = rb_coasted ?: rb_arena_borrow(RB_COAST_SLOTS * sizeof *rb_coasted);
-    memset(rb_coasted, 0, RB_COAST_SLOTS * sizeof *rb_coasted);
+    memset(rb_coasted, 0, sizeof rb_coasted);
     coasted_count = 0;
     rb_now.coasts = true;
 }

@@ -1,8 +1,7 @@
 /* A thread *coasts* through a spin that only loads, while no other runs.
  *
  * A load that it has made already in this stretch can learn nothing new, and needs no decision. So
- * it is only counted, and checked as an access. A replay need not coast just where the search did.
- */
+ * it is only counted, and checked as an access. A replay need not coast where the search did. */
 #ifndef RB_MEMORY_COAST_H
 #define RB_MEMORY_COAST_H
 
@@ -12,7 +11,7 @@
 enum { RB_COAST_SLOTS = 256 };
 
 /* While rb_now.coasts, the keys of the stretch's loads. */
-extern uint64_t *rb_coasted;
+extern uint64_t rb_coasted[RB_COAST_SLOTS];
 
 /* A load is a repeat only after the same accesses. */
 RB_INLINE uint64_t rb_coast_key(uintptr_t address, uintptr_t caller) {

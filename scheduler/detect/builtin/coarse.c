@@ -52,14 +52,19 @@ bool rb_can_name_race(const struct rb_access *old, const struct rb_access *acces
     return true;
 }
 
+/* A rerun is slower, and so may be cut. Then the race may be one that the command would suppress.
+ */
 static void report_lost_race(rb_site site) {
     struct rb_ending ending = rb_findings_ending();
-    struct rb_finding *finding =
-        site && !ending.failure && !ending.is_cut ? rb_finding_open(RB_DATA_RACE, site) : NULL;
+    if (!site || ending.failure || (ending.is_cut && rb_config.races_by_context))
+        return;
+    struct rb_finding *finding = rb_finding_open(RB_DATA_RACE, site);
     if (!finding)
         return;
-    rb_finding_say(finding, "an access raced, but not when its seed ran again to find with what; "
-                            "the program may depend on something outside it, such as a file");
+    rb_finding_say(
+        finding, "an access raced, but not when its seed ran again to find with what; %s",
+        ending.is_cut ? "that run was cut short, so allow more time"
+                      : "the program may depend on something outside it, such as a file");
     rb_finding_blame(finding, NULL, 0, site, "made the access");
 }
 

@@ -96,7 +96,8 @@ static void update_freed(void) {
 
 static void copy_freed(void) {
     static volatile size_t size = 24;
-    char *block = calloc(1, size), copy[24];
+    char *volatile block = calloc(1, size); /* or the compiler knows what a copy of it holds */
+    char copy[24];
     memcpy(copy, block, size);
     free(block);
     memcpy(copy, block, size);

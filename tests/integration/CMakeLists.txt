@@ -12,7 +12,7 @@ endfunction()
 
 rb_bats_test(driver)
 rb_bats_test(criterion)
-rb_bats_test(suites)
+rb_bats_test(suites thorough)
 rb_bats_test(frameworks slow)
 rb_bats_test(build_systems slow)
 rb_bats_test(clusters slow)

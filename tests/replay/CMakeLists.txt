@@ -12,5 +12,5 @@ rb_test(replay_trace SOURCES trace/released.c trace/suppressions.c trace/trace.c
 rb_test(replay_session SOURCES session/reply.c LIBRARIES racebench_replay)
 rb_test(replay_study SOURCES study/causes.c study/narrator.c study/rebuilt.c study/shrink.c
         LIBRARIES test_failure LABELS thorough)
-rb_test(replay_debug SOURCES debug/debuggers.c LIBRARIES test_failure)
+rb_test(replay_debug SOURCES debug/debuggers.c LIBRARIES test_failure LABELS thorough)
 add_subdirectory(trace/fuzz)

@@ -15,10 +15,11 @@ static bool makes_futex_calls(const struct rb_elf *elf) {
     static const char code[] = RB_FUTEX_ARGUMENT_CODE;
     if (!rb_imports(elf, "syscall"))
         return false;
-    const char *end = (const char *)elf->code.end - sizeof code;
+    size_t length = sizeof code - 1;
+    const char *end = (const char *)elf->code.end - length + 1;
     for (const char *at = (const char *)elf->code.start;
          at < end && (at = memchr(at, code[0], (size_t)(end - at))); at++)
-        if (memcmp(at, code, sizeof code - 1) == 0)
+        if (memcmp(at, code, length) == 0)
             return true;
     return false;
 }

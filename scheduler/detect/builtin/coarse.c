@@ -52,8 +52,7 @@ bool rb_can_name_race(const struct rb_access *old, const struct rb_access *acces
     return true;
 }
 
-/* A rerun is slower, and so may be cut. Then the race may be one that the command would suppress.
- */
+/* A rerun is slower, and so may be cut. Then the race may be one that would be suppressed. */
 static void report_lost_race(rb_site site) {
     struct rb_ending ending = rb_findings_ending();
     if (!site || ending.failure || (ending.is_cut && rb_config.races_by_context))
@@ -72,14 +71,15 @@ bool rb_detector_needs_rerun(void) {
     struct rb_coarse_memory *known = &rb_block_memory->coarse;
     if (rb_own_member)
         return known->state == RB_RACED_COARSELY;
-    if (known->state == RB_RUNS_AGAIN && !known->has_raced)
-        report_lost_race(known->racy_site);
-    /* After a rerun that has taught nothing, the next schedule would need one too. */
-    if (known->state == RB_RUNS_AGAIN)
+    if (known->state == RB_RUNS_AGAIN) {
+        if (!known->has_raced)
+            report_lost_race(known->racy_site);
+        /* After a rerun that has taught nothing, the next schedule would need one too. */
         *known =
             (struct rb_coarse_memory){.state = known->has_news ? RB_MAY_BE_COARSE : RB_STAYS_EXACT};
-    else if (known->state == RB_RACED_COARSELY)
+    } else if (known->state == RB_RACED_COARSELY) {
         known->state = RB_RUNS_AGAIN;
+    }
     known->has_raced = known->has_news = false;
     return known->state == RB_RUNS_AGAIN;
 }

@@ -65,7 +65,7 @@ RB_INLINE bool rb_is_recent(const struct rb_access *access) {
  * tell its rounds apart. */
 RB_INLINE bool rb_can_merge(const struct rb_access *old, const struct rb_access *access) {
     if (!access->place)
-        return (old->stamp ^ access->stamp) << 8 == 0;
+        return rb_differ_only_in_bytes(old->stamp, access->stamp);
     return old->flags == access->flags && old->site == access->site && rb_is_recent(old);
 }
 

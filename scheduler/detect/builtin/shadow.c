@@ -65,14 +65,9 @@ void rb_spill_free(struct rb_spill *spill) {
     rb_arena_give_back(spill, (spill->capacity + 1) * sizeof(struct rb_access));
 }
 
-static void let_go(const union rb_cell *cell) {
-    if (rb_is_spilled(cell) && --cell->spill->sharers == 0)
-        rb_spill_free(cell->spill);
-}
-
 void rb_cell_respill(union rb_cell *cell, uint32_t room) {
     struct rb_spill *spill = new_spill(cell->spill->accesses, cell->spill->count, room);
-    let_go(cell);
+    rb_cell_let_go(cell);
     cell->spill = spill;
 }
 
@@ -84,7 +79,7 @@ void rb_cell_add(union rb_cell *cell, const struct rb_access *access) {
             entries[kept++] = entries[i];
     if (kept < 2) {
         struct rb_access other = kept ? entries[0] : (struct rb_access){0};
-        let_go(cell);
+        rb_cell_let_go(cell);
         *rb_home_of(cell, access->flags) = *access;
         *rb_home_of(cell, ~(unsigned)access->flags) = other;
         return;

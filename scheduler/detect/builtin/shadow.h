@@ -36,6 +36,10 @@ struct rb_access {
 
 #define RB_STAMP_BITS(flags, bytes) ((uint64_t)(flags) << 48 | (uint64_t)(bytes) << 56)
 
+RB_INLINE bool rb_differ_only_in_bytes(uint64_t stamp, uint64_t other) {
+    return (stamp ^ other) << 8 == 0;
+}
+
 /* More accesses than a cell holds. Cells with one past share theirs. */
 struct rb_spill {
     uint32_t sharers;
@@ -119,13 +123,17 @@ void rb_cell_add(union rb_cell *cell, const struct rb_access *access);
 
 void rb_spill_free(struct rb_spill *spill);
 
+/* The cell is about to be overwritten, and gives up its share of a spill. */
+RB_INLINE void rb_cell_let_go(const union rb_cell *cell) {
+    if (rb_is_spilled(cell) && --cell->spill->sharers == 0)
+        rb_spill_free(cell->spill);
+}
+
 RB_INLINE void rb_cell_assign(union rb_cell *cell, const union rb_cell *model) {
-    struct rb_spill *old = rb_is_spilled(cell) ? cell->spill : NULL;
     if (rb_is_spilled(model))
         model->spill->sharers++;
+    rb_cell_let_go(cell);
     *cell = *model;
-    if (old && --old->sharers == 0)
-        rb_spill_free(old);
 }
 
 /* Writes are kept in a cell's first entry and reads in its second, while there is room. */
@@ -136,9 +144,8 @@ RB_INLINE struct rb_access *rb_home_of(union rb_cell *cell, unsigned flags) {
 /* The access has been added to the cell's spill. */
 RB_INLINE void rb_cell_note_stamp(union rb_cell *cell, const struct rb_access *access) {
     uint64_t *copy = &rb_home_of(cell, access->flags)->stamp;
-    bool differs_in_bytes = (*copy ^ access->stamp) << 8 == 0;
     if (access->flags & RB_COARSE)
-        *copy = access->stamp | (differs_in_bytes ? *copy : 0);
+        *copy = access->stamp | (rb_differ_only_in_bytes(*copy, access->stamp) ? *copy : 0);
 }
 
 #endif

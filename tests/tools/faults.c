@@ -185,20 +185,26 @@ Test(faults, memory_does_not_grow_with_the_seeds) {
 
 /* What a run prints when its output and errors both go to a terminal. */
 static const char *on_a_terminal(const char *setting) {
-    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC);
     cr_assert(terminal >= 0 && unlockpt(terminal) == 0);
-    rb_test_expect(1, rb_test_start(WORDS("sh", "-c", "\"$@\" >\"$0\" 2>&1", ptsname(terminal),
-                                          "env", "TERM=xterm", setting, rb_test_command(), "run",
-                                          "--seeds=1", SUBJECT, "echo")));
-    char text[4096] = "";
-    cr_assert_gt(read(terminal, text, sizeof text - 1), 0);
+    struct rb_test_process *run = rb_test_start(
+        WORDS("sh", "-c", "\"$@\" >\"$0\" 2>&1", ptsname(terminal), "env", "TERM=xterm", setting,
+              rb_test_command(), "run", "--seeds=1", SUBJECT, "echo"));
+    /* The kernel hands the text over in pieces, and then fails once no writer is left. */
+    const char *text = "";
+    char piece[4096];
+    for (ssize_t size = 0; (size = read(terminal, piece, sizeof piece)) > 0;)
+        text = rb_test_format("%s%.*s", text, (int)size, piece);
     close(terminal);
-    return rb_test_format("%s", text);
+    rb_test_expect(1, run);
+    return text;
 }
 
 Test(faults, a_terminal_gets_progress_and_colour_unless_no_color_is_set) {
     const char *coloured = on_a_terminal("NO_COLOR=");
     rb_test_contains(coloured, "of 1 schedules, 0 failing");
     rb_test_contains(coloured, "\033[1;31mexit-status:");
-    cr_assert_null(strstr(on_a_terminal("NO_COLOR=1"), "\033[0m"));
+    const char *plain = on_a_terminal("NO_COLOR=1");
+    rb_test_contains(plain, "exit-status:");
+    cr_assert_null(strstr(plain, "\033[0m"));
 }

@@ -169,7 +169,10 @@ enum rb_request_flag {
     RB_LENIENT = 4,
     RB_SEND_SAMPLE = 8,  /* send PLAN for a few schedules of the block even if they pass */
     RB_STALE_LOADS = 16, /* a block's loads may miss stores; a replay's do as its plan says */
-    RB_LIST_ORDERS = 32  /* in a replay, send ORDER for each atomic and fence below seq_cst */
+    RB_LIST_ORDERS = 32, /* in a replay, send ORDER for each atomic and fence below seq_cst */
+    /* The replay is made to follow the locks, and need report no race. Of the plain reads and
+     * writes under no lock, its log needs only those that get a STACK. */
+    RB_ONLY_FOR_LOCKS = 64
 };
 
 /* An atomic or a fence, as reached through certain calls, and a memory order. In a request it is to

@@ -28,8 +28,11 @@ const struct rb_carrier *rb_detector_carrier(void);
 void rb_detector_check_module(const struct rb_module *module);
 /* Nothing so far can race with what comes. */
 void rb_detector_snapshot(void);
+/* When a schedule's races must be named, with both their accesses. The later, the quicker it runs.
+ */
+enum rb_naming { RB_NAME_AT_ONCE, RB_NAME_IN_A_RERUN, RB_NAME_NEVER };
 /* A schedule begins in this process. */
-void rb_detector_begin(bool may_run_again);
+void rb_detector_begin(enum rb_naming naming);
 /* The schedule is ending, and may get one more finding. */
 void rb_detector_finish(void);
 /* It has ended in this process. Whether its seed must run again, for a race to be reported. If it

@@ -17,6 +17,7 @@ RB_EXPORT volatile uint32_t rb_debug_child;
 static RB_TRAVELS struct observer {
     bool is_replay;
     bool log;
+    bool only_for_locks;
     bool debugged;
     bool switched;
     const uint32_t *stack_events;
@@ -68,19 +69,20 @@ void rb_observe_finding(uint64_t key) {
     rb_debug_key = 0;
 }
 
-void rb_observe_begin(bool is_replay, bool log, const uint32_t *stack_events,
+void rb_observe_begin(bool is_replay, uint32_t flags, const uint32_t *stack_events,
                       uint32_t stack_count) {
     observer = (struct observer){
         .is_replay = is_replay,
-        .log = log,
+        .log = flags & RB_LOG_EVENTS,
+        .only_for_locks = flags & RB_ONLY_FOR_LOCKS,
         .debugged = rb_config.isolation == RB_ISOLATION_NONE,
         .stack_events = stack_events,
         .stack_events_end = stack_events + stack_count,
     };
     while (observer.stack_events < observer.stack_events_end && *observer.stack_events == 0)
         observer.stack_events++;
-    rb_now.observed = log || observer.debugged || stack_count;
-    if (log)
+    rb_now.observed = observer.log || observer.debugged || stack_count;
+    if (observer.log)
         rb_send_names();
 }
 
@@ -97,7 +99,7 @@ uint32_t rb_observe_next_stop(void) {
                                                              : UINT32_MAX;
 }
 
-static void log_event(const struct rb_thread *self, uintptr_t address, size_t size, bool writes) {
+static void add_to_log(const struct rb_thread *self, uintptr_t address, size_t size, bool writes) {
     rb_observe_flush();
     if (address >> 60 == RB_THREAD_OBJECT(0) >> 60)
         address = RB_THREAD_OBJECT(rb_threads.all[address - RB_THREAD_OBJECT(0)]->life.id);
@@ -112,20 +114,31 @@ static void log_event(const struct rb_thread *self, uintptr_t address, size_t si
     };
 }
 
+/* A call with declared ranges has an entry for each. */
+static void log_event(const struct rb_thread *self) {
+    const struct rb_event *event = &self->next;
+    size_t range_count = event->op == RB_OP_OPAQUE ? event->range_count : 0;
+    if (event->op == RB_OP_OPAQUE)
+        rb_observe_name(0, 0, self->opaque_name);
+    if (!range_count)
+        add_to_log(self, self->address, event->size, event->writes);
+    for (size_t i = 0; i < range_count; i++)
+        add_to_log(self, (uintptr_t)event->ranges[i].start, event->ranges[i].size,
+                   event->ranges[i].written);
+}
+
+static bool is_stack_due(uint32_t number) {
+    return observer.stack_events < observer.stack_events_end && *observer.stack_events <= number;
+}
+
 void rb_observe_event(struct rb_thread *self) {
     const struct rb_event *event = &self->next;
     uint32_t number = rb_now.events + 1;
-    if (observer.log && event->op == RB_OP_OPAQUE)
-        rb_observe_name(0, 0, self->opaque_name);
-    size_t range_count = event->op == RB_OP_OPAQUE ? event->range_count : 0;
-    if (observer.log && !range_count)
-        log_event(self, self->address, event->size, event->writes);
-    for (size_t i = 0; observer.log && i < range_count; i++)
-        log_event(self, (uintptr_t)event->ranges[i].start, event->ranges[i].size,
-                  event->ranges[i].written);
+    if (observer.log && (!observer.only_for_locks || event->op > RB_OP_WRITE || self->locks.count ||
+                         is_stack_due(number)))
+        log_event(self);
 
-    for (; observer.stack_events < observer.stack_events_end && *observer.stack_events <= number;
-         observer.stack_events++) {
+    for (; is_stack_due(number); observer.stack_events++) {
         observer.last_stack_event = number;
         struct rb_stack_reply stack = *rb_keep_stack(number, event->site);
         rb_publish_frames(stack.frames, stack.frame_count);

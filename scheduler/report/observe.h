@@ -5,8 +5,9 @@
 
 #include "scheduler/core/thread.h"
 
-/* `stack_events` ascends, and lasts as long as the schedule. */
-void rb_observe_begin(bool is_replay, bool log, const uint32_t *stack_events, uint32_t stack_count);
+/* `flags` are those of the request. `stack_events` ascends, and lasts as long as the schedule. */
+void rb_observe_begin(bool is_replay, uint32_t flags, const uint32_t *stack_events,
+                      uint32_t stack_count);
 void rb_observe_flush(void);
 bool rb_observe_wants_stale_loads(void);
 

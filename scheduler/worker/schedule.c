@@ -110,10 +110,16 @@ static bool may_run_again(void) {
     return !rb_work->is_replay && !rb_work_is_observed();
 }
 
+static enum rb_naming naming_of_races(void) {
+    if (rb_work->flags & RB_ONLY_FOR_LOCKS)
+        return RB_NAME_NEVER;
+    return may_run_again() ? RB_NAME_IN_A_RERUN : RB_NAME_AT_ONCE;
+}
+
 void rb_schedule_begin_child(void) {
     rb_now.seed = seed_in_hand();
     rb_now.checks_lock_order = wants_lock_order();
-    rb_detector_begin(may_run_again());
+    rb_detector_begin(naming_of_races());
     rb_observe_child();
     rb_search_begin();
 }
@@ -124,7 +130,7 @@ void rb_schedule_resume(void) {
     if (rb_is_controlled()) {
         rb_set_state(rb_now.thread, RB_THREAD_RUNNABLE);
         rb_record_begin();
-        rb_detector_begin(may_run_again());
+        rb_detector_begin(naming_of_races());
     }
     rb_schedule_start_clock();
 }
@@ -145,7 +151,7 @@ static void begin(void) {
     else if (rb_work->has_near_plan)
         rb_follow_near(&rb_work->near_plan, rb_work->plan.runs,
                        &(struct rb_schedule){rb_now.seed, .index = rb_work->index});
-    rb_observe_begin(rb_work->is_replay, rb_work->flags & RB_LOG_EVENTS && rb_work_is_last(),
+    rb_observe_begin(rb_work->is_replay, rb_work_is_last() ? rb_work->flags : 0,
                      rb_work->stack_events, rb_work->stack_count);
     rb_haste_begin();
     rb_now.in_opening = rb_schedule_has_opening();

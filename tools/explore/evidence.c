@@ -2,6 +2,7 @@
 
 #include "replay/base/deadline.h"
 #include "replay/base/text.h"
+#include "replay/study/carry_over.h"
 #include "replay/study/confirm.h"
 
 #include <inttypes.h>
@@ -13,9 +14,21 @@ enum { SHRUNK_TRACES = 8, SAVED_TRACES = 50 };
  * times before the clock stops it, and so long a trace of it helps no one. */
 enum { MAX_TRACE_RUNS = 12000000, MAX_TIMEOUT_RUNS = 1000000 };
 
-/* In a suite, a trace of its own for each finding of a longer schedule would cost other tests too
- * much. */
+/* In events. A trace of its own costs a finding about five replays. */
 enum { LONG_SCHEDULE = 1000000 };
+
+/* The suite's other tests are waiting. */
+static bool is_long_in_suite(const struct rb_evidence *evidence) {
+    return evidence->search->visit != NULL &&
+           (evidence->schedule.flags & RB_WAS_CUT || evidence->schedule.events > LONG_SCHEDULE);
+}
+
+/* A schedule may have dozens of races, so each earlier one counts towards the length. */
+static bool shares_trace(const struct rb_evidence *evidence, enum rb_kind kind, unsigned rank) {
+    uint64_t events = (uint64_t)evidence->schedule.events * MIN(rank + 1, SAVED_TRACES);
+    return kind != RB_TIMEOUT && (rb_must_hurry() || is_long_in_suite(evidence) ||
+                                  (kind == RB_DATA_RACE && events > LONG_SCHEDULE));
+}
 
 void rb_evidence_forget(struct rb_evidence *evidence) {
     g_clear_pointer(&evidence->plan, rb_plan_free);
@@ -25,8 +38,8 @@ void rb_evidence_forget(struct rb_evidence *evidence) {
     evidence->inspected = false;
     evidence->kinds = 0;
     g_array_set_size(evidence->events, 0);
-    /* Then an inspection may have to confirm a trace, which takes a fresh process. */
-    if (evidence->inspector != NULL && (evidence->search->visit != NULL || rb_must_hurry()))
+    /* It has the bounds of a trace that was cut. */
+    if (is_long_in_suite(evidence))
         g_clear_pointer(&evidence->inspector, rb_session_free);
 }
 
@@ -38,11 +51,6 @@ void rb_evidence_clear(struct rb_evidence *evidence) {
 
 bool rb_evidence_can_replay(const struct rb_evidence *evidence) {
     return evidence->plan != NULL && rb_report_is_controlled(evidence->report);
-}
-
-static bool is_long(const struct rb_evidence *evidence) {
-    return evidence->search->visit != NULL &&
-           (evidence->schedule.flags & RB_WAS_CUT || evidence->schedule.events > LONG_SCHEDULE);
 }
 
 static uint32_t last_of(const GArray *events) {
@@ -68,7 +76,7 @@ static struct rb_trace *new_trace(const struct rb_evidence *evidence,
     trace->plan = rb_plan_copy(evidence->plan);
     trace->finding = finding != NULL ? rb_finding_copy(finding) : NULL;
     /* Nothing after its last race is of interest. */
-    if (is_long(evidence) && evidence->kinds == RB_KIND_BIT(RB_DATA_RACE) &&
+    if (is_long_in_suite(evidence) && evidence->kinds == RB_KIND_BIT(RB_DATA_RACE) &&
         evidence->events->len > 0)
         rb_trace_cut(trace, last_of(evidence->events));
     else if (evidence->schedule.flags & RB_WAS_CUT)
@@ -91,6 +99,9 @@ const struct rb_execution *rb_evidence_inspect(struct rb_evidence *evidence) {
     evidence->inspected = true;
     RB_OWNED(rb_trace) trace = new_trace(evidence, NULL);
     struct rb_config config = replay_config(evidence->search, trace);
+    /* Then it may have to confirm a trace, which takes a fresh process. */
+    if (shares_trace(evidence, RB_DATA_RACE, SAVED_TRACES))
+        g_clear_pointer(&evidence->inspector, rb_session_free);
     if (evidence->inspector == NULL)
         evidence->inspector = rb_session_open(trace->program, &config, NULL);
     if (evidence->inspector != NULL)
@@ -142,7 +153,7 @@ static bool has_time_to_annotate(const struct rb_evidence *evidence) {
     return (int64_t)evidence->schedule.events * SLOWEST_EVENT_NS / 1000 < rb_time_left_us();
 }
 
-/* One replay and one trace serve all the findings of the schedule. */
+/* One replay and one trace serve all the findings of the schedule that come here. */
 static bool attach_common_trace(struct rb_evidence *evidence, struct rb_entry *entry,
                                 GError **error) {
     const struct rb_execution *replay = rb_evidence_inspect(evidence);
@@ -165,6 +176,8 @@ static bool attach_common_trace(struct rb_evidence *evidence, struct rb_entry *e
     RB_OWNED(rb_trace) trace = new_trace(evidence, entry->finding);
     g_free(trace->output);
     trace->output = g_strdup(replay != NULL ? replay->output : "");
+    if (entry->caveat == NULL && !is_long_in_suite(evidence))
+        rb_add_anchors(trace, evidence->inspector);
     bool written = write_trace(evidence, trace, entry, error);
     evidence->common_trace = g_strdup(entry->trace);
     return written;
@@ -181,7 +194,7 @@ bool rb_evidence_attach(struct rb_evidence *evidence, struct rb_entry *entry, un
     else if (evidence->plan->runs->len >
              (entry->finding->kind == RB_TIMEOUT ? MAX_TIMEOUT_RUNS : MAX_TRACE_RUNS))
         entry->caveat = g_strdup("the schedule is too long for a trace; lower --max-events");
-    else if ((is_long(evidence) || rb_must_hurry()) && entry->finding->kind != RB_TIMEOUT)
+    else if (shares_trace(evidence, entry->finding->kind, rank))
         return attach_common_trace(evidence, entry, error);
     else if (rank >= SAVED_TRACES)
         entry->caveat = g_strdup_printf("only %d findings of a kind get a trace; --seed %" PRIu64

@@ -20,7 +20,7 @@ struct rb_evidence {
     struct rb_session *inspector; /* started when needed */
     struct rb_execution *inspection;
     bool inspected;
-    char *common_trace; /* the path of the one that all its findings share, or NULL */
+    char *common_trace; /* the path of the one that its findings share, or NULL */
 };
 
 /* Makes it ready for the next schedule. rb_evidence_clear is for after the last. */

@@ -8,6 +8,7 @@
  * coarse at all others. The grade never changes which schedule a seed gives. */
 #include "scheduler/detect/builtin/coarse.h"
 
+#include "scheduler/base/channel.h"
 #include "scheduler/core/family.h"
 #include "scheduler/decide/block_memory.h"
 #include "scheduler/report/finding.h"
@@ -25,11 +26,11 @@ static void coarsen(void) {
         rb_now.grade = rb_block_memory->any_racy ? RB_MIXED : RB_COARSE;
 }
 
-void rb_detector_begin(bool may_run_again) {
-    is_allowed = may_run_again;
+void rb_detector_begin(enum rb_naming naming) {
+    is_allowed = naming == RB_NAME_IN_A_RERUN;
     /* A child of fork has its parent's records. */
     if (!rb_own_member)
-        rb_now.grade = RB_EXACT;
+        rb_now.grade = naming == RB_NAME_NEVER ? RB_COARSE : RB_EXACT;
     if (has_become_long || rb_block_memory->shortest_schedule >= WORTH_A_RERUN)
         coarsen();
 }
@@ -52,11 +53,16 @@ bool rb_can_name_race(const struct rb_access *old, const struct rb_access *acces
     return true;
 }
 
-/* A rerun is slower, and so may be cut. Then the race may be one that would be suppressed. */
+/* A rerun is slower, and so may be cut before it comes to the race. */
 static void report_lost_race(rb_site site) {
     struct rb_ending ending = rb_findings_ending();
-    if (!site || ending.failure || (ending.is_cut && rb_config.races_by_context))
+    if (!site || ending.failure)
         return;
+    if (ending.is_cut && rb_config.races_by_context) {
+        rb_warn("an access raced, and the run that was to find with what was cut short; allow more "
+                "time to see whether the suppressions cover that race");
+        return;
+    }
     struct rb_finding *finding = rb_finding_open(RB_DATA_RACE, site);
     if (!finding)
         return;

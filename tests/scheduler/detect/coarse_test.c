@@ -1,6 +1,8 @@
 /* A long schedule keeps coarse records, and must find what a replay finds with exact ones. */
 #include "tests/support/support.h"
 
+#include <string.h>
+
 TestSuite(coarse, .init = rb_test_enter, .fini = rb_test_leave);
 
 #define LATE_FAULTS "tests/scheduler/subjects/late_faults.c"
@@ -51,6 +53,42 @@ Test(coarse, a_race_that_does_not_come_again_is_still_a_finding) {
     cr_assert_not_null(race);
     rb_test_contains(rb_test_text(race, "message"), "not when its seed ran again");
     cr_assert_str_eq(rb_test_text(race, "parties.0.stack.0.function"), "race");
+}
+
+/* The report of one schedule that races, and is cut when it runs again. */
+static const json_t *cut_in_rerun(int status, const char *suppressions) {
+    const json_t *suite = REPORT(status, "test", "--no-private", "--seeds", "1", "--max-events",
+                                 "500000", "--suppressions", rb_test_write("rules", suppressions),
+                                 BUILD(LATE_FAULTS, "-O1"), "race_or_work_on");
+    return rb_test_at(suite, "tests.0");
+}
+
+Test(coarse, a_race_whose_rerun_is_cut_is_still_a_finding) {
+    rb_test_contains(rb_test_text(cut_in_rerun(1, ""), "findings.0.message"), "was cut short");
+}
+
+Test(coarse, a_race_whose_rerun_is_cut_is_a_warning_if_it_may_be_suppressed) {
+    const json_t *report = cut_in_rerun(3, "race:write_last");
+    cr_assert_eq(rb_test_length(report, "findings"), 0);
+    rb_test_contains(rb_test_warnings(report), "whether the suppressions cover that race");
+}
+
+Test(coarse, the_races_of_a_long_schedule_share_their_replays_and_a_trace) {
+    const json_t *report =
+        REPORT(1, "run", "--seeds", "1", BUILD(LATE_FAULTS, "-O1"), "three_races");
+    /* Two to search, one to confirm, two for the locks and two for the source anchors. */
+    cr_assert_leq(strlen(rb_test_read("runs")), 7);
+    cr_assert_eq(rb_test_length(report, "findings"), 3);
+    const char *trace = rb_test_text(report, "findings.0.trace");
+    for (size_t i = 0; i < 3; i++) {
+        const json_t *race = rb_test_at(report, rb_test_format("findings.%zu", i));
+        cr_assert(rb_test_flag(race, "replayable"));
+        cr_assert_str_eq(rb_test_text(race, "trace"), trace);
+        cr_assert_str_eq(rb_test_text(race, "guard"), "lock");
+    }
+    cr_assert_gt(rb_test_length(rb_test_parse(rb_test_read(trace)), "landmarks"), 0);
+    const char *rebuilt = BUILD(LATE_FAULTS, "-O2");
+    cr_assert_eq(rb_test_length(REPORT(1, "replay", "--program", rebuilt, trace), "findings"), 3);
 }
 
 Test(coarse, memory_that_has_just_been_used_is_checked_again_once_it_is_gone) {

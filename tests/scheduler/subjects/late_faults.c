@@ -82,9 +82,46 @@ static void rare_race(void) {
     pthread_join(other, NULL);
 }
 
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static volatile long apples, pears, plums;
+
+static void *count_fruit(void *unused) {
+    apples = 1;
+    pears = 1;
+    plums = 1;
+    return unused;
+}
+
+/* Only a later access says which lock was meant. Each run leaves a byte in a file. */
+static void three_races(void) {
+    (void)!write(open("runs", O_WRONLY | O_CREAT | O_APPEND, 0600), "x", 1);
+    for (int i = 0; i < 20; i++)
+        work();
+    pthread_t other;
+    pthread_create(&other, NULL, count_fruit, NULL);
+    count_fruit(NULL);
+    pthread_join(other, NULL);
+    pthread_mutex_lock(&lock);
+    apples = pears = plums = 0;
+    pthread_mutex_unlock(&lock);
+}
+
+static int is_first_run(void) {
+    return open("mark", O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0;
+}
+
 static void race_in_first_run(void) {
-    if (open("mark", O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0)
+    if (is_first_run())
         race();
+}
+
+/* Stands for a rerun that is too slow to come to the race in time. */
+static void race_or_work_on(void) {
+    if (is_first_run())
+        race();
+    else
+        for (;;)
+            work();
 }
 
 static void update_freed(void) {
@@ -172,10 +209,20 @@ int main(int argc, char **argv) {
     static const struct {
         const char *name;
         void (*function)(void);
-    } faults[] = {
-        FAULT(race),         FAULT(meant_race), FAULT(rare_race),       FAULT(race_in_first_run),
-        FAULT(update_freed), FAULT(copy_freed), FAULT(update_unmapped), FAULT(read_wild),
-        FAULT(update_wild),  FAULT(copy_wild),  FAULT(read_own_frame),  FAULT(read_others_frame)};
+    } faults[] = {FAULT(race),
+                  FAULT(meant_race),
+                  FAULT(rare_race),
+                  FAULT(race_in_first_run),
+                  FAULT(race_or_work_on),
+                  FAULT(three_races),
+                  FAULT(update_freed),
+                  FAULT(copy_freed),
+                  FAULT(update_unmapped),
+                  FAULT(read_wild),
+                  FAULT(update_wild),
+                  FAULT(copy_wild),
+                  FAULT(read_own_frame),
+                  FAULT(read_others_frame)};
     size_t chosen = 0;
     while (argc > 1 && strcmp(argv[1], faults[chosen].name) != 0)
         chosen++;

@@ -71,8 +71,8 @@ void rb_schedule_start_clock(void);
  * schedule too if it has a finding that no parent could expect. */
 __attribute__((noreturn)) void rb_schedule_end(void);
 
-/* Of the program's globals, its heap and the running thread's thread-local storage, whatever code
- * writes them. 0 if that would take too long. */
+/* Of all the memory that the program may change, by whatever code. 0 if that cannot be known, or
+ * would take too long. */
 uint64_t rb_hash_program_memory(void);
 
 /* A system call for the program, which a restore will undo. Returns as rb_syscall does. */

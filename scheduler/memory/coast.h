@@ -13,10 +13,10 @@ enum { RB_COAST_SLOTS = 256 };
 /* While rb_now.coasts, the keys of the stretch's loads. */
 extern uint64_t rb_coasted[RB_COAST_SLOTS];
 
-/* A load is a repeat only after the same accesses. */
-RB_INLINE uint64_t rb_coast_key(uintptr_t address, uintptr_t caller) {
+/* A load is a repeat only after the same accesses. Under gcc one site may have any order. */
+RB_INLINE uint64_t rb_coast_key(uintptr_t address, int order, uintptr_t caller) {
     uint64_t history = (uint64_t)rb_calls.context << 32 | rb_now.footprint;
-    return rb_hash(rb_hash(0, address) + rb_hash(0, caller), history) | 1;
+    return rb_hash(rb_hash(0, address) + rb_hash((uint64_t)order << 56, caller), history) | 1;
 }
 
 /* Counts the load, if it is known and need not run in full. */

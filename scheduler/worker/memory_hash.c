@@ -5,6 +5,7 @@
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/now.h"
 #include "scheduler/detect/detector.h"
+#include "scheduler/report/stack.h"
 #include "scheduler/worker/proc.h"
 
 #include <sys/mman.h>
@@ -17,29 +18,39 @@ extern const char rb_data_start[], rb_data_end[], rb_bss_start[], rb_bss_end[];
 static struct {
     uint64_t sum;
     size_t bytes;
+    bool has_gap;
 } hashed;
 
-/* Leaves out the holes. */
-static void add(struct rb_extent memory, const struct rb_extent *holes, size_t hole_count) {
-    if (memory.start >= memory.end)
-        return;
-    if (hole_count > 0) {
-        add((struct rb_extent){memory.start, RB_MIN(memory.end, holes->start)}, holes + 1,
-            hole_count - 1);
-        add((struct rb_extent){RB_MAX(memory.start, holes->end), memory.end}, holes + 1,
-            hole_count - 1);
-        return;
-    }
-    hashed.bytes += memory.end - memory.start;
-    for (uintptr_t at = rb_round_up(memory.start, 8);
-         at + 8 <= memory.end && hashed.bytes <= MOST_BYTES; at += 8)
+static void add(struct rb_extent memory) {
+    hashed.bytes += memory.start < memory.end ? memory.end - memory.start : 0;
+    hashed.has_gap |= hashed.bytes > MOST_BYTES;
+    for (uintptr_t at = rb_round_up(memory.start, 8); at + 8 <= memory.end && !hashed.has_gap;
+         at += 8)
         hashed.sum += rb_hash(at, *(const uint64_t *)at);
 }
 
-static void add_overlap(struct rb_extent a, struct rb_extent b) {
+static void add_around(struct rb_extent memory, const struct rb_extent *holes, size_t count) {
+    if (count == 0) {
+        add(memory);
+    } else if (memory.start < memory.end) {
+        add_around((struct rb_extent){memory.start, RB_MIN(memory.end, holes->start)}, holes + 1,
+                   count - 1);
+        add_around((struct rb_extent){RB_MAX(memory.start, holes->end), memory.end}, holes + 1,
+                   count - 1);
+    }
+}
+
+static struct rb_extent overlap(struct rb_extent a, struct rb_extent b) {
+    return (struct rb_extent){RB_MAX(a.start, b.start), RB_MIN(a.end, b.end)};
+}
+
+static void add_unless_ours(struct rb_extent memory) {
     const struct rb_extent ours[] = {{(uintptr_t)rb_data_start, (uintptr_t)rb_data_end},
-                                     {(uintptr_t)rb_bss_start, (uintptr_t)rb_bss_end}};
-    add((struct rb_extent){RB_MAX(a.start, b.start), RB_MIN(a.end, b.end)}, ours, RB_COUNT(ours));
+                                     {(uintptr_t)rb_bss_start, (uintptr_t)rb_bss_end},
+                                     {RB_RESERVED_BASE, RB_SLOTS_END},
+                                     {RB_DETECTOR_BASE, RB_DETECTOR_END},
+                                     rb_bytes_that_kernel_writes(rb_first_thread_handle())};
+    add_around(memory, ours, RB_COUNT(ours));
 }
 
 /* A restore protects what has not been written, so a mapping need not look writable. */
@@ -47,20 +58,39 @@ static void add_mapping(const struct rb_mapping *mapping) {
     if (!(mapping->protection & PROT_READ))
         return;
     const struct rb_module *module = rb_module_holding(mapping->memory.start);
-    if (module)
-        add_overlap(mapping->memory, module->elf.data);
+    if (mapping->is_private_anonymous)
+        add_unless_ours(mapping->memory);
+    else if (module)
+        add_unless_ours(overlap(mapping->memory, module->elf.data));
+    else /* Another process may change a file, and reading past its end would fault. */
+        hashed.has_gap |=
+            mapping->memory.start >= RB_MAPPINGS_BASE && mapping->memory.start < RB_MAPPINGS_END;
+
     struct rb_extent heap[RB_DETECTOR_EXTENTS];
     rb_detector_extents(heap);
     for (size_t i = 0; i < RB_DETECTOR_EXTENTS; i++)
-        add_overlap(mapping->memory, heap[i]);
+        add(overlap(mapping->memory, heap[i]));
+}
+
+/* How much of its own stack a thread uses is not known while it is on a coroutine's. */
+static void add_thread(const struct rb_carrier_state *thread, uintptr_t stack_pointer) {
+    struct rb_extent kernels = rb_bytes_that_kernel_writes(thread->handle);
+    hashed.has_gap |= rb_slot_at(stack_pointer) != thread->slot;
+    add((struct rb_extent){stack_pointer, rb_slot_stack_top(thread->slot)});
+    add_around((struct rb_extent){rb_thread_data(thread->handle).start, thread->handle}, &kernels,
+               1);
 }
 
 uint64_t rb_hash_program_memory(void) {
     if (rb_hello.tsan)
         return 0;
-    hashed.sum = hashed.bytes = 0;
-    uintptr_t handle = rb_now.thread->carrier.handle;
-    struct rb_extent kernels = rb_bytes_that_kernel_writes(handle);
-    add((struct rb_extent){rb_thread_data(handle).start, handle}, &kernels, 1);
-    return rb_visit_mappings(add_mapping) && hashed.bytes <= MOST_BYTES ? hashed.sum | 1 : 0;
+    memset(&hashed, 0, sizeof hashed);
+    for (uint32_t i = 0; i < rb_threads.count; i++) {
+        const struct rb_thread *thread = rb_threads.all[i];
+        if (thread == rb_now.thread)
+            add_thread(&thread->carrier, rb_stack_pointer_at(thread->next.site));
+        else if (thread->paused_at && thread->next.state != RB_THREAD_FINISHED)
+            add_thread(&thread->carrier, thread->paused_at);
+    }
+    return rb_visit_mappings(add_mapping) && !hashed.has_gap ? hashed.sum | 1 : 0;
 }

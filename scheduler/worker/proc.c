@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-/* Each line begins "start-end rwxp". */
+/* Each line begins "start-end rwxp", and may end in a path or in a name within brackets. */
 static struct rb_mapping parse_mapping(char *line) {
     struct rb_mapping mapping = {.memory.start = strtoul(line, &line, 16)};
     mapping.memory.end = strtoul(line + 1, &line, 16);
@@ -16,6 +16,9 @@ static struct rb_mapping parse_mapping(char *line) {
                          (line[3] == 'x' ? PROT_EXEC : 0);
     mapping.shared = line[4] == 's';
     mapping.is_shared_anonymous = mapping.shared && strstr(line, " /dev/zero");
+    const char *name = strpbrk(line, "/[");
+    mapping.is_private_anonymous =
+        !name || rb_begins_with_any(name, (const char *const[]){"[heap]", "[anon:", NULL});
     return mapping;
 }
 

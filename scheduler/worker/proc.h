@@ -11,6 +11,7 @@ struct rb_mapping {
     int protection;
     bool shared;
     bool is_shared_anonymous;
+    bool is_private_anonymous; /* and not the kernel's, as the first stack and the vDSO are */
 };
 
 /* Visits each mapping of this process. Returns false if they cannot be listed. */

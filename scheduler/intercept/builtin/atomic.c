@@ -9,9 +9,10 @@
 
 /* Counts the commonest load of a spin, with no call. Its first round has left the coarse record
  * that any later one would. */
-RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintptr_t caller) {
+RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, int order,
+                                uintptr_t caller) {
     return rb_now.coasts && rb_now.grade == RB_COARSE &&
-           rb_coast_over(self, rb_coast_key(address, caller), caller);
+           rb_coast_over(self, rb_coast_key(address, order, caller), caller);
 }
 
 #define UPDATE_HOOK(bits, name, op, result)                                                        \
@@ -36,7 +37,7 @@ RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintp
 #define ATOMIC_HOOKS(bits)                                                                         \
     static __attribute__((noinline)) atom##bits load##bits(                                        \
         struct rb_thread *self, volatile atom##bits *pointer, int order, uintptr_t caller) {       \
-        uint64_t key = rb_coast_key((uintptr_t)pointer, caller);                                   \
+        uint64_t key = rb_coast_key((uintptr_t)pointer, order, caller);                            \
         if (rb_now.coasts && rb_coast_over(self, key, caller)) {                                   \
             rb_detect_range(self, (uintptr_t)pointer, sizeof *pointer, RB_ATOMIC,                  \
                             rb_site_at(caller));                                                   \
@@ -53,7 +54,7 @@ RB_INLINE bool coasts_unchecked(struct rb_thread *self, uintptr_t address, uintp
         struct rb_thread *self = rb_self;                                                          \
         if (!self)                                                                                 \
             return (bits) > 64 ? SWAP_NATIVELY(pointer, 0, 0) : *pointer;                          \
-        if (coasts_unchecked(self, (uintptr_t)pointer, RB_CALLER_ADDRESS))                         \
+        if (coasts_unchecked(self, (uintptr_t)pointer, order, RB_CALLER_ADDRESS))                  \
             return *pointer;                                                                       \
         return load##bits(self, pointer, order, RB_CALLER_ADDRESS);                                \
     }                                                                                              \

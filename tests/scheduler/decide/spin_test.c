@@ -19,7 +19,8 @@ Test(spins, a_loop_that_changes_nothing_is_a_livelock_after_few_rounds) {
 
 Test(spins, a_loop_that_ends_by_what_no_hook_sees_is_no_livelock) {
     const char *program = BUILD(LOOPS, "-O1");
-    for (const char *const *way = WORDS("count", "lots", "cycles"); *way; way++)
+    for (const char *const *way = WORDS("count", "lots", "stack", "mapping", "file", "cycles");
+         *way; way++)
         REPORT(0, "run", "--seeds", "4", "--timeout", "0", program, *way);
 }
 
@@ -33,6 +34,10 @@ Test(spins, each_read_of_a_long_spin_races_with_a_later_write) {
         cr_assert_eq(rb_test_length(REPORT(1, "replay", rb_test_text(race, "trace")), "findings"),
                      2);
     }
+}
+
+Test(spins, a_load_that_acquires_counts_after_many_that_did_not) {
+    REPORT(0, "run", "--seeds", "20", BUILD(LOOPS, "-O1"), "order");
 }
 
 Test(spins, a_free_under_a_long_spin_is_found_and_replays) {

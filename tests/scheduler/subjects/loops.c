@@ -1,11 +1,13 @@
 // usage: loops WAY
 // Loops that look alike to every hook. Some never end; others do, by what no hook sees.
+#define _GNU_SOURCE
 #include "../../programs/both.h"
 
 #include <sched.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 enum { ROUNDS = 100000 };
@@ -42,6 +44,33 @@ static void draw_lots(void) {
         sched_yield();
 }
 
+/* The C library keeps this generator's state wherever it is told to. */
+static unsigned short *lots;
+
+static void draw_own_lots(void) {
+    while (!never && nrand48(lots) % ROUNDS != 0)
+        sched_yield();
+}
+
+static void lend_stack(void) {
+    lots = (unsigned short[3]){1, 2, 3};
+    run_both(draw_own_lots, idle);
+}
+
+static void lend_mapping(void) {
+    lots = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    lots[0] = 1;
+    draw_own_lots();
+}
+
+static void lend_file(void) {
+    int file = memfd_create("lots", 0);
+    (void)!ftruncate(file, 4096);
+    lots = mmap(NULL, 4096, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    lots[0] = 1;
+    draw_own_lots();
+}
+
 __attribute__((noinline)) static int has_come(unsigned long long cycle) {
     return __builtin_ia32_rdtsc() > cycle;
 }
@@ -66,6 +95,24 @@ static void write_late(void) {
     done = 1;
 }
 
+static void publish(void) {
+    low = 1;
+    atomic_store_explicit(&done, 1, memory_order_release);
+}
+
+/* gcc leaves this one site, whatever the order. */
+__attribute__((noinline)) static int is_done(memory_order order) {
+    return atomic_load_explicit(&done, order);
+}
+
+static void acquire_in_last_round(void) {
+    int seen = 0;
+    for (int left = ROUNDS; left > 0; left--)
+        seen = is_done(left == 1 ? memory_order_acquire : memory_order_relaxed);
+    if (seen)
+        (void)low;
+}
+
 static void spin_on_the_heap(void) {
     for (int left = ROUNDS; left > 0 && !*on_the_heap; left--)
         continue;
@@ -85,6 +132,10 @@ int main(int argc, char **argv) {
         {"yield", spin_politely, idle},
         {"count", count_unseen, idle},
         {"lots", draw_lots, idle},
+        {"stack", lend_stack, idle},
+        {"mapping", lend_mapping, idle},
+        {"file", lend_file, idle},
+        {"order", publish, acquire_in_last_round},
         {"cycles", watch_the_cycles, idle},
         {"race", read_while_spinning, write_late},
         {"free", spin_on_the_heap, free_late},

@@ -11,6 +11,8 @@ enum { RB_RACY_SLOTS = 65536, RB_MAX_LOOPS = 256, RB_BELIEVED_FAILURES = 64 };
 /* Loads that could miss a store are hashed into this many bits, to count them. */
 enum { RB_WEAK_LOAD_BITS = 1024 };
 
+enum { RB_MAX_OPEN_RACES = 32 };
+
 /* A loop that has been seen spinning. */
 struct rb_loop {
     uint32_t key;
@@ -39,12 +41,21 @@ struct rb_haste_memory {
     uint64_t believed[RB_BELIEVED_FAILURES];
 };
 
-/* Of detect/builtin/coarse.c, which changes it while a schedule runs. */
+/* Of detect/builtin/second_run.c, which changes it while a schedule runs. */
 struct rb_coarse_memory {
     enum { RB_MAY_BE_COARSE, RB_RACED_COARSELY, RB_RUNS_AGAIN, RB_STAYS_EXACT } state;
-    bool has_raced;    /* the running schedule, between exact records; */
-    bool has_news;     /* and at a site that the block did not know as racy */
-    rb_site racy_site; /* of the coarse access, or 0 if its race is not one to report */
+    bool has_news; /* the running schedule has named a race at a site that was not known as racy */
+
+    /* The seed's first run: how it ended, and the races that the second has yet to name. */
+    uint32_t events;
+    uint32_t checksum;
+    uint64_t failure;
+    bool reached_bound;
+    uint32_t open_count;
+    struct rb_open_race {
+        uintptr_t address;
+        rb_site site;
+    } open[RB_MAX_OPEN_RACES];
 };
 
 /* Shared. fairness.c adds the lengths of schedules, and spin.c those of polls. */

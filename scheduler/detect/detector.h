@@ -35,9 +35,9 @@ enum rb_naming { RB_NAME_AT_ONCE, RB_NAME_IN_A_RERUN, RB_NAME_NEVER };
 void rb_detector_begin(enum rb_naming naming);
 /* The schedule is ending, and may get one more finding. */
 void rb_detector_finish(void);
-/* It has ended in this process. Whether its seed must run again, for a race to be reported. If it
- * has just done so in vain, it gets a finding. */
-bool rb_detector_needs_rerun(void);
+/* It has ended. Returns false if its seed must run again, for a race to be named. A second run that
+ * has gone another way gets the findings of the first. */
+bool rb_detector_accept_run(void);
 
 /* For restore isolation: the memory to copy back, which grows at its ends, where it must be zeroed
  * again. */

@@ -32,7 +32,9 @@ static struct unsent {
     struct rb_finding *last;
 } unsent;
 
-static struct rb_finding *bequest; /* shared: how the last child to fail did */
+/* Both are shared. One that the command has heard of has only its key and its kind. */
+static struct rb_finding *bequest; /* how the last child to fail did */
+static struct rb_finding *set_aside;
 
 /* The thread-local storage of the thread that ends the schedule. */
 static const void *_Atomic ender;
@@ -56,6 +58,7 @@ void rb_findings_init(void) {
     known = rb_reserve_shared(sizeof *known);
     keys = rb_reserve_shared((MAX_RACES_WITH_RULES + 3) * sizeof *keys);
     bequest = rb_reserve_shared(sizeof *bequest);
+    set_aside = rb_reserve_shared(sizeof *set_aside);
     rb_variables_init();
 }
 
@@ -194,7 +197,8 @@ struct rb_findings rb_findings_send(void) {
 
 struct rb_ending rb_findings_ending(void) {
     bool has_failed = tally.ending != RB_DATA_RACE;
-    return (struct rb_ending){has_failed ? keys[tally.count - 1] : 0, tally.ending, tally.is_cut};
+    return (struct rb_ending){has_failed ? keys[tally.count - 1] : 0, tally.ending, tally.is_cut,
+                              tally.is_cut || tally.ending == RB_TIMEOUT};
 }
 
 /* Takes back the finding that has ended the process. Returns it if it was new. */
@@ -216,6 +220,36 @@ void rb_findings_drop_exit_status(void) {
         withdraw_ending();
 }
 
+static void move_ending_to(struct rb_finding *place) {
+    place->reply = (struct rb_finding_reply){.key = keys[tally.count - 1], .kind = tally.ending};
+    struct rb_finding *finding = withdraw_ending();
+    if (finding) {
+        publish(finding);
+        *place = *finding;
+    }
+}
+
+void rb_findings_set_failure_aside(void) {
+    set_aside->reply.key = 0;
+    if (tally.ending != RB_DATA_RACE)
+        move_ending_to(set_aside);
+}
+
+void rb_findings_drop_failure(void) {
+    tally.is_cut |= tally.ending == RB_TIMEOUT;
+    if (tally.ending != RB_DATA_RACE)
+        withdraw_ending();
+}
+
+void rb_findings_bring_failure_back(void) {
+    if (!set_aside->reply.key)
+        return;
+    tally.ending = set_aside->reply.kind;
+    keys[tally.count++] = set_aside->reply.key;
+    if (*set_aside->reply.message && !is_known(set_aside->reply.key))
+        send_finding(set_aside);
+}
+
 static bool is_death(enum rb_kind kind) {
     return kind == RB_CRASH || kind == RB_ASSERTION || kind == RB_EXIT_STATUS;
 }
@@ -226,16 +260,11 @@ void rb_findings_bequeath(bool is_own_fault) {
     /* An exit status only passes on the failure of a child of its own. */
     bool replaces = is_own_fault && !(tally.has_bequest && tally.ending == RB_EXIT_STATUS &&
                                       bequest->reply.kind != RB_EXIT_STATUS);
-    struct rb_finding_reply known_one = {.key = keys[tally.count - 1], .kind = tally.ending};
-    struct rb_finding *finding = withdraw_ending();
-    if (!replaces)
-        return;
-    tally.has_bequest = true;
-    bequest->reply = known_one;
-    if (finding) {
-        publish(finding);
-        *bequest = *finding;
-    }
+    tally.has_bequest |= replaces;
+    if (replaces)
+        move_ending_to(bequest);
+    else
+        withdraw_ending();
 }
 
 void rb_findings_inherit(void) {

@@ -69,11 +69,19 @@ struct rb_ending {
     uint64_t failure; /* the key of the last finding that is no data race, or 0 */
     enum rb_kind kind;
     bool is_cut;
+    bool reached_bound; /* it is cut, or has timed out */
 };
 struct rb_ending rb_findings_ending(void);
 
 /* Takes back the exit status that has ended it, if one has, for a finding that says more. */
 void rb_findings_drop_exit_status(void);
+
+/* For a seed that runs twice. The failure, if there is one, is taken back and *set aside*, where it
+ * outlasts the run; or is dropped, though a timeout leaves the schedule cut. What was set aside
+ * last can then become the ending of a schedule that has none. */
+void rb_findings_set_failure_aside(void);
+void rb_findings_drop_failure(void);
+void rb_findings_bring_failure_back(void);
 
 /* A child's crash, assertion or exit status may be what its parent expects, as in a death test. So
  * the child only *bequeaths* it, unless another process killed it, and it becomes a finding if the

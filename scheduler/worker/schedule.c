@@ -20,6 +20,7 @@
 #include "scheduler/worker/opening.h"
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/search.h"
+#include "scheduler/worker/unlearn.h"
 #include "scheduler/worker/work.h"
 
 #include <unistd.h>
@@ -113,7 +114,7 @@ static bool may_run_again(void) {
 static enum rb_naming naming_of_races(void) {
     if (rb_work->flags & RB_ONLY_FOR_LOCKS)
         return RB_NAME_NEVER;
-    return may_run_again() ? RB_NAME_IN_A_RERUN : RB_NAME_AT_ONCE;
+    return may_run_again() && rb_can_unlearn() ? RB_NAME_IN_A_RERUN : RB_NAME_AT_ONCE;
 }
 
 void rb_schedule_begin_child(void) {
@@ -237,7 +238,7 @@ static __attribute__((noreturn)) void end_child(void) {
     rb_findings_bequeath(!rb_me->is_victim);
     struct rb_findings findings = rb_findings_send();
     rb_family.ends |= findings.failed;
-    if (!is_distrusted && !rb_detector_needs_rerun())
+    if (!is_distrusted)
         rb_search_learn(findings.failed || rb_me->status);
     if (rb_family.ends)
         fflush_unlocked(stdout);
@@ -257,11 +258,17 @@ static void end_family(void) {
 
 /* If not, the schedule is abandoned, and its seed runs again. */
 static bool is_believed(void) {
+    if (!may_run_again())
+        return true;
+    if (!rb_detector_accept_run())
+        return false;
     struct rb_ending ending = rb_findings_ending();
-    bool timed_out = ending.kind == RB_TIMEOUT;
-    return !may_run_again() ||
-           (!rb_detector_needs_rerun() &&
-            rb_haste_believes(timed_out ? 0 : ending.failure, timed_out || ending.is_cut));
+    return rb_haste_believes(ending.reached_bound ? 0 : ending.failure, ending.reached_bound);
+}
+
+static void abandon(void) {
+    rb_findings_forget();
+    rb_unlearn();
 }
 
 void rb_schedule_end(void) {
@@ -289,7 +296,7 @@ void rb_schedule_end(void) {
     else if (is_believed())
         report(rb_record_end(), rb_thread_ids - rb_family.threads_not_programs);
     else
-        rb_findings_forget();
+        abandon();
     /* An interruption may have caught the isolation's own records half written. */
     if (rb_process.restores && !is_distrusted)
         rb_restore_snapshot();
@@ -301,6 +308,7 @@ void rb_schedule_report_lost(enum rb_kind kind, const char *message) {
     rb_now.seed = seed_in_hand();
     is_distrusted = true;
     rb_block_memory->haste.doubted.failure = 0;
+    rb_block_memory->coarse = (struct rb_coarse_memory){.state = RB_STAYS_EXACT};
     struct rb_finding *finding = message ? rb_finding_open(kind, rb_hash_text(message)) : NULL;
     if (finding)
         rb_finding_say(finding, "%s", message);

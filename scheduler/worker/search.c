@@ -8,6 +8,7 @@
 #include "scheduler/decide/spin.h"
 #include "scheduler/memory/atomic.h"
 #include "scheduler/memory/strengthen.h"
+#include "scheduler/worker/unlearn.h"
 #include "scheduler/worker/work.h"
 
 static struct {
@@ -64,6 +65,8 @@ static void learn_in_child(const struct rb_outcome *outcome) {
 }
 
 bool rb_search_learn(bool failed) {
+    if (rb_own_member && !rb_work->is_replay)
+        rb_prepare_to_unlearn(search.number);
     struct rb_outcome outcome = {
         .failed = failed,
         .new_points = rb_block_memory_commit(),

@@ -20,6 +20,7 @@
 #include "scheduler/worker/restore.h"
 #include "scheduler/worker/schedule.h"
 #include "scheduler/worker/signals.h"
+#include "scheduler/worker/unlearn.h"
 #include "scheduler/worker/work.h"
 
 #include <stdlib.h>
@@ -191,6 +192,7 @@ RB_EXPORT int start_main(main_function *main, int argc, char **argv, void (*init
     program.stack_end = stack_end;
     if (rb_is_connected()) {
         rb_work_init();
+        rb_unlearn_init();
         rb_stacks_init();
         rb_opening_init(!snapshot_marker);
         RB_REAL(on_exit)(on_library_exit, NULL);

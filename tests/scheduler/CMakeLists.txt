@@ -17,7 +17,7 @@ rb_test(litmus SOURCES memory/litmus_test.c memory/rc11.c LIBRARIES test_support
 rb_test(spins SOURCES decide/spin_test.c LIBRARIES test_support)
 rb_test(stale SOURCES memory/stale_test.c LIBRARIES test_support)
 rb_test(limits SOURCES worker/limits_test.c LIBRARIES test_support LABELS thorough)
-rb_test(coarse SOURCES detect/coarse_test.c LIBRARIES test_support)
+rb_test(coarse SOURCES detect/coarse_test.c detect/second_run_test.c LIBRARIES test_support)
 rb_test(overrun SOURCES detect/overrun_test.c LIBRARIES test_support)
 target_compile_definitions(test_overrun PRIVATE RB_HAVE_SCENARIOS=$<BOOL:${RACEBENCH_SCENARIOS}>
   RB_DNNL_INCLUDE_DIR="${DNNL_INCLUDE_DIR}" RB_DNNL_LIBRARY="${DNNL_LIBRARY}")

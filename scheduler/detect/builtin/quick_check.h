@@ -50,9 +50,16 @@ RB_INLINE bool rb_is_checked(uintptr_t address, size_t size, unsigned flags, rb_
     return old->site == site && rb_is_recent(old) && old->flags == flags && !(bytes & ~old->bytes);
 }
 
+/* Whether one entry will do for both. */
+RB_INLINE bool rb_may_replace(const struct rb_thread *self, const struct rb_access *old,
+                              const struct rb_access *access, bool covers_its_bytes) {
+    if (covers_its_bytes)
+        return old->flags == access->flags && rb_is_ordered(self, old);
+    return rb_can_merge(old, access);
+}
+
 /* Checks an access of at most 8 bytes in the commonest case, where it only takes the place of the
- * last of its kind: one that it can merge with, or that it covers and that happens before it.
- * Returns whether that was so. `flags` are the access's, as a constant. */
+ * last of its kind. Returns whether that was so. `flags` are the access's, as a constant. */
 RB_INLINE bool rb_replace_entry(const struct rb_thread *self, uintptr_t address, size_t size,
                                 unsigned flags, struct rb_access access) {
     const struct rb_chunk *chunk = rb_chunk_of(address);
@@ -64,9 +71,7 @@ RB_INLINE bool rb_replace_entry(const struct rb_thread *self, uintptr_t address,
     uint64_t had = like->stamp & RB_STAMP_BITS(0, UINT8_MAX);
     if (rb_unlikely(rb_is_spilled(cell)))
         return false;
-    if (had &&
-        rb_unlikely(had & ~bytes ? !rb_can_merge(like, &access)
-                                 : like->flags != access.flags || !rb_is_ordered(self, like)))
+    if (had && rb_unlikely(!rb_may_replace(self, like, &access, !(had & ~bytes))))
         return false;
     if (other->stamp & bytes) {
         if (rb_unlikely(!rb_is_ordered(self, other)))

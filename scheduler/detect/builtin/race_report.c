@@ -1,8 +1,8 @@
 /* Which races are reported, and in what words. */
 #include "scheduler/base/lifetime.h"
 #include "scheduler/decide/block_memory.h"
-#include "scheduler/detect/builtin/coarse.h"
 #include "scheduler/detect/builtin/race.h"
+#include "scheduler/detect/builtin/second_run.h"
 #include "scheduler/report/finding.h"
 
 enum { MAX_ALLOWED = 4096 };
@@ -59,7 +59,7 @@ void rb_report_race(struct rb_thread *self, const struct rb_access *old,
                     const struct rb_access *access, uintptr_t address, size_t size) {
     /* What a parent's thread did before the fork is over, for all that the child can tell. */
     bool is_reported = !is_allowed(address) && !rb_threads.all[old->thread]->life.left_behind;
-    if (!rb_can_name_race(old, access, is_reported))
+    if (!rb_try_to_name_race(old, access, address, is_reported))
         return;
     /* A race that is meant can still do harm that is not. */
     rb_note_racy(old->site);

@@ -85,6 +85,7 @@ void rb_cell_add(union rb_cell *cell, const struct rb_access *access) {
         return;
     }
     if (!rb_is_spilled(cell)) {
+        /* The spill and the marker overwrite the entries' places, and leave their stamps. */
         cell->spill = new_spill(entries, kept, kept + 1);
         cell->marker = RB_SPILLED;
         cell->write_stamp = cell->accesses[0].flags & RB_COARSE ? cell->write_stamp : 0;

@@ -44,8 +44,8 @@ bool rb_describe_heap(struct rb_finding *finding RB_UNUSED, uintptr_t address RB
     return false;
 }
 
-bool rb_detector_needs_rerun(void) {
-    return false;
+bool rb_detector_accept_run(void) {
+    return true;
 }
 
 /* It sees a new stack or mapping for itself, and restore isolation needs fibers. */

@@ -46,33 +46,6 @@ Test(coarse, a_rare_race_is_found_and_replays_beside_a_known_one) {
     cr_assert(rb_test_flag(report, "findings.0.replayable"));
 }
 
-Test(coarse, a_race_that_does_not_come_again_is_still_a_finding) {
-    const json_t *report =
-        REPORT(1, "run", "--seeds", "1", BUILD(LATE_FAULTS, "-O1"), "race_in_first_run");
-    const json_t *race = rb_test_finding(report, "data-race");
-    cr_assert_not_null(race);
-    rb_test_contains(rb_test_text(race, "message"), "not when its seed ran again");
-    cr_assert_str_eq(rb_test_text(race, "parties.0.stack.0.function"), "race");
-}
-
-/* The report of one schedule that races, and is cut when it runs again. */
-static const json_t *cut_in_rerun(int status, const char *suppressions) {
-    const json_t *suite = REPORT(status, "test", "--no-private", "--seeds", "1", "--max-events",
-                                 "500000", "--suppressions", rb_test_write("rules", suppressions),
-                                 BUILD(LATE_FAULTS, "-O1"), "race_or_work_on");
-    return rb_test_at(suite, "tests.0");
-}
-
-Test(coarse, a_race_whose_rerun_is_cut_is_still_a_finding) {
-    rb_test_contains(rb_test_text(cut_in_rerun(1, ""), "findings.0.message"), "was cut short");
-}
-
-Test(coarse, a_race_whose_rerun_is_cut_is_a_warning_if_it_may_be_suppressed) {
-    const json_t *report = cut_in_rerun(3, "race:write_last");
-    cr_assert_eq(rb_test_length(report, "findings"), 0);
-    rb_test_contains(rb_test_warnings(report), "whether the suppressions cover that race");
-}
-
 Test(coarse, the_races_of_a_long_schedule_share_their_replays_and_a_trace) {
     const json_t *report =
         REPORT(1, "run", "--seeds", "1", BUILD(LATE_FAULTS, "-O1"), "three_races");

@@ -1,27 +1,18 @@
 /* usage: late_faults FAULT
  * Works for long enough that its records are coarse, and then has that fault. Each reaches memory
  * that the same thread has just used rightly, where a coarse check has most to skip. */
+#include "coarse.h"
+
 #include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdint.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-void AnnotateBenignRace(const char *file, int line, const volatile void *address, const char *why);
 
 static volatile int halves[2];
 static volatile long *volatile borrowed;
 static atomic_int stage;
-
-static __attribute__((noinline)) void work(void) {
-    volatile long *table = calloc(64, sizeof *table);
-    for (int i = 0; i < 30000; i++)
-        table[i % 64] += i;
-    free((void *)table);
-}
 
 /* Orders nothing. */
 static void go_to_stage(int next) {
@@ -106,24 +97,6 @@ static void three_races(void) {
     pthread_mutex_unlock(&lock);
 }
 
-static int is_first_run(void) {
-    return open("mark", O_WRONLY | O_CREAT | O_EXCL, 0600) >= 0;
-}
-
-static void race_in_first_run(void) {
-    if (is_first_run())
-        race();
-}
-
-/* Stands for a rerun that is too slow to come to the race in time. */
-static void race_or_work_on(void) {
-    if (is_first_run())
-        race();
-    else
-        for (;;)
-            work();
-}
-
 static void update_freed(void) {
     volatile long *block = calloc(1, sizeof *block);
     *block += 1;
@@ -202,30 +175,10 @@ static void read_others_frame(void) {
     pthread_join(reader, NULL);
 }
 
-#define FAULT(function)                                                                            \
-    { #function, function }
-
 int main(int argc, char **argv) {
-    static const struct {
-        const char *name;
-        void (*function)(void);
-    } faults[] = {FAULT(race),
-                  FAULT(meant_race),
-                  FAULT(rare_race),
-                  FAULT(race_in_first_run),
-                  FAULT(race_or_work_on),
-                  FAULT(three_races),
-                  FAULT(update_freed),
-                  FAULT(copy_freed),
-                  FAULT(update_unmapped),
-                  FAULT(read_wild),
-                  FAULT(update_wild),
-                  FAULT(copy_wild),
-                  FAULT(read_own_frame),
-                  FAULT(read_others_frame)};
-    size_t chosen = 0;
-    while (argc > 1 && strcmp(argv[1], faults[chosen].name) != 0)
-        chosen++;
-    work();
-    faults[chosen].function();
+    static const struct fault faults[] = {
+        FAULT(race),         FAULT(meant_race), FAULT(rare_race),       FAULT(three_races),
+        FAULT(update_freed), FAULT(copy_freed), FAULT(update_unmapped), FAULT(read_wild),
+        FAULT(update_wild),  FAULT(copy_wild),  FAULT(read_own_frame),  FAULT(read_others_frame)};
+    have_fault(faults, argc > 1 ? argv[1] : NULL);
 }

@@ -36,10 +36,13 @@ RB_INLINE bool could_pass_last_store(const struct rb_thread *self, const struct 
 
 RB_INLINE void check_atomic(struct rb_thread *self, uintptr_t address, size_t size,
                             unsigned flags) {
-    if (rb_likely(!rb_is_prebuilt(self->next.site)) && size <= RB_GRANULE)
-        rb_detect(self, address, size, flags, self->next.site);
-    else if (!rb_is_prebuilt(self->next.site))
-        rb_detect_range(self, address, size, flags, self->next.site);
+    rb_site site = self->next.site;
+    if (rb_unlikely(rb_is_prebuilt(site)))
+        return;
+    if (size > RB_GRANULE)
+        rb_detect_range(self, address, size, flags, site);
+    else if (rb_now.grade != RB_COARSE || !rb_is_checked(address, size, flags, site))
+        rb_detect(self, address, size, flags, site);
 }
 
 /* An acquire counts before the access, so that it orders the access itself, and a release after. */

@@ -65,10 +65,18 @@ static bool meet_entries(struct rb_thread *self, union rb_cell *cell, struct rb_
 static RB_TABLE struct change {
     struct rb_access access;
     union rb_cell before, after;
-} changes[32];
+} changes[RB_GRANULE][2][16];
 
 void rb_forget_changes(void) {
     memset(changes, 0, sizeof changes);
+}
+
+/* The steps of a loop through one cell must not evict each other, or no two cells would end alike.
+ */
+RB_INLINE struct change *change_for(const union rb_cell *cell, const struct rb_access *access) {
+    uint64_t hash = rb_hash(access->stamp, cell->words[0] + cell->words[2]);
+    return &changes[__builtin_ctz(access->bytes)][access->flags & RB_WRITES]
+                   [hash / (UINT64_MAX / RB_COUNT(**changes) + 1)];
 }
 
 RB_INLINE void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb_access access,
@@ -77,8 +85,7 @@ RB_INLINE void check_cell(struct rb_thread *self, union rb_cell *cell, struct rb
         meet_entries(self, cell, access, address, size);
         return;
     }
-    uint64_t hash = rb_hash(access.stamp, cell->words[0] + cell->words[2]);
-    struct change *known = &changes[hash / (UINT64_MAX / RB_COUNT(changes) + 1)];
+    struct change *known = change_for(cell, &access);
     if (known->access.stamp == access.stamp && known->access.place == access.place &&
         rb_cells_are_equal(cell, &known->before)) {
         rb_cell_assign(cell, &known->after);

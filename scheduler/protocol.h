@@ -167,12 +167,12 @@ enum rb_request_flag {
     /* Follow the plan as far as it makes sense: no checksums, and a run whose thread cannot go on
      * is cut short. Otherwise any difference is DIVERGED, and ends the schedule. */
     RB_LENIENT = 4,
-    RB_SEND_SAMPLE = 8,  /* send PLAN for a few schedules of the block even if they pass */
-    RB_STALE_LOADS = 16, /* a block's loads may miss stores; a replay's do as its plan says */
-    RB_LIST_ORDERS = 32, /* in a replay, send ORDER for each atomic and fence below seq_cst */
-    /* The replay is made to follow the locks, and need report no race. Of the plain reads and
-     * writes under no lock, its log needs only those that get a STACK. */
-    RB_ONLY_FOR_LOCKS = 64
+    RB_SEND_SAMPLE = 8,    /* send PLAN for a few schedules of the block even if they pass */
+    RB_STALE_LOADS = 16,   /* a block's loads may miss stores; a replay's do as its plan says */
+    RB_LIST_ORDERS = 32,   /* in a replay, send ORDER for each atomic and fence below seq_cst */
+    RB_WITHOUT_RACES = 64, /* a replay need report no race, and is then several times as quick */
+    /* Of the plain reads and writes under no lock, the log needs only those that get a STACK. */
+    RB_LOG_ONLY_LOCKED = 128
 };
 
 /* An atomic or a fence, as reached through certain calls, and a memory order. In a request it is to

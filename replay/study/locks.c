@@ -100,7 +100,8 @@ static bool watch_schedule(struct watcher *watcher, struct rb_session *session,
     g_autoptr(GArray) events = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < watcher->watches->len; i++)
         rb_finding_add_events(g_array_index(watcher->watches, struct watch, i).race, events);
-    rb_encode_replay(rb_session_requests(session), plan, RB_LOG_EVENTS | RB_ONLY_FOR_LOCKS, events);
+    rb_encode_replay(rb_session_requests(session), plan,
+                     RB_LOG_EVENTS | RB_LOG_ONLY_LOCKED | RB_WITHOUT_RACES, events);
     for (struct rb_reply reply; rb_session_receive(session, &reply, error);) {
         if (reply.type == RB_REPLY_DONE)
             return true;
@@ -167,7 +168,7 @@ static bool fetch_stacks(struct watcher *watcher, struct rb_session *session,
     }
     if (events->len == 0)
         return true;
-    RB_OWNED(rb_execution) execution = rb_execute(session, plan, RB_ONLY_FOR_LOCKS, events, error);
+    RB_OWNED(rb_execution) execution = rb_execute(session, plan, RB_WITHOUT_RACES, events, error);
     for (guint i = 0; execution != NULL && i < execution->stacks->len; i++) {
         const struct rb_stack_reply *reply =
             &g_array_index(execution->stacks, struct rb_stack_reply, i);

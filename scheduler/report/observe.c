@@ -17,7 +17,7 @@ RB_EXPORT volatile uint32_t rb_debug_child;
 static RB_TRAVELS struct observer {
     bool is_replay;
     bool log;
-    bool only_for_locks;
+    bool logs_only_locked;
     bool debugged;
     bool switched;
     const uint32_t *stack_events;
@@ -74,7 +74,7 @@ void rb_observe_begin(bool is_replay, uint32_t flags, const uint32_t *stack_even
     observer = (struct observer){
         .is_replay = is_replay,
         .log = flags & RB_LOG_EVENTS,
-        .only_for_locks = flags & RB_ONLY_FOR_LOCKS,
+        .logs_only_locked = flags & RB_LOG_ONLY_LOCKED,
         .debugged = rb_config.isolation == RB_ISOLATION_NONE,
         .stack_events = stack_events,
         .stack_events_end = stack_events + stack_count,
@@ -134,8 +134,8 @@ static bool is_stack_due(uint32_t number) {
 void rb_observe_event(struct rb_thread *self) {
     const struct rb_event *event = &self->next;
     uint32_t number = rb_now.events + 1;
-    if (observer.log && (!observer.only_for_locks || event->op > RB_OP_WRITE || self->locks.count ||
-                         is_stack_due(number)))
+    if (observer.log && (!observer.logs_only_locked || event->op > RB_OP_WRITE ||
+                         self->locks.count || is_stack_due(number)))
         log_event(self);
 
     for (; is_stack_due(number); observer.stack_events++) {

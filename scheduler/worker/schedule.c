@@ -112,7 +112,7 @@ static bool may_run_again(void) {
 }
 
 static enum rb_naming naming_of_races(void) {
-    if (rb_work->flags & RB_ONLY_FOR_LOCKS)
+    if (rb_work->flags & RB_WITHOUT_RACES)
         return RB_NAME_NEVER;
     return may_run_again() && rb_can_unlearn() ? RB_NAME_IN_A_RERUN : RB_NAME_AT_ONCE;
 }

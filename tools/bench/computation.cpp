@@ -1,6 +1,7 @@
-// usage: computation tree|strings|sort|matrix|tasks
-// Two threads each do that ordinary work, with nothing to share but constants.
+// usage: computation tree|strings|sort|matrix|tasks|counter|blocks
+// Two threads each do that ordinary work, and share nothing but constants and the counter.
 #include <algorithm>
+#include <atomic>
 #include <deque>
 #include <functional>
 #include <map>
@@ -68,11 +69,30 @@ long tasks(std::minstd_rand & /*random*/) {
     return total;
 }
 
+long counter(std::minstd_rand & /*random*/) {
+    static std::atomic<long> count;
+    for (int i = 0; i < 1000000; i++)
+        count.fetch_add(1, std::memory_order_relaxed);
+    return count;
+}
+
+long blocks(std::minstd_rand &random) {
+    long total = 0;
+    for (int i = 0; i < 500000; i++) {
+        volatile int *block = new int[random() % 40 + 1];
+        block[0] = 1;
+        total += block[0];
+        delete[] block;
+    }
+    return total;
+}
+
 } // namespace
 
 int main(int argc, char **argv) {
     const std::map<std::string, long (*)(std::minstd_rand &)> ways = {
-        {"tree", tree}, {"strings", strings}, {"sort", sort}, {"matrix", matrix}, {"tasks", tasks}};
+        {"tree", tree},   {"strings", strings}, {"sort", sort},    {"matrix", matrix},
+        {"tasks", tasks}, {"counter", counter}, {"blocks", blocks}};
     auto way = ways.find(argc > 1 ? argv[1] : "");
     if (way == ways.end())
         return 2;

@@ -104,9 +104,10 @@ const struct rb_execution *rb_evidence_inspect(struct rb_evidence *evidence) {
         g_clear_pointer(&evidence->inspector, rb_session_free);
     if (evidence->inspector == NULL)
         evidence->inspector = rb_session_open(trace->program, &config, NULL);
+    uint32_t flags = evidence->schedule.finding_count == 0 ? RB_WITHOUT_RACES : 0;
     if (evidence->inspector != NULL)
         evidence->inspection =
-            rb_execute_with_stacks(evidence->inspector, trace->plan, 0, evidence->events, NULL);
+            rb_execute_with_stacks(evidence->inspector, trace->plan, flags, evidence->events, NULL);
     if (evidence->inspection == NULL)
         g_clear_pointer(&evidence->inspector, rb_session_free);
     return evidence->inspection;

@@ -1,4 +1,4 @@
-// usage: large threads|events|stream|locks|heap|stack AMOUNT [fixed]
+// usage: large threads|readers|events|stream|locks|heap|stack AMOUNT [fixed]
 // Is large in one way, and then loses an update in some schedules unless it is told not to.
 #include <assert.h>
 #include <pthread.h>
@@ -6,11 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TABLE = 4096 };
+enum { TABLE = 4096, READERS = 16 };
 
 static const char *way;
 static long asked;
 static int fixed;
+static volatile char *common;
 static atomic_long total;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
@@ -25,6 +26,9 @@ static void *work(void *unused) {
         volatile long *table = calloc(TABLE, sizeof *table);
         for (long i = 0; i < amount / 4; i++)
             table[i % TABLE] += i;
+    } else if (strcmp(way, "readers") == 0) {
+        for (long i = 0; i < amount / READERS; i++)
+            (void)common[i];
     } else if (strcmp(way, "stream") == 0) {
         volatile int *fresh = calloc(amount / 4, sizeof *fresh);
         for (long i = 0; i < amount / 4; i++)
@@ -57,6 +61,10 @@ int main(int argc, char **argv) {
     asked = strtol(argv[2], NULL, 10);
     fixed = argc > 3;
     long count = strcmp(way, "threads") == 0 ? asked : 2;
+    if (strcmp(way, "readers") == 0) {
+        count = READERS;
+        common = calloc(asked / READERS, 1);
+    }
     pthread_t *threads = calloc(count, sizeof *threads);
     for (long i = 0; i < count; i++)
         pthread_create(&threads[i], NULL, work, NULL);

@@ -35,6 +35,14 @@ Test(limits, a_million_atomics_take_no_memory_for_threads_that_have_ended) {
                  600 * 1024);
 }
 
+/* A record of each thread for each word would take 60 MB. The 8th schedule is also replayed. */
+Test(limits, the_words_of_an_array_that_many_threads_read_share_their_records) {
+    cr_assert_lt(RACEBENCH(0, "run", "--seeds", "8", "--timeout", "0", BUILD(LARGE, "-O1"),
+                           "readers", "16000000", "fixed")
+                     ->peak_kib,
+                 30 * 1024);
+}
+
 Test(limits, the_output_of_a_hang_is_dropped_as_it_comes_but_for_its_end) {
     const char *program = BUILD("tests/scheduler/subjects/endless_output.c", "-O1");
     const json_t *report = REPORT(1, "run", "--seeds", "1", "--timeout", "300ms", program);

@@ -16,7 +16,8 @@ static struct known {
     uint64_t keys[2 * MAX_KNOWN];
 } * known;
 
-static uint64_t *keys; /* shared: those of the running schedule */
+/* Shared: those of the running schedule. Its failure is the last, until it inherits one more. */
+static uint64_t *keys;
 
 static RB_TRAVELS struct tally {
     uint32_t count;
@@ -32,9 +33,12 @@ static struct unsent {
     struct rb_finding *last;
 } unsent;
 
-/* Both are shared. One that the command has heard of has only its key and its kind. */
+/* Both are shared. A finding that the command has heard of has only its key and its kind. */
 static struct rb_finding *bequest; /* how the last child to fail did */
-static struct rb_finding *set_aside;
+static struct set_aside {
+    bool has_failure, has_bequest;
+    struct rb_finding failure, bequest;
+} * set_aside;
 
 /* The thread-local storage of the thread that ends the schedule. */
 static const void *_Atomic ender;
@@ -81,6 +85,12 @@ uint64_t rb_finding_key(enum rb_kind kind, uint64_t place) {
     return rb_hash(rb_mix(place + rb_executable_site), kind) | 1;
 }
 
+static struct rb_finding *add_unsent(struct rb_finding *finding) {
+    finding->next = NULL;
+    *(unsent.last ? &unsent.last->next : &unsent.first) = finding;
+    return unsent.last = finding;
+}
+
 struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     uint64_t key = rb_finding_key(kind, place);
     for (uint32_t i = tally.count; i > 0; i--)
@@ -106,9 +116,7 @@ struct rb_finding *rb_finding_open(enum rb_kind kind, uint64_t place) {
     /* Most of the parties stay untouched, and so cost nothing. */
     struct rb_finding *finding = rb_arena_borrow(2UL << (63 - __builtin_clzl(sizeof *finding)));
     finding->reply = (struct rb_finding_reply){.key = key, .kind = kind};
-    finding->next = NULL;
-    *(unsent.last ? &unsent.last->next : &unsent.first) = finding;
-    return unsent.last = finding;
+    return add_unsent(finding);
 }
 
 void rb_finding_say(struct rb_finding *finding, const char *format, ...) {
@@ -230,24 +238,33 @@ static void move_ending_to(struct rb_finding *place) {
 }
 
 void rb_findings_set_failure_aside(void) {
-    set_aside->reply.key = 0;
-    if (tally.ending != RB_DATA_RACE)
-        move_ending_to(set_aside);
+    set_aside->has_failure = tally.ending != RB_DATA_RACE;
+    set_aside->has_bequest = tally.has_bequest;
+    if (set_aside->has_failure)
+        move_ending_to(&set_aside->failure);
+    if (set_aside->has_bequest)
+        set_aside->bequest = *bequest;
 }
 
 void rb_findings_drop_failure(void) {
+    if (tally.ending == RB_DATA_RACE)
+        return;
     tally.is_cut |= tally.ending == RB_TIMEOUT;
-    if (tally.ending != RB_DATA_RACE)
-        withdraw_ending();
+    withdraw_ending();
+    /* A child may have sent it, and the next schedule that has it must still send its plan. */
+    rb_findings_forget();
 }
 
 void rb_findings_bring_failure_back(void) {
-    if (!set_aside->reply.key)
+    tally.has_bequest = set_aside->has_bequest;
+    if (set_aside->has_bequest)
+        *bequest = set_aside->bequest;
+    if (!set_aside->has_failure)
         return;
-    tally.ending = set_aside->reply.kind;
-    keys[tally.count++] = set_aside->reply.key;
-    if (*set_aside->reply.message && !is_known(set_aside->reply.key))
-        send_finding(set_aside);
+    tally.ending = set_aside->failure.reply.kind;
+    keys[tally.count++] = set_aside->failure.reply.key;
+    if (*set_aside->failure.reply.message)
+        add_unsent(&set_aside->failure);
 }
 
 static bool is_death(enum rb_kind kind) {
@@ -278,7 +295,7 @@ void rb_findings_inherit(void) {
     size_t length = strlen(bequest->reply.message);
     snprintf(bequest->reply.message + length, sizeof bequest->reply.message - length,
              " (in a child process, whose parent then failed)");
-    if (!is_known(bequest->reply.key))
+    if (length > 0 && !is_known(bequest->reply.key))
         send_finding(bequest);
 }
 

@@ -76,9 +76,9 @@ struct rb_ending rb_findings_ending(void);
 /* Takes back the exit status that has ended it, if one has, for a finding that says more. */
 void rb_findings_drop_exit_status(void);
 
-/* For a seed that runs twice. The failure, if there is one, is taken back and *set aside*, where it
- * outlasts the run; or is dropped, though a timeout leaves the schedule cut. What was set aside
- * last can then become the ending of a schedule that has none. */
+/* For a seed that runs twice, before it inherits. The failure, if there is one, is taken back and
+ * *set aside*, where it outlasts the run; or is dropped, though a timeout leaves the schedule cut.
+ * What was set aside last can then become the ending of a schedule that has none. */
 void rb_findings_set_failure_aside(void);
 void rb_findings_drop_failure(void);
 void rb_findings_bring_failure_back(void);

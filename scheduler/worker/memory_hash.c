@@ -66,6 +66,7 @@ static void add_mapping(const struct rb_mapping *mapping) {
         hashed.has_gap |=
             mapping->memory.start >= RB_MAPPINGS_BASE && mapping->memory.start < RB_MAPPINGS_END;
 
+    /* The heap lies among our addresses. */
     struct rb_extent heap[RB_DETECTOR_EXTENTS];
     rb_detector_extents(heap);
     for (size_t i = 0; i < RB_DETECTOR_EXTENTS; i++)
@@ -77,8 +78,7 @@ static void add_thread(const struct rb_carrier_state *thread, uintptr_t stack_po
     struct rb_extent kernels = rb_bytes_that_kernel_writes(thread->handle);
     hashed.has_gap |= rb_slot_at(stack_pointer) != thread->slot;
     add((struct rb_extent){stack_pointer, rb_slot_stack_top(thread->slot)});
-    add_around((struct rb_extent){rb_thread_data(thread->handle).start, thread->handle}, &kernels,
-               1);
+    add_around(rb_thread_data(thread->handle), &kernels, 1);
 }
 
 uint64_t rb_hash_program_memory(void) {

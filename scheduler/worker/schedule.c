@@ -256,14 +256,15 @@ static void end_family(void) {
     rb_dismiss_family();
 }
 
-/* If not, the schedule is abandoned, and its seed runs again. */
-static bool is_believed(void) {
-    if (!may_run_again())
-        return true;
-    if (!rb_detector_accept_run())
+/* Makes its findings final. If it is not believed, it is abandoned, and its seed runs again. */
+static bool conclude(void) {
+    bool is_final = !rb_is_controlled() || !may_run_again();
+    if (!is_final && !rb_detector_accept_run())
         return false;
+    rb_findings_inherit();
     struct rb_ending ending = rb_findings_ending();
-    return rb_haste_believes(ending.reached_bound ? 0 : ending.failure, ending.reached_bound);
+    return is_final ||
+           rb_haste_believes(ending.reached_bound ? 0 : ending.failure, ending.reached_bound);
 }
 
 static void abandon(void) {
@@ -286,17 +287,16 @@ void rb_schedule_end(void) {
         end_child();
     if (rb_family.count)
         end_family();
-    rb_findings_inherit();
     rb_sharing_end();
     rb_schedule_stop_clock();
     if (rb_is_controlled() && !is_distrusted)
         rb_follow_end();
-    if (!rb_is_controlled())
-        report(0, rb_threads.native + 1);
-    else if (is_believed())
+    if (!conclude())
+        abandon();
+    else if (rb_is_controlled())
         report(rb_record_end(), rb_thread_ids - rb_family.threads_not_programs);
     else
-        abandon();
+        report(0, rb_threads.native + 1);
     /* An interruption may have caught the isolation's own records half written. */
     if (rb_process.restores && !is_distrusted)
         rb_restore_snapshot();

@@ -88,6 +88,24 @@ Test(faults, neither_the_end_of_its_time_nor_sigterm_waits_for_a_schedule) {
     assert_no_process_is_left();
 }
 
+#define SUPPRESSED                                                                                 \
+    "--seeds=3", "--jobs=1", "--timeout=0", "--suppressions=rules", "./wrapper", SUBJECT, "races"
+
+/* The rule names a caller of the earlier access, which only the second start would show. */
+Test(faults, a_race_that_there_is_no_time_to_hold_against_the_suppressions_waits_for_resume) {
+    rb_test_write("wrapper",
+                  "#!/bin/sh\nif ! mkdir first && mkdir second; then exec sleep 100; fi\n"
+                  "exec \"$@\"\n");
+    rb_test_write("rules", "race:count_fruit");
+    struct rb_test_process *run = START("run", "--json", SUPPRESSED);
+    await_file("second");
+    kill(run->pid, SIGTERM);
+    const json_t *partial = rb_test_parse(rb_test_expect(3, run)->out);
+    cr_assert_eq(rb_test_length(partial, "findings"), 0);
+    rb_test_contains(rb_test_warnings(partial), "a race of seed 1 was held against");
+    cr_assert_eq(rb_test_number(REPORT(0, "run", "--resume", SUPPRESSED), "suppressed.0.count"), 3);
+}
+
 Test(faults, an_interrupted_run_that_found_nothing_does_not_pass) {
     rb_test_write("wrapper", "#!/bin/sh\n: >started\nexec \"$@\"\n");
     struct rb_test_process *run = START("run", "--time", "1h", "./wrapper", SUBJECT, "clean");

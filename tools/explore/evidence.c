@@ -30,6 +30,10 @@ static bool shares_trace(const struct rb_evidence *evidence, enum rb_kind kind, 
                                   (kind == RB_DATA_RACE && events > LONG_SCHEDULE));
 }
 
+static bool may_share_trace(const struct rb_evidence *evidence) {
+    return shares_trace(evidence, RB_DATA_RACE, SAVED_TRACES);
+}
+
 void rb_evidence_forget(struct rb_evidence *evidence) {
     g_clear_pointer(&evidence->plan, rb_plan_free);
     g_clear_pointer(&evidence->output, g_free);
@@ -100,7 +104,7 @@ const struct rb_execution *rb_evidence_inspect(struct rb_evidence *evidence) {
     RB_OWNED(rb_trace) trace = new_trace(evidence, NULL);
     struct rb_config config = replay_config(evidence->search, trace);
     /* Then it may have to confirm a trace, which takes a fresh process. */
-    if (shares_trace(evidence, RB_DATA_RACE, SAVED_TRACES))
+    if (may_share_trace(evidence))
         g_clear_pointer(&evidence->inspector, rb_session_free);
     if (evidence->inspector == NULL)
         evidence->inspector = rb_session_open(trace->program, &config, NULL);

@@ -3,9 +3,13 @@
  * quickest. */
 #include "tools/explore/gather.h"
 
+#include "replay/base/deadline.h"
 #include "replay/base/text.h"
 #include "replay/trace/finding_reply.h"
 #include "tools/explore/evidence.h"
+#include "tools/explore/interrupt.h"
+
+#include <inttypes.h>
 
 struct rb_gatherer {
     const struct rb_search *search;
@@ -121,6 +125,24 @@ static void describe_schedule(struct rb_gatherer *gatherer,
     }
 }
 
+/* Whether a new race may be suppressed by a frame that there is no time left to find. */
+static bool cannot_be_judged(struct rb_gatherer *gatherer) {
+    const struct rb_search *search = gatherer->search;
+    struct rb_evidence *evidence = &gatherer->evidence;
+    return evidence->kinds & ~search->ignored & RB_KIND_BIT(RB_DATA_RACE) &&
+           search->suppressions->len > 0 && rb_evidence_can_replay(evidence) &&
+           rb_evidence_inspect(evidence) == NULL && rb_time_left_us() == 0;
+}
+
+static void end_before(struct rb_report *report, const struct rb_schedule_reply *schedule) {
+    g_autofree char *warning = g_strdup_printf("time ran out before a race of seed %" PRIu64
+                                               " was held against the suppressions, so that "
+                                               "schedule counts only with --resume or more time",
+                                               schedule->seed);
+    rb_texts_insert(report->notes.warnings, warning);
+    report->ending = rb_interrupted() ? RB_ENDING_INTERRUPTED : RB_ENDING_TIME;
+}
+
 /* Why the test has skipped itself in this, its first schedule; or NULL. */
 static char *reason_to_skip(const struct rb_gatherer *gatherer,
                             const struct rb_schedule_reply *schedule) {
@@ -151,6 +173,10 @@ static bool count_schedule(struct rb_gatherer *gatherer, const struct rb_schedul
     if (gatherer->report->skipped != NULL)
         return true;
     describe_schedule(gatherer, schedule);
+    if (cannot_be_judged(gatherer)) {
+        end_before(gatherer->report, schedule);
+        return true;
+    }
     bool saved = true;
     const struct rb_finding *last = NULL;
     for (uint32_t i = 0; i < schedule->finding_count; i++) {

@@ -14,7 +14,8 @@ void rb_gatherer_free(struct rb_gatherer *gatherer);
 RB_DEFINE_OWNED(rb_gatherer, rb_gatherer_free)
 
 /* Schedules before the report's next seed are not counted. If a trace cannot be written, its
- * schedule is still counted before the error is returned. */
+ * schedule is still counted before the error is returned. If there is no time left to judge a
+ * schedule, it is not counted, and the report's ending is set. */
 bool rb_gather(struct rb_gatherer *gatherer, const struct rb_reply *reply,
                struct rb_symbols *symbols, GError **error);
 

@@ -75,12 +75,14 @@ static void end_first_run(struct rb_coarse_memory *memory) {
 static void end_second_run(const struct rb_coarse_memory *first) {
     struct rb_ending ending = rb_findings_ending();
     if (rb_now.events == first->events && rb_now.checksum == first->checksum &&
-        ending.failure == first->failure)
+        ending.failure == first->failure && first->open_count == 0)
         return;
-    /* A first run that did not end by itself has no better verdict. */
+    /* Races come before a failure. The one that is brought back after them is the first run's,
+     * unless that did not end by itself and so has no better verdict. */
     if (first->reached_bound)
         rb_findings_set_failure_aside();
-    rb_findings_drop_failure();
+    else
+        rb_findings_drop_failure();
     for (uint32_t i = 0; i < first->open_count; i++)
         report_open_race(first->open[i], ending.reached_bound);
     rb_findings_bring_failure_back();

@@ -19,7 +19,8 @@ Test(spins, a_loop_that_changes_nothing_is_a_livelock_after_few_rounds) {
 
 Test(spins, a_loop_that_ends_by_what_no_hook_sees_is_no_livelock) {
     const char *program = BUILD(LOOPS, "-O1");
-    for (const char *const *way = WORDS("count", "lots", "stack", "mapping", "file", "cycles");
+    for (const char *const *way =
+             WORDS("count", "lots", "stack", "mapping", "file", "key", "cycles");
          *way; way++)
         REPORT(0, "run", "--seeds", "4", "--timeout", "0", program, *way);
 }

@@ -16,6 +16,10 @@ Test(second_run, a_race_that_does_not_come_again_is_a_finding_though_another_doe
     cr_assert_str_eq(rb_test_text(report, "findings.0.variable"), "total");
 }
 
+Test(second_run, a_race_that_does_not_come_again_is_a_finding_though_the_events_do) {
+    cr_assert_not_null(rb_test_finding(ONE_SEED(1, "race_on_first_runs_slot"), "data-race"));
+}
+
 Test(second_run, a_failure_that_does_not_come_again_is_a_finding) {
     const json_t *report = ONE_SEED(1, "failure_in_first_run");
     cr_assert_eq(rb_test_length(report, "findings"), 1);
@@ -25,6 +29,20 @@ Test(second_run, a_failure_that_does_not_come_again_is_a_finding) {
 
 Test(second_run, a_failure_of_its_own_is_no_finding) {
     ONE_SEED(0, "failure_in_second_run");
+}
+
+Test(second_run, the_failures_of_a_child_and_its_parent_are_both_kept) {
+    cr_assert_eq(rb_test_length(ONE_SEED(1, "two_failures_in_first_run"), "findings"), 2);
+}
+
+Test(second_run, failures_that_it_has_dropped_count_and_replay_from_the_next_seed_on) {
+    const json_t *report = REPORT(1, "run", "--seeds", "3", TWO_RUNS, "two_failures_in_later_runs");
+    cr_assert_eq(rb_test_length(report, "findings"), 2);
+    for (size_t i = 0; i < 2; i++) {
+        const json_t *failure = rb_test_at(report, rb_test_format("findings.%zu", i));
+        cr_assert_eq(rb_test_number(failure, "count"), 2);
+        cr_assert(rb_test_flag(failure, "replayable"));
+    }
 }
 
 /* The report on one schedule that races, and reaches its bound when it runs again. */

@@ -71,6 +71,20 @@ static void lend_file(void) {
     draw_own_lots();
 }
 
+static pthread_key_t rounds_key;
+
+__attribute__((noinline)) static int counts_in_key(void) {
+    char *rounds = (char *)pthread_getspecific(rounds_key) + 1;
+    pthread_setspecific(rounds_key, rounds);
+    return (size_t)rounds < ROUNDS;
+}
+
+static void count_in_a_key(void) {
+    pthread_key_create(&rounds_key, NULL);
+    while (!never && counts_in_key())
+        continue;
+}
+
 __attribute__((noinline)) static int has_come(unsigned long long cycle) {
     return __builtin_ia32_rdtsc() > cycle;
 }
@@ -136,6 +150,7 @@ int main(int argc, char **argv) {
         {"mapping", lend_mapping, idle},
         {"file", lend_file, idle},
         {"order", publish, acquire_in_last_round},
+        {"key", count_in_a_key, idle},
         {"cycles", watch_the_cycles, idle},
         {"race", read_while_spinning, write_late},
         {"free", spin_on_the_heap, free_late},

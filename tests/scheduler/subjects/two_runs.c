@@ -38,6 +38,23 @@ static void race_in_first_run(void) {
         run_both(add_to_total, add_to_total);
 }
 
+static volatile long slots[2];
+static int slot;
+
+static void fill_slot(void) {
+    slots[slot] = 1;
+}
+
+static void fill_first_slot(void) {
+    slots[0] = 2;
+}
+
+/* Both runs have the same events at the same sites. */
+static void race_on_first_runs_slot(void) {
+    slot = !is_first_run();
+    run_both(fill_slot, fill_first_slot);
+}
+
 static void failure_in_first_run(void) {
     meant_race();
     assert(!is_first_run());
@@ -46,6 +63,25 @@ static void failure_in_first_run(void) {
 static void failure_in_second_run(void) {
     meant_race();
     assert(is_first_run());
+}
+
+static void fail_with_child(int in_first_run) {
+    meant_race();
+    if (fork() == 0) {
+        assert(is_first_run() != in_first_run);
+        _exit(0);
+    }
+    int status = 0;
+    wait(&status);
+    assert(status == 0);
+}
+
+static void two_failures_in_first_run(void) {
+    fail_with_child(1);
+}
+
+static void two_failures_in_later_runs(void) {
+    fail_with_child(0);
 }
 
 /* Stands for a second run that is too slow to come to the race in time. */
@@ -85,8 +121,10 @@ static void race_after_child(void) {
 }
 
 int main(int argc, char **argv) {
-    static const struct fault faults[] = {FAULT(race_in_first_run), FAULT(failure_in_first_run),
-                                          FAULT(failure_in_second_run), FAULT(race_or_work_on),
-                                          FAULT(race_after_child)};
+    static const struct fault faults[] = {
+        FAULT(race_in_first_run),         FAULT(failure_in_first_run),
+        FAULT(failure_in_second_run),     FAULT(race_or_work_on),
+        FAULT(race_after_child),          FAULT(race_on_first_runs_slot),
+        FAULT(two_failures_in_first_run), FAULT(two_failures_in_later_runs)};
     have_fault(faults, argc > 1 ? argv[1] : NULL);
 }

@@ -54,6 +54,12 @@ passed Few/Repeated.FetchAdd/1"
     says "$(line_of googletest.cpp 'is lost')"
 }
 
+@test "explain keeps the lines of a failed expectation" {
+    explore_suite 1 --seeds 30 --filter Counter.LoadThenStore "$BATS_FILE_TMPDIR/googletest"
+    run racebench explain "$(of Counter.LoadThenStore '.findings[0].trace')"
+    says $'Expected equality of these values:\n'
+}
+
 @test "Catch2's cases are explored alone, whatever their names" {
     check_awkward_names catch2
 }

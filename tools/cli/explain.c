@@ -77,8 +77,7 @@ static bool show(const struct request *request, const struct rb_trace *trace,
     if (!timeline->was_run)
         write_contents(&page, trace);
     else if (trace->finding != NULL)
-        rb_page_line(&page, RB_BAD, "%s: %s", rb_kind_name(trace->finding->kind),
-                     trace->finding->message);
+        rb_write_message(&page, trace->finding);
     rb_write_timeline(&page, timeline, request->all);
     rb_page_print(&page);
     return true;

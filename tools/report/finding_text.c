@@ -69,12 +69,16 @@ char *rb_describe_party(const struct rb_finding_party *party) {
     return g_string_free(text, FALSE);
 }
 
-static void write_headline(struct rb_page *page, const struct rb_finding *finding) {
+void rb_write_message(struct rb_page *page, const struct rb_finding *finding) {
     rb_page_add(page, RB_BAD, "%s:", rb_kind_name(finding->kind));
     g_auto(GStrv) lines = g_strsplit(finding->message, "\n", -1);
     rb_page_line(page, RB_STRONG, " %s", lines[0] != NULL ? lines[0] : "");
     for (size_t i = 1; lines[0] != NULL && lines[i] != NULL; i++)
         rb_page_line(page, RB_PLAIN, "  %s", lines[i]);
+}
+
+static void write_headline(struct rb_page *page, const struct rb_finding *finding) {
+    rb_write_message(page, finding);
     if (finding->object != NULL)
         rb_page_line(page, RB_PLAIN, "  Memory: %s", finding->object);
     if (finding->locking != NULL)

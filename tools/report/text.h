@@ -5,6 +5,9 @@
 #include "tools/report/page.h"
 #include "tools/report/report.h"
 
+/* Its kind and its message, which may have several lines. */
+void rb_write_message(struct rb_page *page, const struct rb_finding *finding);
+
 /* What happened, to which memory, and each party with its stack. */
 void rb_write_finding(struct rb_page *page, const struct rb_finding *finding);
 

@@ -89,21 +89,32 @@ Test(faults, neither_the_end_of_its_time_nor_sigterm_waits_for_a_schedule) {
 }
 
 #define SUPPRESSED                                                                                 \
-    "--seeds=3", "--jobs=1", "--timeout=0", "--suppressions=rules", "./wrapper", SUBJECT, "races"
+    "--seeds=3", "--jobs=1", "--timeout=0", "--suppressions=rules", "./wrapper", SUBJECT
 
-/* The rule names a caller of the earlier access, which only the second start would show. */
-Test(faults, a_race_that_there_is_no_time_to_hold_against_the_suppressions_waits_for_resume) {
+/* Interrupts a run while it waits for the program's second start, which would give a race's stacks.
+ */
+static const json_t *without_time_for_stacks(int status, const char *mode) {
     rb_test_write("wrapper",
                   "#!/bin/sh\nif ! mkdir first && mkdir second; then exec sleep 100; fi\n"
                   "exec \"$@\"\n");
     rb_test_write("rules", "race:count_fruit");
-    struct rb_test_process *run = START("run", "--json", SUPPRESSED);
+    struct rb_test_process *run = START("run", "--json", SUPPRESSED, mode);
     await_file("second");
     kill(run->pid, SIGTERM);
-    const json_t *partial = rb_test_parse(rb_test_expect(3, run)->out);
+    return rb_test_parse(rb_test_expect(status, run)->out);
+}
+
+Test(faults, a_race_that_there_is_no_time_to_hold_against_the_suppressions_waits_for_resume) {
+    const json_t *partial = without_time_for_stacks(3, "races");
     cr_assert_eq(rb_test_length(partial, "findings"), 0);
-    rb_test_contains(rb_test_warnings(partial), "a race of seed 1 was held against");
-    cr_assert_eq(rb_test_number(REPORT(0, "run", "--resume", SUPPRESSED), "suppressed.0.count"), 3);
+    rb_test_contains(rb_test_warnings(partial), "held against the suppressions");
+    const json_t *resumed = REPORT(0, "run", "--resume", SUPPRESSED, "races");
+    cr_assert_eq(rb_test_number(resumed, "suppressed.0.count"), 3);
+    cr_assert_str_empty(rb_test_warnings(resumed));
+}
+
+Test(faults, a_failure_beside_such_a_race_does_not_wait) {
+    cr_assert_not_null(rb_test_finding(without_time_for_stacks(1, "races-and-abort"), "crash"));
 }
 
 Test(faults, an_interrupted_run_that_found_nothing_does_not_pass) {

@@ -9,7 +9,8 @@
 #include "tools/explore/evidence.h"
 #include "tools/explore/interrupt.h"
 
-#include <inttypes.h>
+static const char unjudged[] = "the last schedule had a race, and is not counted, since time ran "
+                               "out before that was held against the suppressions";
 
 struct rb_gatherer {
     const struct rb_search *search;
@@ -35,6 +36,9 @@ struct rb_gatherer *rb_gatherer_new(const struct rb_search *search, struct rb_re
         if (entry->verdict == RB_REPORTED)
             gatherer->findings[entry->finding->kind]++;
     }
+    guint place = 0; /* a run that is resumed begins with that schedule */
+    if (g_ptr_array_find_with_equal_func(report->notes.warnings, unjudged, g_str_equal, &place))
+        g_ptr_array_remove_index(report->notes.warnings, place);
     return gatherer;
 }
 
@@ -125,22 +129,13 @@ static void describe_schedule(struct rb_gatherer *gatherer,
     }
 }
 
-/* Whether a new race may be suppressed by a frame that there is no time left to find. */
+/* Whether all that is new may be suppressed, by frames that there is no time left to find. */
 static bool cannot_be_judged(struct rb_gatherer *gatherer) {
     const struct rb_search *search = gatherer->search;
     struct rb_evidence *evidence = &gatherer->evidence;
-    return evidence->kinds & ~search->ignored & RB_KIND_BIT(RB_DATA_RACE) &&
+    return (evidence->kinds & ~search->ignored) == RB_KIND_BIT(RB_DATA_RACE) &&
            search->suppressions->len > 0 && rb_evidence_can_replay(evidence) &&
            rb_evidence_inspect(evidence) == NULL && rb_time_left_us() == 0;
-}
-
-static void end_before(struct rb_report *report, const struct rb_schedule_reply *schedule) {
-    g_autofree char *warning = g_strdup_printf("time ran out before a race of seed %" PRIu64
-                                               " was held against the suppressions, so that "
-                                               "schedule counts only with --resume or more time",
-                                               schedule->seed);
-    rb_texts_insert(report->notes.warnings, warning);
-    report->ending = rb_interrupted() ? RB_ENDING_INTERRUPTED : RB_ENDING_TIME;
 }
 
 /* Why the test has skipped itself in this, its first schedule; or NULL. */
@@ -174,7 +169,8 @@ static bool count_schedule(struct rb_gatherer *gatherer, const struct rb_schedul
         return true;
     describe_schedule(gatherer, schedule);
     if (cannot_be_judged(gatherer)) {
-        end_before(gatherer->report, schedule);
+        rb_texts_insert(gatherer->report->notes.warnings, unjudged);
+        gatherer->report->ending = rb_interrupted() ? RB_ENDING_INTERRUPTED : RB_ENDING_TIME;
         return true;
     }
     bool saved = true;

@@ -19,11 +19,16 @@ static void open_race(struct rb_coarse_memory *memory, struct rb_open_race race)
         memory->open[memory->open_count++] = race;
 }
 
-/* The heap may lie otherwise in the second run, and x += y has one site only in the first. */
-static void close_races(struct rb_coarse_memory *memory, struct rb_open_race named) {
-    for (uint32_t i = memory->open_count; i-- > 0;)
-        if (memory->open[i].site == named.site || memory->open[i].address == named.address)
-            memory->open[i] = memory->open[--memory->open_count];
+/* Any likeness will do. The heap may lie otherwise in the second run; x += y has one site only in
+ * the first; and an access that the second skips as a repeat has been named as the earlier one. */
+static void close_races(struct rb_coarse_memory *memory, struct rb_open_race named,
+                        rb_site earlier_site) {
+    for (uint32_t i = memory->open_count; i-- > 0;) {
+        struct rb_open_race *race = &memory->open[i];
+        if (race->site == named.site || race->address == named.address ||
+            race->site == earlier_site)
+            *race = memory->open[--memory->open_count];
+    }
 }
 
 bool rb_try_to_name_race(const struct rb_access *old, const struct rb_access *access,
@@ -33,7 +38,7 @@ bool rb_try_to_name_race(const struct rb_access *old, const struct rb_access *ac
     bool is_news = is_coarse || !rb_site_races(old->site) || !rb_site_races(access->site);
     struct rb_open_race race = {address, rb_now.thread->next.site};
     if (is_reported && memory->state == RB_RUNS_AGAIN)
-        close_races(memory, race);
+        close_races(memory, race, old->site);
     else if (is_reported && is_news)
         open_race(memory, race);
 

@@ -20,6 +20,13 @@ Test(second_run, a_race_that_does_not_come_again_is_a_finding_though_the_events_
     cr_assert_not_null(rb_test_finding(ONE_SEED(1, "race_on_first_runs_slot"), "data-race"));
 }
 
+Test(second_run, a_racing_access_that_it_skips_as_a_repeat_is_no_second_finding) {
+    const json_t *report = REPORT(1, "run", "--seeds", "1",
+                                  BUILD("tests/scheduler/subjects/read_around_work.c", "-O1"));
+    cr_assert_eq(rb_test_length(report, "findings"), 1);
+    cr_assert(rb_test_flag(report, "findings.0.replayable"));
+}
+
 Test(second_run, a_failure_that_does_not_come_again_is_a_finding) {
     const json_t *report = ONE_SEED(1, "failure_in_first_run");
     cr_assert_eq(rb_test_length(report, "findings"), 1);

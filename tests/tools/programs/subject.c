@@ -101,6 +101,7 @@ int main(int argc, char **argv) {
         {"once", add_atomically, NULL},
         {"echo", add_atomically, NULL},
         {"races", count_fruit, NULL},
+        {"races-and-abort", count_fruit, check_balance},
         {"loop", count_fruit_in_a_loop, NULL},
         {"crash", crash, NULL},
         {"hang", hang, NULL},

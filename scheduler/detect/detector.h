@@ -28,8 +28,7 @@ const struct rb_carrier *rb_detector_carrier(void);
 void rb_detector_check_module(const struct rb_module *module);
 /* Nothing so far can race with what comes. */
 void rb_detector_snapshot(void);
-/* When a schedule's races must be named, with both their accesses. The later, the quicker it runs.
- */
+/* When a schedule's races must be named, with both their accesses. Later is quicker. */
 enum rb_naming { RB_NAME_AT_ONCE, RB_NAME_IN_A_RERUN, RB_NAME_NEVER };
 /* A schedule begins in this process. */
 void rb_detector_begin(enum rb_naming naming);

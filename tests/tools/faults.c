@@ -91,8 +91,7 @@ Test(faults, neither_the_end_of_its_time_nor_sigterm_waits_for_a_schedule) {
 #define SUPPRESSED                                                                                 \
     "--seeds=3", "--jobs=1", "--timeout=0", "--suppressions=rules", "./wrapper", SUBJECT
 
-/* Interrupts a run while it waits for the program's second start, which would give a race's stacks.
- */
+/* Interrupts a run as it waits for the program's second start, which would give the stacks. */
 static const json_t *without_time_for_stacks(int status, const char *mode) {
     rb_test_write("wrapper",
                   "#!/bin/sh\nif ! mkdir first && mkdir second; then exec sleep 100; fi\n"

@@ -71,8 +71,7 @@ void rb_forget_changes(void) {
     memset(changes, 0, sizeof changes);
 }
 
-/* The steps of a loop through one cell must not evict each other, or no two cells would end alike.
- */
+/* A loop's steps through one cell must not evict each other, or no two cells would end alike. */
 RB_INLINE struct change *change_for(const union rb_cell *cell, const struct rb_access *access) {
     uint64_t hash = rb_hash(access->stamp, cell->words[0] + cell->words[2]);
     return &changes[__builtin_ctz(access->bytes)][access->flags & RB_WRITES]

@@ -5,7 +5,12 @@
 #include "scheduler/arch/context.h"
 #include "scheduler/detect/builtin/race.h"
 
-/* rb_bytes_of, for an address that is a multiple of the size. */
+/* Whether the size is a power of two, and the address a multiple of it. */
+RB_INLINE bool rb_is_aligned(uintptr_t address, size_t size) {
+    return !((address | size) & (size - 1));
+}
+
+/* rb_bytes_of, for an aligned access. */
 RB_INLINE unsigned rb_aligned_bytes(uintptr_t address, size_t size) {
     return size == RB_GRANULE ? UINT8_MAX : rb_bytes_of(address, size);
 }
@@ -13,7 +18,8 @@ RB_INLINE unsigned rb_aligned_bytes(uintptr_t address, size_t size) {
 /* The cell that tells whether an access has been checked already. NULL if it is not aligned, or
  * lies below the stack's pointer: frames return with no event. */
 RB_INLINE union rb_cell *rb_quick_cell(uintptr_t address, size_t size) {
-    if (rb_unlikely(address % size) || rb_unlikely(rb_stack_pointer() - address < RB_LARGEST_STACK))
+    if (rb_unlikely(!rb_is_aligned(address, size)) ||
+        rb_unlikely(rb_stack_pointer() - address < RB_LARGEST_STACK))
         return NULL;
     /* Not rb_chunk_of: a wild address may as well fault here as in the program. */
     return rb_cell_in(&RB_SHADOW_INDEX[address / RB_CHUNK], address);
@@ -63,7 +69,7 @@ RB_INLINE bool rb_may_replace(const struct rb_thread *self, const struct rb_acce
 RB_INLINE bool rb_replace_entry(const struct rb_thread *self, uintptr_t address, size_t size,
                                 unsigned flags, struct rb_access access) {
     const struct rb_chunk *chunk = rb_chunk_of(address);
-    if (rb_unlikely(!chunk->last_offset || address % size || self->ignores.accesses))
+    if (rb_unlikely(!chunk->last_offset || !rb_is_aligned(address, size) || self->ignores.accesses))
         return false;
     union rb_cell *cell = rb_cell_in(chunk, address);
     struct rb_access *like = rb_home_of(cell, flags), *other = rb_home_of(cell, ~flags);

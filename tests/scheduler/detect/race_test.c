@@ -47,7 +47,10 @@ static void access_once(struct rb_thread *self, uintptr_t address, size_t size, 
 
 static void access_at_random(struct rb_thread *self, struct event *event, uint64_t *generator) {
     bool is_range = rb_draw_below(generator, 8) == 0;
-    size_t size = is_range ? 1 + rb_draw_below(generator, SPAN) : 1U << rb_draw_below(generator, 4);
+    /* An atomic structure may have any size. */
+    static const uint8_t sizes[] = {1, 1, 2, 2, 4, 4, 8, 8, 3, 5, 6, 7};
+    size_t size = is_range ? 1 + rb_draw_below(generator, SPAN)
+                           : sizes[rb_draw_below(generator, sizeof sizes)];
     event->start =
         MEMORY + RB_CHUNK * rb_draw_below(generator, 3) + rb_draw_below(generator, 24) - 12;
     event->end = event->start + size;

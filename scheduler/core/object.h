@@ -15,18 +15,18 @@ struct rb_last_use {
 
 struct rb_object {
     uintptr_t address;
-    struct rb_object *neighbour; /* of object.c */
-    struct rb_thread *waiters;   /* whose next event waits on it, newest first */
-    struct rb_thread *sleepers;  /* who can be woken by a signal, oldest first */
-    struct rb_vclock released;   /* what an acquire learns */
+    struct rb_thread *waiters;  /* whose next event waits on it, newest first */
+    struct rb_thread *sleepers; /* who can be woken by a signal, oldest first */
+    struct rb_vclock released;  /* what an acquire learns */
     uint32_t releaser;  /* of an atomic: who heads its release sequence; RB_NONE if several */
     uint32_t stored_by; /* and its last store or update: the thread, */
     uint32_t stored_at; /* the event, */
     bool stored_weakly; /* and whether that was less than seq_cst */
     uint8_t sizes;      /* of detect/builtin/stores.c: those of its atomics, or'ed together */
     union {
-        uint32_t kept_store; /* likewise: the number of the last one */
-        uint64_t note;       /* of a side record: for its owner's use */
+        uint32_t kept_store;          /* likewise: the number of the last one */
+        uint64_t note;                /* of a side record: for its owner's use */
+        struct rb_object *next_spare; /* of one that has been dropped */
     };
     uint64_t order_hash; /* a hash of the order of the points that touched it */
     uint64_t readers;    /* those since the last write, in any order */

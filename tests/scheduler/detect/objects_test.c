@@ -5,29 +5,34 @@
 
 #include <criterion/criterion.h>
 
-enum { ATOMICS = 512, STRIDE = 40, STEPS = 3000 };
+enum { ATOMICS = 512, STEPS = 3000 };
 
-static uintptr_t address_of(uint32_t atomic) {
-    return RB_HEAP_BASE + (uintptr_t)atomic * STRIDE;
+static void come_and_go(size_t stride) {
+    rb_objects_forget();
+    struct rb_object *made[ATOMICS] = {0};
+    uint64_t generator = stride;
+    for (uint32_t step = 1; step <= STEPS; step++) {
+        uint32_t first = rb_draw_below(&generator, ATOMICS);
+        if (rb_draw_below(&generator, 8)) {
+            made[first] = rb_object_at(RB_HEAP_BASE + first * stride);
+            made[first]->stored_at = step;
+        } else {
+            bool is_huge = rb_draw_below(&generator, 64) == 0;
+            uint32_t count = is_huge ? ATOMICS - first
+                                     : 1 + rb_draw_below(&generator, RB_MIN(8, ATOMICS - first));
+            rb_drop_atomics(RB_HEAP_BASE + first * stride, is_huge ? RB_GIB : count * stride);
+            memset(&made[first], 0, count * sizeof(void *));
+        }
+        uint32_t right = 0;
+        while (right < ATOMICS && rb_object_if_any(RB_HEAP_BASE + right * stride) == made[right])
+            right++;
+        cr_assert_eq(right, ATOMICS, "stride %zu, step %u, atomic %u", stride, step, right);
+    }
 }
 
 Test(objects, an_atomic_is_found_until_its_memory_is_freed) {
     rb_arena_init();
-    struct rb_object *made[ATOMICS] = {0};
-    uint64_t generator = 1;
-    for (uint32_t step = 1; step <= STEPS; step++) {
-        uint32_t first = rb_draw_below(&generator, ATOMICS);
-        if (rb_draw_below(&generator, 4)) {
-            made[first] = rb_object_at(address_of(first));
-            made[first]->stored_at = step;
-        } else {
-            uint32_t count = 1 + rb_draw_below(&generator, RB_MIN(8, ATOMICS - first));
-            rb_drop_atomics(address_of(first), (size_t)count * STRIDE);
-            memset(&made[first], 0, count * sizeof(void *));
-        }
-        uint32_t right = 0;
-        while (right < ATOMICS && rb_object_if_any(address_of(right)) == made[right])
-            right++;
-        cr_assert_eq(right, ATOMICS, "step %u, atomic %u", step, right);
-    }
+    come_and_go(1);
+    come_and_go(4);
+    come_and_go(40);
 }

@@ -76,7 +76,7 @@ struct rb_spin {
     uint32_t plain_writes; /* counted once between any two points */
     uint32_t repeats;      /* in a row */
     uint32_t free_repeats; /* those to come that need no decision */
-    uint32_t watched;      /* plain accesses to come that are points, to see whether they repeat */
+    uint32_t watched;      /* its plain accesses are points, until so many have been no repeats */
     uint32_t fewest_held;  /* locks, at any of the repeats */
     uint32_t quiet;        /* repeats since any thread last ran a point that was none */
     uint32_t quiet_epoch;

@@ -117,6 +117,7 @@ bool rb_spin_continues(struct rb_thread *self) {
     if (rb_likely(!is_repeat(self))) {
         if (spin->repeats)
             stop_spinning(self);
+        spin->watched -= spin->watched > 0;
         epoch++;
         return false;
     }
@@ -132,8 +133,6 @@ bool rb_spin_continues(struct rb_thread *self) {
         spin->patience = FEW_REPEATS;
         rb_cycle_begin(self);
     }
-    if (spin->watched)
-        spin->watched = RB_RECENT_POINTS;
     if (spin->repeats <= RB_RECENT_POINTS)
         note_anchor(self);
     if (spin->repeats == FEW_REPEATS || (rb_now.in_opening && spin->repeats >= SHORT_SPIN))

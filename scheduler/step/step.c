@@ -16,7 +16,8 @@
 #include "scheduler/report/finding.h"
 #include "scheduler/report/observe.h"
 
-/* After a long run without a point, this many accesses are points, to see whether they repeat.
+/* After a long run without a point, all accesses are points until this many have been no repeats.
+ * That shows a spin, and soon ends for a computation, though it reads some words again and again.
  * Long runs get longer as a schedule goes on, so that they cost a computation little. */
 enum { WATCHED_ACCESSES = 40, LONGEST_LONG_RUN = 1 << 20 };
 
@@ -262,9 +263,7 @@ void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t add
                             rb_site site) {
     rb_announce(self, op, address, site);
     self->next.size = size;
-    if (self->spin.watched) {
-        self->spin.watched--;
-    } else if (rb_now.events >= rb_now.next_point) {
+    if (!self->spin.watched && rb_now.events >= rb_now.next_point) {
         self->spin.watched = WATCHED_ACCESSES;
         rb_now.long_run = RB_MIN(rb_now.long_run + rb_now.long_run / 4, LONGEST_LONG_RUN);
     }

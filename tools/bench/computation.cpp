@@ -1,5 +1,5 @@
-// usage: computation tree|strings|sort|matrix|tasks|counter|blocks
-// Two threads each do that ordinary work, and share nothing but constants and the counter.
+// usage: computation tree|strings|sort|search|matrix|tasks|counter|histogram|blocks
+// Two threads each do that ordinary work, and share nothing but constants and counters.
 #include <algorithm>
 #include <atomic>
 #include <deque>
@@ -42,6 +42,15 @@ long sort(std::minstd_rand &random) {
     return numbers.back();
 }
 
+long search(std::minstd_rand & /*random*/) {
+    std::vector<int> numbers(100000);
+    std::iota(numbers.begin(), numbers.end(), 0);
+    long total = 0;
+    for (int i = 0; i < 400000; i++)
+        total += *std::lower_bound(numbers.begin(), numbers.end(), i / 4);
+    return total;
+}
+
 long matrix(std::minstd_rand & /*random*/) {
     static const std::vector<double> factor(side * side, 1.5);
     std::vector<double> square(side * side);
@@ -76,6 +85,13 @@ long counter(std::minstd_rand & /*random*/) {
     return count;
 }
 
+long histogram(std::minstd_rand &random) {
+    static std::vector<std::atomic<int>> counts(keys);
+    for (int i = 0; i < 1000000; i++)
+        counts[random() % keys].fetch_add(1, std::memory_order_relaxed);
+    return counts[0];
+}
+
 long blocks(std::minstd_rand &random) {
     long total = 0;
     for (int i = 0; i < 500000; i++) {
@@ -91,8 +107,9 @@ long blocks(std::minstd_rand &random) {
 
 int main(int argc, char **argv) {
     const std::map<std::string, long (*)(std::minstd_rand &)> ways = {
-        {"tree", tree},   {"strings", strings}, {"sort", sort},    {"matrix", matrix},
-        {"tasks", tasks}, {"counter", counter}, {"blocks", blocks}};
+        {"tree", tree},       {"strings", strings},     {"sort", sort},
+        {"search", search},   {"matrix", matrix},       {"tasks", tasks},
+        {"counter", counter}, {"histogram", histogram}, {"blocks", blocks}};
     auto way = ways.find(argc > 1 ? argv[1] : "");
     if (way == ways.end())
         return 2;

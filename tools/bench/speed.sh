@@ -131,7 +131,7 @@ one_schedule() {
 
 computations() {
     local way
-    for way in tree strings sort matrix tasks counter blocks; do
+    for way in tree strings sort search matrix tasks counter histogram blocks; do
         against_tsan "computation.cpp $way" 1 computation "$way"
     done
 }

@@ -1,4 +1,4 @@
-// usage: large threads|readers|events|stream|locks|heap|stack AMOUNT [fixed]
+// usage: large threads|readers|rereads|events|stream|locks|heap|stack AMOUNT [fixed]
 // Is large in one way, and then loses an update in some schedules unless it is told not to.
 #include <assert.h>
 #include <pthread.h>
@@ -29,6 +29,11 @@ static void *work(void *unused) {
     } else if (strcmp(way, "readers") == 0) {
         for (long i = 0; i < amount / READERS; i++)
             (void)common[i];
+    } else if (strcmp(way, "rereads") == 0) {
+        static volatile long width = 1, margin;
+        volatile char *row = calloc(amount / 6, 1);
+        for (long i = 0; i < amount / 6; i++)
+            (void)row[i * width + margin];
     } else if (strcmp(way, "stream") == 0) {
         volatile int *fresh = calloc(amount / 4, sizeof *fresh);
         for (long i = 0; i < amount / 4; i++)

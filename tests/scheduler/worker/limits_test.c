@@ -43,6 +43,14 @@ Test(limits, the_words_of_an_array_that_many_threads_read_share_their_records) {
                  30 * 1024);
 }
 
+/* If its accesses stayed points, as a spin's do, their records would take 200 MB. */
+Test(limits, a_computation_that_reads_some_words_again_and_again_is_taken_for_no_spin) {
+    cr_assert_lt(RACEBENCH(0, "run", "--seeds", "2", "--timeout", "0", BUILD(LARGE, "-O1"),
+                           "rereads", "6000000", "fixed")
+                     ->peak_kib,
+                 30 * 1024);
+}
+
 Test(limits, the_output_of_a_hang_is_dropped_as_it_comes_but_for_its_end) {
     const char *program = BUILD("tests/scheduler/subjects/endless_output.c", "-O1");
     const json_t *report = REPORT(1, "run", "--seeds", "1", "--timeout", "300ms", program);

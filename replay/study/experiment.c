@@ -9,6 +9,23 @@ bool rb_study_can_go_on(const struct rb_study *study) {
     return study->error == NULL && budget->executions > 0 && budget->events > 0 && !rb_must_hurry();
 }
 
+/* Proving a loop endless may take millions of events, but a session does that only once. So little
+ * counts after the last thread has begun to spin. */
+static uint64_t cost_of(const struct rb_execution *execution) {
+    uint64_t events = execution->schedule.events, last = 0;
+    if (!rb_ends_in(execution, RB_LIVELOCK))
+        return events;
+    for (guint i = 0; i < execution->findings->len; i++) {
+        const GPtrArray *parties =
+            ((const struct rb_finding *)execution->findings->pdata[i])->parties;
+        for (guint j = 0; j < parties->len; j++) {
+            const struct rb_finding_party *party = parties->pdata[j];
+            last = party->culprit ? MAX(last, party->event) : last;
+        }
+    }
+    return MIN(events, last + LONG_SPIN);
+}
+
 struct rb_execution *rb_experiment(struct rb_study *study, const struct rb_full_plan *plan,
                                    uint32_t flags) {
     if (!rb_study_can_go_on(study))
@@ -19,10 +36,7 @@ struct rb_execution *rb_experiment(struct rb_study *study, const struct rb_full_
         return NULL;
     study->executions++;
     study->budget.executions--;
-    /* Proving a loop endless takes millions of events, but a session does that only once. */
-    uint64_t events = execution->schedule.events;
-    study->budget.events -= MIN(
-        study->budget.events, rb_ends_in(execution, RB_LIVELOCK) ? MIN(events, LONG_SPIN) : events);
+    study->budget.events -= MIN(study->budget.events, cost_of(execution));
     /* A schedule that hangs takes seconds, and its neighbours are likely to do the same. */
     if (rb_ends_in(execution, RB_TIMEOUT))
         study->budget.executions = 0;

@@ -88,19 +88,33 @@ Test(faults, neither_the_end_of_its_time_nor_sigterm_waits_for_a_schedule) {
     assert_no_process_is_left();
 }
 
-#define SUPPRESSED                                                                                 \
-    "--seeds=3", "--jobs=1", "--timeout=0", "--suppressions=rules", "./wrapper", SUBJECT
-
-/* Interrupts a run as it waits for the program's second start, which would give the stacks. */
-static const json_t *without_time_for_stacks(int status, const char *mode) {
+/* Interrupts a run as it waits for the program's second start, which would be a replay. */
+static const json_t *interrupt_first_replay(int status, const char *const *argv) {
     rb_test_write("wrapper",
                   "#!/bin/sh\nif ! mkdir first && mkdir second; then exec sleep 100; fi\n"
                   "exec \"$@\"\n");
-    rb_test_write("rules", "race:count_fruit");
-    struct rb_test_process *run = START("run", "--json", SUPPRESSED, mode);
+    struct rb_test_process *run = rb_test_start(argv);
     await_file("second");
     kill(run->pid, SIGTERM);
     return rb_test_parse(rb_test_expect(status, run)->out);
+}
+
+/* It has a million runs. */
+Test(faults, a_trace_that_would_take_seconds_to_write_does_not_hold_up_sigterm) {
+    const json_t *report =
+        interrupt_first_replay(1, WORDS(rb_test_command(), "run", "--json", "--seeds=1",
+                                        "--timeout=0", "./wrapper", SUBJECT, "naps"));
+    rb_test_contains(rb_test_text(report, "findings.0.caveat"), "--seed 1 --save");
+    cr_assert_eq(count_files("racebench-out/*.trace.json"), 0);
+}
+
+#define SUPPRESSED                                                                                 \
+    "--seeds=3", "--jobs=1", "--timeout=0", "--suppressions=rules", "./wrapper", SUBJECT
+
+static const json_t *without_time_for_stacks(int status, const char *mode) {
+    rb_test_write("rules", "race:count_fruit");
+    return interrupt_first_replay(status,
+                                  WORDS(rb_test_command(), "run", "--json", SUPPRESSED, mode));
 }
 
 Test(faults, a_race_that_there_is_no_time_to_hold_against_the_suppressions_waits_for_resume) {

@@ -23,11 +23,26 @@ static bool is_long_in_suite(const struct rb_evidence *evidence) {
            (evidence->schedule.flags & RB_WAS_CUT || evidence->schedule.events > LONG_SCHEDULE);
 }
 
+/* In microseconds, on a slow machine: a few replays for each event, and writing for each run. */
+enum { REPLAYS_US = 1, WRITING_US = 2 };
+
+static bool has_time_for_replays(const struct rb_evidence *evidence) {
+    int64_t runs = evidence->plan != NULL ? evidence->plan->runs->len : 0;
+    return (int64_t)evidence->schedule.events * REPLAYS_US + runs * WRITING_US < rb_time_left_us();
+}
+
+/* All but the longest traces are written even when the time is up. */
+static bool has_time_to_write(const struct rb_trace *trace) {
+    enum { GRACE_US = 300000 };
+    return (int64_t)trace->plan->runs->len * WRITING_US - GRACE_US < rb_time_left_us();
+}
+
 /* A schedule may have dozens of races, so each earlier one counts towards the length. */
 static bool shares_trace(const struct rb_evidence *evidence, enum rb_kind kind, unsigned rank) {
     uint64_t events = (uint64_t)evidence->schedule.events * MIN(rank + 1, SAVED_TRACES);
-    return kind != RB_TIMEOUT && (rb_must_hurry() || is_long_in_suite(evidence) ||
-                                  (kind == RB_DATA_RACE && events > LONG_SCHEDULE));
+    return kind != RB_TIMEOUT &&
+           (rb_must_hurry() || !has_time_for_replays(evidence) || is_long_in_suite(evidence) ||
+            (kind == RB_DATA_RACE && events > LONG_SCHEDULE));
 }
 
 static bool may_share_trace(const struct rb_evidence *evidence) {
@@ -127,6 +142,14 @@ static void take_confirmed(struct rb_entry *entry, const struct rb_finding *find
 
 static bool write_trace(const struct rb_evidence *evidence, const struct rb_trace *trace,
                         struct rb_entry *entry, GError **error) {
+    if (!has_time_to_write(trace)) {
+        g_free(entry->caveat);
+        entry->caveat =
+            g_strdup_printf("its trace is too long for the time that was left; --seed %" PRIu64
+                            " --save FILE writes it",
+                            trace->seed);
+        return true;
+    }
     g_autofree char *name = rb_trace_file_name(trace);
     g_autofree char *path = g_build_filename(evidence->search->out, name, NULL);
     if (!rb_trace_save(trace, path, error)) {
@@ -152,18 +175,12 @@ static bool attach_own_trace(struct rb_evidence *evidence, struct rb_entry *entr
     return write_trace(evidence, trace, entry, error);
 }
 
-/* That takes a few more replays, for which a run's last moments are too short. */
-static bool has_time_to_annotate(const struct rb_evidence *evidence) {
-    enum { SLOWEST_EVENT_NS = 1000 };
-    return (int64_t)evidence->schedule.events * SLOWEST_EVENT_NS / 1000 < rb_time_left_us();
-}
-
 /* One replay and one trace serve all the findings of the schedule that come here. */
 static bool attach_common_trace(struct rb_evidence *evidence, struct rb_entry *entry,
                                 GError **error) {
     const struct rb_execution *replay = rb_evidence_inspect(evidence);
     struct rb_finding *again = replay != NULL ? rb_execution_find(replay, entry->finding) : NULL;
-    if (again != NULL && replay->divergence == NULL && has_time_to_annotate(evidence))
+    if (again != NULL && replay->divergence == NULL && has_time_for_replays(evidence))
         rb_annotate(evidence->inspection, again, evidence->inspector,
                     (struct rb_budget){.executions = again->kind == RB_DATA_RACE ? 0 : 4,
                                        .events = UINT64_MAX});

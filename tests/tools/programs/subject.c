@@ -70,6 +70,14 @@ static void *add_for_ever(void *unused) {
     return unused;
 }
 
+static void *add_between_naps(void *unused) {
+    for (int i = 0; i < 500000; i++) {
+        atomic_fetch_add(&balance, 1);
+        usleep(1);
+    }
+    return unused;
+}
+
 static void *follow_a_file(void *unused) {
     return access("switch", F_OK) == 0 ? add_atomically(unused) : add_in_two_steps(unused);
 }
@@ -98,6 +106,7 @@ int main(int argc, char **argv) {
         {"clean", add_atomically, check_balance},
         {"lost", add_in_two_steps, check_balance},
         {"file", follow_a_file, check_balance},
+        {"naps", add_between_naps, check_balance},
         {"once", add_atomically, NULL},
         {"echo", add_atomically, NULL},
         {"races", count_fruit, NULL},

@@ -1,6 +1,7 @@
 #include "scheduler/core/runnable.h"
 
 #include "scheduler/base/lifetime.h"
+#include "scheduler/core/now.h"
 
 struct rb_thread_list rb_runnable;
 struct rb_thread_list rb_giving_way;
@@ -31,10 +32,19 @@ void rb_set_state(struct rb_thread *thread, enum rb_thread_state state) {
     }
 }
 
+/* Spinners that poll under one lock would else keep each other runnable for ever. */
+static enum rb_thread_state state_once_ready(const struct rb_thread *waiter) {
+    return waiter->wait.gave_way && rb_now.thread->spin.repeats ? RB_THREAD_GIVING_WAY
+                                                                : RB_THREAD_RUNNABLE;
+}
+
 static void recheck(struct rb_thread *waiter) {
     bool ready = waiter->wait.expired || waiter->wait.kind->ready(waiter) || rb_is_roused(waiter);
-    if (ready != rb_can_run(waiter))
-        rb_set_state(waiter, ready ? RB_THREAD_RUNNABLE : RB_THREAD_BLOCKED);
+    if (ready == rb_can_run(waiter))
+        return;
+    if (!ready)
+        waiter->wait.gave_way = waiter->next.state == RB_THREAD_GIVING_WAY;
+    rb_set_state(waiter, ready ? state_once_ready(waiter) : RB_THREAD_BLOCKED);
 }
 
 void rb_recheck_thread(struct rb_thread *thread) {

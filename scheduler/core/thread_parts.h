@@ -35,6 +35,7 @@ struct rb_waiting {
     uintptr_t data;             /* for the kind's own use */
     uint32_t timer_position;    /* in the list of timed waits */
     bool expired;
+    bool gave_way;    /* of runnable.c: it was giving way as another's event blocked it */
     bool interrupted; /* its last wait was ended by a handler, */
     bool may_restart; /* which has SA_RESTART */
 };
@@ -69,6 +70,7 @@ struct rb_cycle {
     uint64_t target_hash;
     enum { RB_NO_PROOF, RB_PROOF_WANTED, RB_PROOF_BEGUN, RB_PROOF_COMPLETE } proof;
     uint64_t proof_state, proof_memory; /* as they were when it began */
+    uint64_t paused_memory; /* as it was when it let others run; 0 if it has run since */
 };
 
 /* Of decide/spin.c. */
@@ -83,8 +85,8 @@ struct rb_spin {
     uint32_t only_loads;  /* repeats since the last that was no load */
     bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
     bool waits;           /* its loop yields, sleeps or blocks, and so is no computation */
-    bool was_tried;       /* for a proof that its loop is endless */
     bool was_sampled;     /* in its last while as the only thread that could run */
+    uint32_t proofs;      /* that it has begun, of its loop being endless */
     uint32_t patience;    /* the repeats that a systematic search allows its loop */
     uint64_t addresses;   /* a Bloom filter of what the repeats touch */
     struct rb_loop *loop; /* NULL until it has made enough repeats to be spinning */

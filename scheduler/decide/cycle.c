@@ -6,8 +6,9 @@
  *
  * Such a loop may still end through what no hook sees, as by the state of rand() or by a clock. To
  * prove it endless, it goes round once more. All the program's memory must then be as it was, and
- * the thread must have asked nothing of the world. */
-#include "scheduler/arch/cycle_counter.h"
+ * the thread must have asked nothing of the world. Others may run meanwhile, as while it sleeps, if
+ * they leave all memory as they found it: it could not tell that from running alone. */
+#include "scheduler/arch/world_watch.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/family.h"
@@ -29,10 +30,23 @@ void rb_cycle_begin_proof(struct rb_thread *thread) {
 
 void rb_cycle_drop_proof(struct rb_thread *thread) {
     if (thread->cycle.proof == RB_PROOF_BEGUN) {
-        rb_unwatch_cycle_counter();
+        rb_unwatch_world();
         thread->cycle.proof = RB_NO_PROOF;
         thread->cycle.samples_left = 0;
     }
+}
+
+void rb_cycle_pause_proof(struct rb_thread *self) {
+    self->cycle.paused_memory = rb_unwatch_world() ? rb_hash_program_memory() : 0;
+    if (!self->cycle.paused_memory)
+        rb_cycle_drop_proof(self);
+}
+
+/* Returns false if the others have changed something. */
+static bool resume_proof(struct rb_cycle *cycle) {
+    uint64_t paused_memory = cycle->paused_memory;
+    cycle->paused_memory = 0;
+    return !paused_memory || (rb_hash_program_memory() == paused_memory && rb_watch_world());
 }
 
 void rb_cycle_forget(struct rb_thread *thread) {
@@ -53,15 +67,16 @@ static bool is_on_own_stack(const struct rb_thread *self) {
 static bool stays_within_memory(const struct rb_thread *self) {
     enum rb_op op = self->next.op;
     return self->address < RB_THREAD_OBJECT(0) &&
-           (op <= RB_OP_FENCE || (op >= RB_OP_LOCK && op <= RB_OP_UNLOCK) || op == RB_OP_YIELD);
+           (op <= RB_OP_FENCE || (op >= RB_OP_LOCK && op <= RB_OP_UNLOCK && !self->next.timed) ||
+            op == RB_OP_YIELD || op == RB_OP_SLEEP);
 }
 
 static void advance_proof(struct rb_thread *self, uint64_t state) {
     struct rb_cycle *cycle = &self->cycle;
-    if (!stays_within_memory(self) || --cycle->samples_left == 0) {
+    if (!stays_within_memory(self) || !resume_proof(cycle) || --cycle->samples_left == 0) {
         rb_cycle_drop_proof(self);
     } else if (state == cycle->proof_state) {
-        bool holds = rb_unwatch_cycle_counter() && rb_hash_program_memory() == cycle->proof_memory;
+        bool holds = rb_unwatch_world() && rb_hash_program_memory() == cycle->proof_memory;
         cycle->proof = holds ? RB_PROOF_COMPLETE : RB_NO_PROOF;
         cycle->samples_left = 0;
     }
@@ -73,11 +88,10 @@ static void look_for_closing(struct rb_cycle *cycle, uint64_t state) {
     cycle->samples_left = cycle->is_closed ? 0 : cycle->samples_left - 1;
     *slot = state;
     if (cycle->is_closed && cycle->proof == RB_PROOF_WANTED &&
-        (cycle->proof_memory = rb_hash_program_memory())) {
+        (cycle->proof_memory = rb_hash_program_memory()) && rb_watch_world()) {
         cycle->proof = RB_PROOF_BEGUN;
         cycle->proof_state = state;
         cycle->samples_left = RB_CYCLE_SAMPLES;
-        rb_watch_cycle_counter();
     }
 }
 

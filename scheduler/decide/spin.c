@@ -87,9 +87,9 @@ static void stop_spinning(struct rb_thread *self) {
     /* Nothing else ran between its last repeats and its end, so it ended by itself. */
     if (spin->loop && spin->free_repeats && quiet_repeats(spin) >= SOME_REPEATS / 2)
         spin->loop->bound = spin->repeats;
-    spin->repeats = spin->free_repeats = spin->only_loads = 0;
+    spin->repeats = spin->free_repeats = spin->only_loads = spin->proofs = 0;
     spin->addresses = 0;
-    spin->outlasting = spin->waits = spin->was_tried = spin->was_sampled = false;
+    spin->outlasting = spin->waits = spin->was_sampled = false;
     spin->loop = NULL;
     rb_now.coasts = false;
     rb_cycle_forget(self);
@@ -141,10 +141,7 @@ bool rb_spin_continues(struct rb_thread *self) {
         spin->loop->endless = true;
         spin->free_repeats = 0;
     }
-    if (rb_take_free_repeat(spin))
-        return true;
-    rb_cycle_drop_proof(self);
-    return false;
+    return rb_take_free_repeat(spin);
 }
 
 void rb_spin_missed(struct rb_thread *self) {
@@ -244,6 +241,17 @@ bool rb_only_spins(void) {
     return repeats > RB_MIN(BUDGET / 2, rb_now.events / 8);
 }
 
+/* Another thread may spoil a proof by chance, so it is tried again at twice the length. */
+void rb_consider_proof(struct rb_thread *spinner) {
+    struct rb_spin *spin = &spinner->spin;
+    uint64_t first = RB_MAX(BEFORE_PROOF, 2 * (uint64_t)spin->loop->bound);
+    if (quiet_repeats(spin) >= first << spin->proofs && !spin->loop->endless &&
+        !spinner->cycle.samples_left) {
+        spin->proofs++;
+        rb_cycle_begin_proof(spinner);
+    }
+}
+
 struct rb_thread *rb_next_spinner(bool briefly) {
     /* First each in turn, since one may be doing what another waits for. */
     struct rb_thread *next = NULL;
@@ -263,11 +271,7 @@ struct rb_thread *rb_next_spinner(bool briefly) {
     if (!next)
         return NULL;
     next->spin.free_repeats = SOME_REPEATS + quiet_repeats(&next->spin);
-    if (quiet_repeats(&next->spin) >= RB_MAX(BEFORE_PROOF, 2 * next->spin.loop->bound) &&
-        !next->spin.was_tried) {
-        next->spin.was_tried = true;
-        rb_cycle_begin_proof(next);
-    }
+    rb_consider_proof(next);
     return next;
 }
 

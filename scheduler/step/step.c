@@ -101,6 +101,8 @@ static bool take_turns(struct rb_thread *self) {
     rb_record_turn(self, turn);
     if (turn.thread == self)
         return true;
+    if (rb_unlikely(self->cycle.proof == RB_PROOF_BEGUN))
+        rb_cycle_pause_proof(self);
     self->last_event = rb_now.events;
     self->paused_at = rb_stack_pointer();
     self->cpu_time += rb_now.events;
@@ -180,6 +182,7 @@ static struct rb_thread **link_to(struct rb_object *object, const struct rb_thre
 RB_INLINE void await_turn(struct rb_thread *self, const struct rb_wait *wait, uint64_t deadline) {
     struct rb_object *object = self->object;
     self->wait.kind = wait;
+    self->wait.gave_way = false;
     self->wait.deadline = deadline;
     self->next.timed = deadline != RB_FOREVER;
     self->wait.expired = deadline <= rb_time();

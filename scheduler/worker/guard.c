@@ -1,4 +1,5 @@
 #include "scheduler/arch/registers.h"
+#include "scheduler/arch/world_watch.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/intercept/kernel/rule.h"
 #include "scheduler/intercept/process/identity.h"
@@ -9,7 +10,6 @@
 #include <linux/futex.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -42,16 +42,9 @@ void rb_guard_prepare(void) {
     marks = rb_reserve_kept(sizeof *marks);
 }
 
-/* Unlike a seccomp filter, this can be taken off again, and no child inherits it. */
 void rb_guard_begin(void) {
-    uintptr_t own_calls = (uintptr_t)rb_syscall6;
-    if (rb_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_ON, own_calls,
-                   (uintptr_t)rb_own_calls_end - own_calls) < 0)
+    if (!rb_trap_system_calls(true))
         rb_restore_give_up("this kernel cannot trap system calls, as Linux can since 5.11");
-}
-
-void rb_guard_end(void) {
-    rb_syscall(SYS_prctl, PR_SET_SYSCALL_USER_DISPATCH, PR_SYS_DISPATCH_OFF);
 }
 
 static long perform(long number, const long *a) {

@@ -90,7 +90,7 @@ uint64_t rb_hash_program_memory(void) {
         if (thread == rb_now.thread)
             add_thread(&thread->carrier, rb_stack_pointer_at(thread->next.site));
         else if (thread->paused_at && thread->next.state != RB_THREAD_FINISHED)
-            add_thread(&thread->carrier, thread->paused_at);
+            add_thread(&thread->carrier, rb_lowest_frame(thread));
     }
     return rb_visit_mappings(add_mapping) && !hashed.has_gap ? hashed.sum | 1 : 0;
 }

@@ -2,6 +2,7 @@
 
 #include "scheduler/arch/context.h"
 #include "scheduler/arch/thread_layout.h"
+#include "scheduler/arch/world_watch.h"
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
@@ -140,7 +141,8 @@ void rb_restore_give_up(const char *format, ...) {
     if (!rb_process.restores)
         return;
     rb_dirty_release();
-    rb_guard_end();
+    rb_unwatch_world();
+    rb_trap_system_calls(false);
     rb_process.restores = false;
     /* The later snapshot may be the cause. If it is not, the next process says what is. */
     rb_work->stays_early |= host->has_advanced;

@@ -45,7 +45,6 @@ void rb_dirty_release(void);
 /* Before memory is watched, and after. */
 void rb_guard_prepare(void);
 void rb_guard_begin(void);
-void rb_guard_end(void);
 
 void rb_guard_system_call(int number, ucontext_t *context);
 

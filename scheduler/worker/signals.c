@@ -1,7 +1,7 @@
 #include "scheduler/worker/signals.h"
 
-#include "scheduler/arch/cycle_counter.h"
 #include "scheduler/arch/registers.h"
+#include "scheduler/arch/world_watch.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/intercept/process/signal.h"
 #include "scheduler/report/stack.h"
@@ -72,6 +72,10 @@ static void offer_to_program(siginfo_t *info, ucontext_t *context) {
 }
 
 static void on_fault(int signal, siginfo_t *info, void *context) {
+    if (signal == SIGSYS && rb_unwatch_world()) {
+        rb_repeat_system_call(context);
+        return;
+    }
     if (signal == SIGSYS && rb_process.restores) {
         rb_guard_system_call(info->si_syscall, context);
         return;
@@ -81,7 +85,7 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
         return;
     if (signal == SIGSEGV && rb_process.restores && rb_dirty_fault(address))
         return;
-    if (signal == SIGSEGV && rb_unwatch_cycle_counter())
+    if (signal == SIGSEGV && rb_unwatch_world())
         return;
     if (rb_is_ending() && rb_is_controlled()) {
         /* Reporting has crashed, as when it unwinds a smashed stack: the supervisor reports. */

@@ -1,4 +1,5 @@
 /* The ways to a system call's handler: the C library's functions, and syscall(). */
+#include "scheduler/decide/spin.h"
 #include "scheduler/intercept/children/children.h"
 #include "scheduler/intercept/files/view.h"
 #include "scheduler/intercept/kernel/rule.h"
@@ -19,6 +20,11 @@ static void settle_stores(long number) {
     default:
         rb_settle_stores();
     }
+}
+
+/* A loop that makes any other call may end by its answer. */
+static bool only_waits(long number) {
+    return number == SYS_sched_yield || number == SYS_nanosleep || number == SYS_clock_nanosleep;
 }
 
 static bool is_handled(long number, const long a[6], uintptr_t caller, long *result) {
@@ -42,6 +48,8 @@ static bool is_handled(long number, const long a[6], uintptr_t caller, long *res
 bool rb_is_handled(long number, const long a[6], uintptr_t caller, long *result) {
     if (rb_now.in_opening)
         rb_opening_call(number, a);
+    if (rb_self && !only_waits(number))
+        rb_cycle_drop_proof(rb_self);
     bool was_handled = is_handled(number, a, caller, result);
     if (rb_self)
         settle_stores(number);

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum { ROUNDS = 100000 };
@@ -26,6 +28,21 @@ static void spin_politely(void) {
         sched_yield();
 }
 
+static void nap(void) {
+    while (!never)
+        usleep(1000);
+}
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+static void poll_under_lock(void) {
+    for (int seen = 0; !seen;) {
+        pthread_mutex_lock(&lock);
+        seen = low;
+        pthread_mutex_unlock(&lock);
+    }
+}
+
 /* Its count is in memory that is not instrumented, and is left in no register. */
 __attribute__((noinline, no_sanitize("thread"))) static int is_last_round(void) {
     static int rounds;
@@ -37,6 +54,17 @@ __attribute__((noinline, no_sanitize("thread"))) static int is_last_round(void) 
 static void count_unseen(void) {
     while (!never && !is_last_round())
         sched_yield();
+}
+
+static void count_naps(void) {
+    while (!done && !is_last_round())
+        usleep(1000);
+    done = 1;
+}
+
+static void nap_until_done(void) {
+    while (!done)
+        usleep(1000);
 }
 
 static void draw_lots(void) {
@@ -95,6 +123,31 @@ static void watch_the_cycles(void) {
         sched_yield();
 }
 
+/* Only the kernel counts these. */
+__attribute__((noinline, no_sanitize("thread"))) static long milliseconds_used(int by_number) {
+    struct rusage used;
+    if (by_number)
+        syscall(SYS_getrusage, RUSAGE_SELF, &used);
+    else
+        getrusage(RUSAGE_SELF, &used);
+    return (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000 +
+           (used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1000;
+}
+
+static void use_some_time(int by_number) {
+    long end = milliseconds_used(by_number) + 40;
+    while (!never && milliseconds_used(by_number) < end)
+        sched_yield();
+}
+
+static void ask_the_kernel(void) {
+    use_some_time(0);
+}
+
+static void ask_by_number(void) {
+    use_some_time(1);
+}
+
 /* The spin has gone round many times when the other thread wakes. */
 static void read_while_spinning(void) {
     for (int left = ROUNDS; left > 0 && !done; left--) {
@@ -144,6 +197,11 @@ int main(int argc, char **argv) {
     } ways[] = {
         {"spin", spin, spin},
         {"yield", spin_politely, idle},
+        {"naps", nap, nap},
+        {"lock", poll_under_lock, poll_under_lock},
+        {"count-naps", count_naps, nap_until_done},
+        {"kernel", ask_the_kernel, idle},
+        {"number", ask_by_number, idle},
         {"count", count_unseen, idle},
         {"lots", draw_lots, idle},
         {"stack", lend_stack, idle},

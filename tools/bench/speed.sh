@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What a schedule and a verdict cost, each beside its baseline. Usage: speed.sh BUILD
-#   ONLY=REGEX      only the parts with such a name: rates, one_schedule, computations, verdicts,
-#                   deadlines, growth
+#   ONLY=REGEX      only the parts with such a name: rates, gains, one_schedule, computations,
+#                   verdicts, deadlines, growth
 set -euo pipefail
 
 root=$(realpath "$(dirname "$0")/../..")
@@ -20,7 +20,7 @@ export TSAN_OPTIONS=atexit_sleep_ms=0
 build() {
     local name source program compiler
     for name in "${@:2}"; do
-        source=$(find "$root/tests" "$root/tools/bench" -name "$name.c" -o -name "$name.cpp" |
+        source=$(find "$root"/{tests/{libraries,programs,scheduler,tools},tools/bench} -name "$name.c" -o -name "$name.cpp" |
             sort | head -n 1)
         program=$name.$1
         case $1,$source in
@@ -82,8 +82,8 @@ row() {
 rate() { calc "$1 / $(best min seconds explore --seeds "$@")"; }
 
 rates() {
-    build explored lost_update eigen_pool
-    build plain lost_update eigen_pool
+    build explored lost_update
+    build plain lost_update
     row "headline command on all cores, against its limit" \
         "$(best min seconds "$racebench" scenario ndarray_layout --seeds 1000)" 5 s most 1
 
@@ -92,14 +92,35 @@ rates() {
     row "lost_update.c, against starting it plain" "$(rate 500000 ./lost_update)" "$plain" /s least 400
     row "lost_update.c with fork isolation, likewise" \
         "$(rate 2000 --isolation fork ./lost_update)" "$plain" /s least 1
-    row "Eigen's pool, likewise" "$(rate 1000 ./eigen_pool)" \
-        "$(best max starts 300 ./eigen_pool.plain)" /s least 1
     if [[ -x $fixed.tsan ]]; then
         row "ndarray_layout fixed, against starting it under TSan" "$(rate 10000 "$fixed")" \
             "$(OMP_NUM_THREADS=1 best max starts 40 "$fixed.tsan")" /s least 200
     else
         echo "SKIPPED ndarray_layout against TSan: this build has no TSan scenarios"
     fi
+}
+
+# released COMMAND...: with version 0.1.0, and in the folder of the programs that it builds.
+released() {
+    local racebench=$work/released/build/bin/racebench
+    (cd released && "$@")
+}
+
+gains() {
+    local commit=bfc27e9
+    if ! git -C "$root" cat-file -e "$commit" 2>/dev/null; then
+        echo "SKIPPED the gains since version 0.1.0: its commit $commit is not in this copy"
+        return
+    fi
+    git -C "$root" archive --prefix=released/ "$commit" | tar -x
+    CC=clang cmake -G Ninja -S released -B released/build -DRACEBENCH_TESTS=OFF >/dev/null
+    cmake --build released/build --target racebench racebench_library >/dev/null
+    build explored lost_update eigen_pool
+    released build explored lost_update eigen_pool
+    row "lost_update.c, against version 0.1.0" "$(rate 500000 ./lost_update)" \
+        "$(released rate 500000 ./lost_update)" /s least 1
+    row "Eigen's pool, likewise" "$(rate 1000 ./eigen_pool)" \
+        "$(released rate 1000 ./eigen_pool)" /s least 10
 }
 
 # against_tsan WORK SEEDS NAME [ARGS...]: the mean of that many schedules, and of as many runs.
@@ -137,12 +158,17 @@ computations() {
 }
 
 verdicts() {
-    build explored short_barrier many_functions endless_output
+    build explored short_barrier loops many_functions endless_output
     build plain lost_update many_functions
-    # short_barrier.c never ends by itself, so a program of its size stands in for it.
+    # A livelock never ends by itself, so a program of its size stands in for it.
+    local start way
+    start=$(calc "1 / $(best max starts 1000 ./lost_update.plain)")
     row "short_barrier.c with 10 seeds, against a plain start" \
-        "$(best min seconds explore --seeds 10 ./short_barrier)" \
-        "$(calc "1 / $(best max starts 1000 ./lost_update.plain)")" s most 2000
+        "$(best min seconds explore --seeds 10 ./short_barrier)" "$start" s most 2000
+    for way in naps lock; do
+        row "loops.c $way, likewise" "$(best min seconds explore --seeds 10 ./loops "$way")" \
+            "$start" s most 2000
+    done
     row "many_functions.c with its trace, likewise" \
         "$(best min seconds explore --seeds 1 ./many_functions)" \
         "$(calc "1 / $(best max starts 1000 ./many_functions.plain)")" s most 500
@@ -165,6 +191,7 @@ deadlines() {
     in_time many_functions
     in_time eigen_pool
     in_time large locks 10000000
+    in_time subject naps
 }
 
 event_ns() { explore --json --seeds "$2" ./large threads "$1" fixed | jq '1e9 * .seconds / .events'; }
@@ -193,6 +220,6 @@ growth() {
 }
 
 printf '%-56s %11s %11s %-4s %9s  %s\n' work racebench baseline unit ratio target
-for part in rates one_schedule computations verdicts deadlines growth; do
+for part in rates gains one_schedule computations verdicts deadlines growth; do
     [[ ! $part =~ ${ONLY:-.} ]] || "$part"
 done

@@ -9,8 +9,8 @@
  * Unlike a seccomp filter, no child inherits it. Returns false if the kernel cannot. */
 bool rb_trap_system_calls(bool traps);
 
-/* From now on a system call raises SIGSYS and a reading SIGSEGV, whose handler must end the watch.
- * Returns false if the kernel cannot. */
+/* From now on a system call raises SIGSYS, and a reading of the counter SIGSEGV. Either's handler
+ * must end the watch. Returns false if the kernel cannot. */
 bool rb_watch_world(void);
 
 /* Returns whether it was being watched. */

@@ -32,7 +32,8 @@ void rb_set_state(struct rb_thread *thread, enum rb_thread_state state) {
     }
 }
 
-/* Spinners that poll under one lock would else keep each other runnable for ever. */
+/* An unlock that is a repeat has no news for it. Threads that poll under one lock would otherwise
+ * keep each other runnable for ever. */
 static enum rb_thread_state state_once_ready(const struct rb_thread *waiter) {
     return waiter->wait.gave_way && rb_now.thread->spin.repeats ? RB_THREAD_GIVING_WAY
                                                                 : RB_THREAD_RUNNABLE;

@@ -84,8 +84,8 @@ struct rb_thread *rb_thread_owning(uintptr_t address) {
     return slot < slots.used ? slots.tenants[slot] : NULL;
 }
 
-/* It is just above the return address of the pending event. A copy of that in our own frames only
- * makes it lower. */
+/* The frames begin just above the return address of the pending event. A copy of that address in
+ * our own frames only makes the answer lower. */
 uintptr_t rb_lowest_frame(const struct rb_thread *thread) {
     if (rb_slot_at(thread->paused_at) != thread->carrier.slot)
         return thread->paused_at;

@@ -16,9 +16,11 @@ enum { RB_MAX_OPEN_RACES = 32 };
 /* A loop that has been seen spinning. */
 struct rb_loop {
     uint32_t key;
-    uint32_t outlasted; /* the most repeats that it has made with nothing else running */
-    uint32_t bound;     /* the repeats after which it ended by itself, or 0 */
-    bool endless;
+    uint32_t outlasted;  /* the most repeats that it has made with nothing else running */
+    uint32_t bound;      /* the repeats after which it ended by itself, or 0 */
+    uint32_t proofs;     /* attempts to prove it endless */
+    bool is_proved;      /* one has succeeded */
+    bool is_past_budget; /* a thread has spun in it for so long that it is taken to be endless */
 };
 
 /* Of haste.c: how a schedule went at the quick pace. Failures are the keys of findings. */

@@ -107,11 +107,13 @@ static struct rb_turn ask(struct rb_thread *self, struct rb_thread **offered, ui
     return turn;
 }
 
-static bool all_timers_spin(void) {
+/* There can be no livelock while a thread that does not spin has a timer. */
+static void consider_proofs_of_sleepers(void) {
     for (uint32_t i = 0; i < rb_clock.timer_count; i++)
         if (!rb_is_spinning(&rb_clock.timers[i]->spin))
-            return false;
-    return true;
+            return;
+    for (uint32_t i = 0; i < rb_clock.timer_count; i++)
+        rb_consider_proof(rb_clock.timers[i]);
 }
 
 static bool all_timers_spun_out(void) {
@@ -139,8 +141,7 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
         rb_set_state(spinner, RB_THREAD_RUNNABLE);
         return (struct rb_turn){.thread = spinner};
     }
-    if (all_timers_spin())
-        rb_consider_proof(sleeper);
+    consider_proofs_of_sleepers();
     if (soon && rb_giving_way.count)
         rb_clock.stall_left -= sleeper->wait.deadline - rb_time();
     return ask(self, &sleeper, 0, 1);

@@ -18,6 +18,7 @@ enum {
     SHORT_SPIN = 256,
     /* Most loops that end have done so by then, and cost no attempt at a proof. */
     BEFORE_PROOF = 1 << 13,
+    BEFORE_BRIEF_PROOF = SHORT_SPIN / 4,
     /* For a loop with no proof: sixteen times the longest bounded spin that we know of. */
     BUDGET = 1 << 24,
     /* A round that sleeps costs about that many plain ones. */
@@ -82,17 +83,23 @@ static uint32_t quiet_repeats(const struct rb_spin *spin) {
     return spin->quiet_epoch == epoch ? spin->quiet : 0;
 }
 
+static void forget_proof(struct rb_thread *self) {
+    self->spin.is_proved = false;
+    self->spin.brief_proofs = 0;
+    rb_cycle_forget(self);
+}
+
 static void stop_spinning(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     /* Nothing else ran between its last repeats and its end, so it ended by itself. */
     if (spin->loop && spin->free_repeats && quiet_repeats(spin) >= SOME_REPEATS / 2)
         spin->loop->bound = spin->repeats;
-    spin->repeats = spin->free_repeats = spin->only_loads = spin->proofs = 0;
+    spin->repeats = spin->free_repeats = spin->only_loads = 0;
     spin->addresses = 0;
     spin->outlasting = spin->waits = spin->was_sampled = false;
     spin->loop = NULL;
     rb_now.coasts = false;
-    rb_cycle_forget(self);
+    forget_proof(self);
 }
 
 /* A load tells a reader more than the yield or sleep beside it, and comes earlier in rb_op. */
@@ -122,6 +129,9 @@ bool rb_spin_continues(struct rb_thread *self) {
         return false;
     }
 
+    /* What another thread has done since may have given the loop an end. */
+    if (rb_unlikely(self->cycle.proof != RB_NO_PROOF) && !quiet_repeats(spin))
+        forget_proof(self);
     spin->fewest_held =
         spin->repeats++ ? RB_MIN(spin->fewest_held, self->locks.count) : self->locks.count;
     spin->quiet = quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
@@ -137,8 +147,8 @@ bool rb_spin_continues(struct rb_thread *self) {
         note_anchor(self);
     if (spin->repeats == FEW_REPEATS || (rb_now.in_opening && spin->repeats >= SHORT_SPIN))
         spin->loop = loop_of(spin);
-    if (rb_unlikely(self->cycle.proof == RB_PROOF_COMPLETE) && !spin->loop->endless) {
-        spin->loop->endless = true;
+    if (rb_unlikely(self->cycle.proof == RB_PROOF_COMPLETE) && !spin->is_proved) {
+        spin->is_proved = spin->loop->is_proved = true;
         spin->free_repeats = 0;
     }
     return rb_take_free_repeat(spin);
@@ -173,8 +183,9 @@ void rb_spin_changed(struct rb_thread *self) {
 
 /* How many more repeats to allow though others could run. */
 static uint32_t allowance(const struct rb_loop *loop) {
+    bool may_end = !loop->is_past_budget && !loop->is_proved;
     if (!loop->bound)
-        return spins.varied && !loop->endless && loop->outlasted < spins.trial ? spins.trial : 0;
+        return spins.varied && may_end && loop->outlasted < spins.trial ? spins.trial : 0;
     /* The longer the loop, the rarer, so that it costs a schedule little on average. */
     bool affordable = rb_draw_below(&spins.generator, loop->bound) < USUAL_TRIAL;
     return spins.outlast && affordable ? 2 * loop->bound : 0;
@@ -230,8 +241,9 @@ bool rb_spin_gives_way(struct rb_thread *self) {
 bool rb_spun_out(struct rb_thread *thread) {
     struct rb_spin *spin = &thread->spin;
     if (spin->loop && quiet_repeats(spin) >= BUDGET)
-        spin->loop->endless = true;
-    return spin->loop && spin->loop->endless && quiet_repeats(spin) >= SHORT_SPIN;
+        spin->loop->is_past_budget = true;
+    return spin->loop && (spin->is_proved || spin->loop->is_past_budget) &&
+           quiet_repeats(spin) >= SHORT_SPIN;
 }
 
 bool rb_only_spins(void) {
@@ -241,15 +253,20 @@ bool rb_only_spins(void) {
     return repeats > RB_MIN(BUDGET / 2, rb_now.events / 8);
 }
 
-/* Another thread may spoil a proof by chance, so it is tried again at twice the length. */
+/* A proof may fail by chance, so it is tried again at twice the length. A whole one takes long, and
+ * is made once in a block. Each other use of the loop needs a brief one, since it may count its
+ * rounds or have a deadline. */
 void rb_consider_proof(struct rb_thread *spinner) {
     struct rb_spin *spin = &spinner->spin;
-    uint64_t first = RB_MAX(BEFORE_PROOF, 2 * (uint64_t)spin->loop->bound);
-    if (quiet_repeats(spin) >= first << spin->proofs && !spin->loop->endless &&
-        !spinner->cycle.samples_left) {
-        spin->proofs++;
-        rb_cycle_begin_proof(spinner);
-    }
+    struct rb_loop *loop = spin->loop;
+    uint32_t *tries = loop->is_proved ? &spin->brief_proofs : &loop->proofs;
+    uint64_t first =
+        loop->is_proved ? BEFORE_BRIEF_PROOF : RB_MAX(BEFORE_PROOF, 2 * (uint64_t)loop->bound);
+    if (quiet_repeats(spin) < first << *tries || spin->is_proved || loop->is_past_budget ||
+        spinner->cycle.samples_left)
+        return;
+    ++*tries;
+    rb_cycle_begin_proof(spinner, loop->is_proved);
 }
 
 struct rb_thread *rb_next_spinner(bool briefly) {
@@ -262,7 +279,7 @@ struct rb_thread *rb_next_spinner(bool briefly) {
             least = quiet_repeats(&next->spin);
         }
     }
-    /* Then one to the end of its budget, which settles all that are in the same loop. */
+    /* Then one to its proof, or to the end of its budget, which settles all in the same loop. */
     for (uint32_t i = 0; !briefly && least == SHORT_SPIN && i < rb_giving_way.count; i++) {
         struct rb_thread *thread = rb_giving_way.threads[i];
         if (!rb_spun_out(thread) && (!next || rb_number(thread) < rb_number(next)))

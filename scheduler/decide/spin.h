@@ -46,8 +46,7 @@ bool rb_spin_gives_way(struct rb_thread *self);
  * or NULL. With `briefly` the others are not waited for beyond a short spin. */
 struct rb_thread *rb_next_spinner(bool briefly);
 
-/* The spinner is to run next, since nothing else can. If it has spun long, it tries for a proof
- * that its loop is endless. */
+/* For when only spinners can run. One that has spun long tries to prove its loop endless. */
 void rb_consider_proof(struct rb_thread *spinner);
 
 /* Whether a thread has spun past the budget, in a loop that waits or sleeps. */
@@ -74,9 +73,9 @@ void rb_cycle_begin(struct rb_thread *thread);
 void rb_cycle_sample(struct rb_thread *self);
 void rb_cycle_forget(struct rb_thread *thread);
 
-/* The same, and goes on to a proof that the loop is endless. One that has begun must be paused
- * before a switch. */
-void rb_cycle_begin_proof(struct rb_thread *thread);
+/* The same, and goes on to a proof that the loop is endless. A brief one leaves out the memory
+ * that no hook sees change. One that has begun must be paused before a switch. */
+void rb_cycle_begin_proof(struct rb_thread *thread, bool is_brief);
 void rb_cycle_pause_proof(struct rb_thread *self);
 void rb_cycle_drop_proof(struct rb_thread *thread);
 

@@ -23,7 +23,8 @@ static bool is_long_in_suite(const struct rb_evidence *evidence) {
            (evidence->schedule.flags & RB_WAS_CUT || evidence->schedule.events > LONG_SCHEDULE);
 }
 
-/* In microseconds, on a slow machine: a few replays for each event, and writing for each run. */
+/* On a slow machine, what an event adds to a few replays, and what a run adds to writing a trace.
+ */
 enum { REPLAYS_US = 1, WRITING_US = 2 };
 
 static bool has_time_for_replays(const struct rb_evidence *evidence) {

@@ -32,6 +32,12 @@ Test(spins, a_loop_that_ends_by_the_answer_of_a_system_call_is_no_livelock) {
             REPORT(0, "run", "--seeds", "2", "--isolation", *isolation, program, *way);
 }
 
+Test(spins, a_loop_that_is_endless_alone_is_no_livelock_while_another_may_end_it) {
+    const char *program = BUILD(LOOPS, "-O1");
+    for (const char *const *way = WORDS("tries", "tries-naps", "gap"); *way; way++)
+        REPORT(0, "run", "--seeds", "20", "--max-stall", "0", program, *way);
+}
+
 Test(spins, each_read_of_a_long_spin_races_with_a_later_write) {
     const json_t *report = REPORT(1, "run", "--seeds", "20", BUILD(LOOPS, "-O1"), "race");
     cr_assert_eq(rb_test_length(report, "findings"), 2);

@@ -67,6 +67,44 @@ static void nap_until_done(void) {
         usleep(1000);
 }
 
+/* One loop, with a limit on its tries for only the thread that starts second. */
+static void try_for_a_while(int naps) {
+    static atomic_int started;
+    for (int tries = started++ ? 20000 : 0; !done;) {
+        naps ? usleep(1000) : sched_yield();
+        if (tries && --tries == 0)
+            done = 1;
+    }
+}
+
+static void try_between_naps(void) {
+    try_for_a_while(1);
+}
+
+static void try_between_yields(void) {
+    try_for_a_while(0);
+}
+
+static void seize_lock(void) {
+    while (pthread_mutex_trylock(&lock) != 0)
+        usleep(2501);
+    done = 1;
+    pthread_mutex_unlock(&lock);
+}
+
+/* The other's tries drift into that gap only after thousands of rounds. */
+static void let_go_briefly(void) {
+    pthread_mutex_lock(&lock);
+    pthread_t other = start(seize_lock);
+    for (usleep(1000); !done; usleep(9900)) {
+        pthread_mutex_unlock(&lock);
+        usleep(100);
+        pthread_mutex_lock(&lock);
+    }
+    pthread_mutex_unlock(&lock);
+    pthread_join(other, NULL);
+}
+
 static void draw_lots(void) {
     while (!never && rand() % ROUNDS != 0)
         sched_yield();
@@ -200,6 +238,9 @@ int main(int argc, char **argv) {
         {"naps", nap, nap},
         {"lock", poll_under_lock, poll_under_lock},
         {"count-naps", count_naps, nap_until_done},
+        {"tries", try_between_yields, try_between_yields},
+        {"tries-naps", try_between_naps, try_between_naps},
+        {"gap", idle, let_go_briefly},
         {"kernel", ask_the_kernel, idle},
         {"number", ask_by_number, idle},
         {"count", count_unseen, idle},

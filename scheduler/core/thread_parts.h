@@ -64,14 +64,14 @@ struct rb_anchor {
 struct rb_cycle {
     uint32_t samples_left;
     bool is_closed;
-    bool is_brief; /* see rb_cycle_begin_proof */
     uint64_t *states;
     uint64_t writes;         /* those that changed memory other than its stack */
     struct rb_extent target; /* of its last event, if that may be such a write */
     uint64_t target_hash;
     enum { RB_NO_PROOF, RB_PROOF_WANTED, RB_PROOF_BEGUN, RB_PROOF_COMPLETE } proof;
-    uint64_t proof_state, proof_memory; /* as they were when it began */
-    uint64_t paused_memory; /* as it was when it let others run; 0 if it has run since */
+    bool is_paused;                        /* other threads have run since its last sample */
+    uint64_t proof_state;                  /* at which the cycle closed */
+    uint32_t first_repeat, closing_repeat; /* of its spin */
 };
 
 /* Of decide/spin.c. */
@@ -79,19 +79,17 @@ struct rb_spin {
     uint32_t plain_writes; /* counted once between any two points */
     uint32_t repeats;      /* in a row */
     uint32_t free_repeats; /* those to come that need no decision */
-    uint32_t watched;      /* non-repeats to come, until which its plain accesses are points */
+    uint32_t watched;      /* its plain accesses are points until so many more are no repeats */
     uint32_t fewest_held;  /* locks, at any of the repeats */
     uint32_t quiet;        /* repeats since any thread last ran a point that was none */
     uint32_t quiet_epoch;
-    uint32_t only_loads;   /* repeats since the last that was no load */
-    bool outlasting;       /* it spins on though others could run, in case its loop is bounded */
-    bool waits;            /* its loop yields, sleeps or blocks, and so is no computation */
-    bool was_sampled;      /* in its last while as the only thread that could run */
-    bool is_proved;        /* endless, as things stand */
-    uint32_t brief_proofs; /* attempts at one */
-    uint32_t patience;     /* the repeats that a systematic search allows its loop */
-    uint64_t addresses;    /* a Bloom filter of what the repeats touch */
-    struct rb_loop *loop;  /* NULL until it has made enough repeats to be spinning */
+    uint32_t only_loads;  /* repeats since the last that was no load */
+    uint32_t ops;         /* a bit for each rb_op among the repeats */
+    bool outlasting;      /* it spins on though others could run, in case its loop is bounded */
+    bool was_sampled;     /* in its last while as the only thread that could run */
+    uint32_t patience;    /* the repeats that a systematic search allows its loop */
+    uint64_t addresses;   /* a Bloom filter of what the repeats touch */
+    struct rb_loop *loop; /* NULL until it has made enough repeats to be spinning */
     struct rb_anchor anchor;
     uint32_t changes; /* its events that changed something */
     uint32_t recent_count;

@@ -16,11 +16,11 @@ enum { RB_MAX_OPEN_RACES = 32 };
 /* A loop that has been seen spinning. */
 struct rb_loop {
     uint32_t key;
-    uint32_t outlasted;  /* the most repeats that it has made with nothing else running */
-    uint32_t bound;      /* the repeats after which it ended by itself, or 0 */
-    uint32_t proofs;     /* attempts to prove it endless */
-    bool is_proved;      /* one has succeeded */
-    bool is_past_budget; /* a thread has spun in it for so long that it is taken to be endless */
+    uint32_t outlasted;   /* the most repeats that it has made with nothing else running */
+    uint32_t bound;       /* the repeats after which it ended by itself, or 0 */
+    uint32_t unproved_at; /* the repeats at which a proof of a livelock last failed */
+    bool was_proved;      /* to be part of one */
+    bool endless;         /* a thread has spun in it past the budget */
 };
 
 /* Of haste.c: how a schedule went at the quick pace. Failures are the keys of findings. */

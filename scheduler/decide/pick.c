@@ -7,6 +7,7 @@
 #include "scheduler/decide/fairness.h"
 #include "scheduler/decide/follow.h"
 #include "scheduler/decide/handover.h"
+#include "scheduler/decide/proof.h"
 #include "scheduler/decide/spin.h"
 #include "scheduler/report/deadlock.h"
 
@@ -107,15 +108,6 @@ static struct rb_turn ask(struct rb_thread *self, struct rb_thread **offered, ui
     return turn;
 }
 
-/* There can be no livelock while a thread that does not spin has a timer. */
-static void consider_proofs_of_sleepers(void) {
-    for (uint32_t i = 0; i < rb_clock.timer_count; i++)
-        if (!rb_is_spinning(&rb_clock.timers[i]->spin))
-            return;
-    for (uint32_t i = 0; i < rb_clock.timer_count; i++)
-        rb_consider_proof(rb_clock.timers[i]);
-}
-
 static bool all_timers_spun_out(void) {
     for (uint32_t i = 0; i < rb_clock.timer_count; i++)
         if (!rb_spun_out(rb_clock.timers[i]))
@@ -123,8 +115,17 @@ static bool all_timers_spun_out(void) {
     return true;
 }
 
+static struct rb_turn turn_to_spin(struct rb_thread *spinner) {
+    rb_set_state(spinner, RB_THREAD_RUNNABLE);
+    return (struct rb_turn){.thread = spinner};
+}
+
 /* Every thread is spinning or blocked. */
 static struct rb_turn pick_when_idle(struct rb_thread *self) {
+    struct rb_thread *prover = rb_pursue_proof();
+    if (prover)
+        return rb_can_run(prover) ? turn_to_spin(prover) : ask(self, &prover, 0, 1);
+
     struct rb_thread *sleeper = rb_first_timer();
     bool soon = sleeper && rb_may_stall_for(sleeper) &&
                 (picker.offers_stalls || sleeper->next.op == RB_OP_SLEEP);
@@ -137,11 +138,8 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
         if (!spinner)
             rb_report_livelock();
     }
-    if (spinner) {
-        rb_set_state(spinner, RB_THREAD_RUNNABLE);
-        return (struct rb_turn){.thread = spinner};
-    }
-    consider_proofs_of_sleepers();
+    if (spinner)
+        return turn_to_spin(spinner);
     if (soon && rb_giving_way.count)
         rb_clock.stall_left -= sleeper->wait.deadline - rb_time();
     return ask(self, &sleeper, 0, 1);

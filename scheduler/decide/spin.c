@@ -14,13 +14,11 @@ enum {
      */
     USUAL_TRIAL = 1 << 15,
     LONG_TRIAL = 1 << 22,
-    /* What a spinner gets before the clock may jump, or at all once its loop has proved endless. */
-    SHORT_SPIN = 256,
-    /* Most loops that end have done so by then, and cost no attempt at a proof. */
-    BEFORE_PROOF = 1 << 13,
-    BEFORE_BRIEF_PROOF = SHORT_SPIN / 4,
     /* For a loop with no proof: sixteen times the longest bounded spin that we know of. */
     BUDGET = 1 << 24,
+    /* On its way there a spinner leads the others by at most this factor, since one of them may be
+     * counting its tries. */
+    MOST_LEAD = 32,
     /* A round that sleeps costs about that many plain ones. */
     SLEEP_WEIGHT = 16,
     /* A systematic search that has cut a loop which counts allows this many times the repeats. */
@@ -36,7 +34,7 @@ static const uint32_t waits = OP(YIELD) | OP(SLEEP) | OP(WAIT) | OP(WAKE);
 /* After these, a thread that spins on their object may find something new. */
 static const uint32_t publishes = OP(WRITE) | OP(UNLOCK) | OP(SIGNAL);
 
-static RB_TRAVELS uint32_t epoch; /* counts the points that were no repeat */
+static RB_TRAVELS uint32_t epoch;
 
 static struct {
     uint64_t generator;
@@ -79,27 +77,25 @@ static bool is_repeat(struct rb_thread *self) {
     return false;
 }
 
-static uint32_t quiet_repeats(const struct rb_spin *spin) {
-    return spin->quiet_epoch == epoch ? spin->quiet : 0;
+uint32_t rb_spin_epoch(void) {
+    return epoch;
 }
 
-static void forget_proof(struct rb_thread *self) {
-    self->spin.is_proved = false;
-    self->spin.brief_proofs = 0;
-    rb_cycle_forget(self);
+uint32_t rb_quiet_repeats(const struct rb_spin *spin) {
+    return spin->quiet_epoch == epoch ? spin->quiet : 0;
 }
 
 static void stop_spinning(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     /* Nothing else ran between its last repeats and its end, so it ended by itself. */
-    if (spin->loop && spin->free_repeats && quiet_repeats(spin) >= SOME_REPEATS / 2)
+    if (spin->loop && spin->free_repeats && rb_quiet_repeats(spin) >= SOME_REPEATS / 2)
         spin->loop->bound = spin->repeats;
-    spin->repeats = spin->free_repeats = spin->only_loads = 0;
+    spin->repeats = spin->free_repeats = spin->only_loads = spin->ops = 0;
     spin->addresses = 0;
-    spin->outlasting = spin->waits = spin->was_sampled = false;
+    spin->outlasting = spin->was_sampled = false;
     spin->loop = NULL;
     rb_now.coasts = false;
-    forget_proof(self);
+    rb_cycle_forget(self);
 }
 
 /* A load tells a reader more than the yield or sleep beside it, and comes earlier in rb_op. */
@@ -113,7 +109,7 @@ static void note_anchor(struct rb_thread *self) {
 /* Start-up code often repeats itself a little, and that need not end the opening. */
 static struct rb_loop *loop_of(const struct rb_spin *spin) {
     static struct rb_loop unknown;
-    if (rb_now.in_opening && spin->repeats < SHORT_SPIN)
+    if (rb_now.in_opening && spin->repeats < RB_SHORT_SPIN)
         return memset(&unknown, 0, sizeof unknown);
     rb_need_search();
     return rb_known_loop((uint32_t)spin->anchor.rank | 1);
@@ -129,28 +125,21 @@ bool rb_spin_continues(struct rb_thread *self) {
         return false;
     }
 
-    /* What another thread has done since may have given the loop an end. */
-    if (rb_unlikely(self->cycle.proof != RB_NO_PROOF) && !quiet_repeats(spin))
-        forget_proof(self);
     spin->fewest_held =
         spin->repeats++ ? RB_MIN(spin->fewest_held, self->locks.count) : self->locks.count;
-    spin->quiet = quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
+    spin->quiet = rb_quiet_repeats(spin) + (self->wait.deadline == RB_FOREVER ? 1 : SLEEP_WEIGHT);
     spin->quiet_epoch = epoch;
     spin->addresses |= filter_bit(self->next.object);
     spin->only_loads = self->next.op == RB_OP_LOAD ? spin->only_loads + 1 : 0;
-    spin->waits |= waits >> self->next.op & 1;
+    spin->ops |= 1U << self->next.op;
     if (spin->repeats == 1 && spins.systematic) {
         spin->patience = FEW_REPEATS;
         rb_cycle_begin(self);
     }
     if (spin->repeats <= RB_RECENT_POINTS)
         note_anchor(self);
-    if (spin->repeats == FEW_REPEATS || (rb_now.in_opening && spin->repeats >= SHORT_SPIN))
+    if (spin->repeats == FEW_REPEATS || (rb_now.in_opening && spin->repeats >= RB_SHORT_SPIN))
         spin->loop = loop_of(spin);
-    if (rb_unlikely(self->cycle.proof == RB_PROOF_COMPLETE) && !spin->is_proved) {
-        spin->is_proved = spin->loop->is_proved = true;
-        spin->free_repeats = 0;
-    }
     return rb_take_free_repeat(spin);
 }
 
@@ -183,7 +172,7 @@ void rb_spin_changed(struct rb_thread *self) {
 
 /* How many more repeats to allow though others could run. */
 static uint32_t allowance(const struct rb_loop *loop) {
-    bool may_end = !loop->is_past_budget && !loop->is_proved;
+    bool may_end = !loop->endless && !loop->was_proved;
     if (!loop->bound)
         return spins.varied && may_end && loop->outlasted < spins.trial ? spins.trial : 0;
     /* The longer the loop, the rarer, so that it costs a schedule little on average. */
@@ -240,60 +229,50 @@ bool rb_spin_gives_way(struct rb_thread *self) {
 
 bool rb_spun_out(struct rb_thread *thread) {
     struct rb_spin *spin = &thread->spin;
-    if (spin->loop && quiet_repeats(spin) >= BUDGET)
-        spin->loop->is_past_budget = true;
-    return spin->loop && (spin->is_proved || spin->loop->is_past_budget) &&
-           quiet_repeats(spin) >= SHORT_SPIN;
+    if (spin->loop && rb_quiet_repeats(spin) >= BUDGET)
+        spin->loop->endless = true;
+    return spin->loop && spin->loop->endless && rb_quiet_repeats(spin) >= RB_SHORT_SPIN;
 }
 
 bool rb_only_spins(void) {
     uint64_t repeats = 0;
     for (uint32_t i = 0; i < rb_threads.count; i++)
-        repeats += quiet_repeats(&rb_threads.all[i]->spin);
+        repeats += rb_quiet_repeats(&rb_threads.all[i]->spin);
     return repeats > RB_MIN(BUDGET / 2, rb_now.events / 8);
 }
 
-/* A proof may fail by chance, so it is tried again at twice the length. A whole one takes long, and
- * is made once in a block. Each other use of the loop needs a brief one, since it may count its
- * rounds or have a deadline. */
-void rb_consider_proof(struct rb_thread *spinner) {
-    struct rb_spin *spin = &spinner->spin;
-    struct rb_loop *loop = spin->loop;
-    uint32_t *tries = loop->is_proved ? &spin->brief_proofs : &loop->proofs;
-    uint64_t first =
-        loop->is_proved ? BEFORE_BRIEF_PROOF : RB_MAX(BEFORE_PROOF, 2 * (uint64_t)loop->bound);
-    if (quiet_repeats(spin) < first << *tries || spin->is_proved || loop->is_past_budget ||
-        spinner->cycle.samples_left)
-        return;
-    ++*tries;
-    rb_cycle_begin_proof(spinner, loop->is_proved);
+/* The quiet repeats that every spinner is to have had before one goes on. */
+static uint32_t share_of_each(bool briefly) {
+    uint32_t share = RB_SHORT_SPIN;
+    for (uint32_t i = 0; !briefly && i < rb_giving_way.count; i++)
+        share = RB_MAX(share, rb_quiet_repeats(&rb_giving_way.threads[i]->spin) / MOST_LEAD);
+    return share;
 }
 
 struct rb_thread *rb_next_spinner(bool briefly) {
     /* First each in turn, since one may be doing what another waits for. */
     struct rb_thread *next = NULL;
-    uint32_t least = SHORT_SPIN;
+    uint32_t share = share_of_each(briefly), least = share;
     for (uint32_t i = 0; i < rb_giving_way.count; i++) {
-        if (quiet_repeats(&rb_giving_way.threads[i]->spin) < least) {
+        if (rb_quiet_repeats(&rb_giving_way.threads[i]->spin) < least) {
             next = rb_giving_way.threads[i];
-            least = quiet_repeats(&next->spin);
+            least = rb_quiet_repeats(&next->spin);
         }
     }
-    /* Then one to its proof, or to the end of its budget, which settles all in the same loop. */
-    for (uint32_t i = 0; !briefly && least == SHORT_SPIN && i < rb_giving_way.count; i++) {
+    /* Then one to the end of its budget, which settles all that are in the same loop. */
+    for (uint32_t i = 0; !briefly && least == share && i < rb_giving_way.count; i++) {
         struct rb_thread *thread = rb_giving_way.threads[i];
         if (!rb_spun_out(thread) && (!next || rb_number(thread) < rb_number(next)))
             next = thread;
     }
     if (!next)
         return NULL;
-    next->spin.free_repeats = SOME_REPEATS + quiet_repeats(&next->spin);
-    rb_consider_proof(next);
+    next->spin.free_repeats = SOME_REPEATS + rb_quiet_repeats(&next->spin);
     return next;
 }
 
 static bool may_compute(const struct rb_thread *thread) {
-    return !thread->spin.waits && !thread->cycle.is_closed;
+    return !(thread->spin.ops & waits) && !thread->cycle.is_closed;
 }
 
 bool rb_has_computation(void) {
@@ -308,7 +287,7 @@ struct rb_thread *rb_next_computation(void) {
     for (uint32_t i = 0; i < rb_giving_way.count; i++) {
         struct rb_thread *thread = rb_giving_way.threads[i];
         if (may_compute(thread) &&
-            (!next || quiet_repeats(&thread->spin) < quiet_repeats(&next->spin)))
+            (!next || rb_quiet_repeats(&thread->spin) < rb_quiet_repeats(&next->spin)))
             next = thread;
     }
     if (!next)

@@ -9,11 +9,22 @@
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/follow.h"
 
+/* What a spinner gets before the clock may jump, or at all once its loop is known to be endless. */
+enum { RB_SHORT_SPIN = 256 };
+
 /* `varied` schedules let some spinners outlast the others, by the seed. */
 void rb_spin_begin(uint64_t seed, bool varied, bool systematic);
 
 /* Looks at the announced event. Returns true if it is a repeat that needs no decision. */
 bool rb_spin_continues(struct rb_thread *self);
+
+/* The *epoch* counts the points that were no repeat. *Quiet* repeats are those of this epoch. */
+uint32_t rb_spin_epoch(void);
+uint32_t rb_quiet_repeats(const struct rb_spin *spin);
+
+static inline bool rb_has_repeated(const struct rb_spin *spin, enum rb_op op) {
+    return spin->ops >> op & 1;
+}
 
 /* How many more repeats need no decision. A plan has made those of its run already. */
 RB_INLINE uint32_t rb_free_repeats(const struct rb_spin *spin) {
@@ -46,10 +57,7 @@ bool rb_spin_gives_way(struct rb_thread *self);
  * or NULL. With `briefly` the others are not waited for beyond a short spin. */
 struct rb_thread *rb_next_spinner(bool briefly);
 
-/* For when only spinners can run. One that has spun long tries to prove its loop endless. */
-void rb_consider_proof(struct rb_thread *spinner);
-
-/* Whether a thread has spun past the budget, in a loop that waits or sleeps. */
+/* Whether a thread has spun past the budget, or for a while in a loop where one has. */
 bool rb_spun_out(struct rb_thread *thread);
 
 /* For a schedule that has reached a bound: whether nothing but spins has run for long. */
@@ -73,9 +81,9 @@ void rb_cycle_begin(struct rb_thread *thread);
 void rb_cycle_sample(struct rb_thread *self);
 void rb_cycle_forget(struct rb_thread *thread);
 
-/* The same, and goes on to a proof that the loop is endless. A brief one leaves out the memory
- * that no hook sees change. One that has begun must be paused before a switch. */
-void rb_cycle_begin_proof(struct rb_thread *thread, bool is_brief);
+/* The same, and goes on to the thread's part in a proof (proof.h). One that has begun must be
+ * paused before a switch. */
+void rb_cycle_begin_proof(struct rb_thread *thread);
 void rb_cycle_pause_proof(struct rb_thread *self);
 void rb_cycle_drop_proof(struct rb_thread *thread);
 

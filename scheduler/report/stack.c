@@ -67,10 +67,6 @@ uint64_t rb_hash_frames(rb_site site) {
                          RB_MIN(walk.memory.end - walk.memory.start, MOST_BYTES));
 }
 
-uintptr_t rb_stack_pointer_at(rb_site site) {
-    return walk_from(site, (rb_site[RB_MAX_FRAMES]){0}, false).memory.start;
-}
-
 struct rb_place_text rb_place_at(rb_site site, bool is_here) {
     enum { MOST_FRAMES = 6 };
     rb_site frames[RB_MAX_FRAMES] = {site};

@@ -19,8 +19,6 @@ uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]);
 
 /* A hash of the calling thread's registers and frames, as the program has them at `site`. */
 uint64_t rb_hash_frames(rb_site site);
-/* Its stack pointer there, or 0 if `site` is not on its stack. */
-uintptr_t rb_stack_pointer_at(rb_site site);
 
 /* What stands for a line of source in a warning. If the caller `is_here`, its callers are there
  * too, in case the site lies in a system header. */

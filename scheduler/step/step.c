@@ -18,7 +18,7 @@
 
 /* After a long run without a point, all accesses are points until this many have been no repeats.
  * That shows a spin, and soon ends for a computation, though it reads some words again and again.
- * Long runs get longer as a schedule goes on, so that they cost a computation little. */
+ * Long runs then get longer, so that they cost it little. */
 enum { WATCHED_ACCESSES = 40, LONGEST_LONG_RUN = 1 << 20 };
 
 /* A thread that began to wait no longer ago than this might as well have been about to. */
@@ -266,11 +266,10 @@ void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t add
                             rb_site site) {
     rb_announce(self, op, address, site);
     self->next.size = size;
-    if (!self->spin.watched && rb_now.events >= rb_now.next_point) {
+    if (!self->spin.watched && rb_now.events >= rb_now.next_point)
         self->spin.watched = WATCHED_ACCESSES;
-        rb_now.long_run = RB_MIN(rb_now.long_run + rb_now.long_run / 4, LONGEST_LONG_RUN);
-    }
 
+    bool was_watched = self->spin.watched;
     if (rb_now.events >= rb_now.next_point || rb_site_races(site) ||
         (rb_following.run && rb_now.events >= rb_following.run_end)) {
         rb_point(self);
@@ -278,4 +277,6 @@ void rb_access_event_slowly(struct rb_thread *self, enum rb_op op, uintptr_t add
         run_event(self);
         rb_set_next_stop();
     }
+    if (was_watched && !self->spin.watched)
+        rb_now.long_run = RB_MIN(rb_now.long_run + rb_now.long_run / 4, LONGEST_LONG_RUN);
 }

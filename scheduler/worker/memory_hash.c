@@ -1,11 +1,11 @@
 /* The hash is a sum over words, so it does not matter how the kernel divides the mappings. */
+#include "scheduler/arch/context.h"
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/upcalls.h"
 #include "scheduler/core/now.h"
 #include "scheduler/detect/detector.h"
-#include "scheduler/report/stack.h"
 #include "scheduler/worker/proc.h"
 
 #include <sys/mman.h>
@@ -24,9 +24,12 @@ static struct {
 static void add(struct rb_extent memory) {
     hashed.bytes += memory.start < memory.end ? memory.end - memory.start : 0;
     hashed.has_gap |= hashed.bytes > MOST_BYTES;
-    for (uintptr_t at = rb_round_up(memory.start, 8); at + 8 <= memory.end && !hashed.has_gap;
-         at += 8)
-        hashed.sum += rb_hash(at, *(const uint64_t *)at);
+    if (hashed.has_gap)
+        return;
+    uint64_t sum = 0;
+    for (uintptr_t at = rb_round_up(memory.start, 8); at + 8 <= memory.end; at += 8)
+        sum += rb_hash(at, *(const uint64_t *)at);
+    hashed.sum += sum;
 }
 
 static void add_around(struct rb_extent memory, const struct rb_extent *holes, size_t count) {
@@ -84,12 +87,13 @@ static void add_thread(const struct rb_carrier_state *thread, uintptr_t stack_po
 uint64_t rb_hash_program_memory(void) {
     if (rb_hello.tsan)
         return 0;
+    /* The running thread is to look as it does while it waits for its turn. */
+    rb_now.thread->paused_at = rb_stack_pointer();
+    rb_next_stop = 0;
     memset(&hashed, 0, sizeof hashed);
     for (uint32_t i = 0; i < rb_threads.count; i++) {
         const struct rb_thread *thread = rb_threads.all[i];
-        if (thread == rb_now.thread)
-            add_thread(&thread->carrier, rb_stack_pointer_at(thread->next.site));
-        else if (thread->paused_at && thread->next.state != RB_THREAD_FINISHED)
+        if (thread->paused_at && thread->next.state != RB_THREAD_FINISHED)
             add_thread(&thread->carrier, rb_lowest_frame(thread));
     }
     return rb_visit_mappings(add_mapping) && !hashed.has_gap ? hashed.sum | 1 : 0;

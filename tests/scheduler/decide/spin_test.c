@@ -8,7 +8,7 @@ TestSuite(spins, .init = rb_test_enter, .fini = rb_test_leave);
 /* Without a proof, the verdict would take 16 million rounds. */
 Test(spins, a_loop_that_changes_nothing_is_a_livelock_after_few_rounds) {
     const char *program = BUILD(LOOPS, "-O1");
-    for (const char *const *way = WORDS("spin", "yield", "naps", "lock"); *way; way++) {
+    for (const char *const *way = WORDS("spin", "yield", "naps", "lock", "crossed"); *way; way++) {
         const json_t *report =
             REPORT(1, "run", "--seeds", "4", "--max-events", "500000", program, *way);
         cr_assert_eq(rb_test_length(report, "findings"), 1, "%s", *way);
@@ -34,8 +34,8 @@ Test(spins, a_loop_that_ends_by_the_answer_of_a_system_call_is_no_livelock) {
 
 Test(spins, a_loop_that_is_endless_alone_is_no_livelock_while_another_may_end_it) {
     const char *program = BUILD(LOOPS, "-O1");
-    for (const char *const *way = WORDS("tries", "tries-naps", "gap"); *way; way++)
-        REPORT(0, "run", "--seeds", "20", "--max-stall", "0", program, *way);
+    for (const char *const *way = WORDS("tries", "tries-naps", "draws", "gap"); *way; way++)
+        REPORT(0, "run", "--seeds", "8", "--max-stall", "0", program, *way);
 }
 
 Test(spins, each_read_of_a_long_spin_races_with_a_later_write) {

@@ -43,6 +43,15 @@ static void poll_under_lock(void) {
     }
 }
 
+static void hold_one_try_other(void) {
+    static pthread_mutex_t locks[2] = {PTHREAD_MUTEX_INITIALIZER, PTHREAD_MUTEX_INITIALIZER};
+    static atomic_int started, holding;
+    int own = started++;
+    pthread_mutex_lock(&locks[own]);
+    for (holding++; holding < 2 || pthread_mutex_trylock(&locks[!own]) != 0;)
+        sched_yield();
+}
+
 /* Its count is in memory that is not instrumented, and is left in no register. */
 __attribute__((noinline, no_sanitize("thread"))) static int is_last_round(void) {
     static int rounds;
@@ -108,6 +117,14 @@ static void let_go_briefly(void) {
 static void draw_lots(void) {
     while (!never && rand() % ROUNDS != 0)
         sched_yield();
+}
+
+/* One loop, in which only the thread that starts second draws. */
+static void nap_or_draw(void) {
+    static atomic_int started;
+    for (int draws = started++; !done; usleep(draws ? 1000 : 100))
+        if (draws && rand() % 2000 == 0)
+            done = 1;
 }
 
 /* The C library keeps this generator's state wherever it is told to. */
@@ -237,9 +254,11 @@ int main(int argc, char **argv) {
         {"yield", spin_politely, idle},
         {"naps", nap, nap},
         {"lock", poll_under_lock, poll_under_lock},
+        {"crossed", hold_one_try_other, hold_one_try_other},
         {"count-naps", count_naps, nap_until_done},
         {"tries", try_between_yields, try_between_yields},
         {"tries-naps", try_between_naps, try_between_naps},
+        {"draws", nap_or_draw, nap_or_draw},
         {"gap", idle, let_go_briefly},
         {"kernel", ask_the_kernel, idle},
         {"number", ask_by_number, idle},

@@ -72,7 +72,7 @@ void rb_schedule_start_clock(void);
 __attribute__((noreturn)) void rb_schedule_end(void);
 
 /* Of all the memory that the program may change, by whatever code. 0 if that cannot be known, or
- * would take too long. */
+ * would take too long. The running thread must have done its part in a proof. */
 uint64_t rb_hash_program_memory(void);
 
 /* A system call for the program, which a restore will undo. Returns as rb_syscall does. */

@@ -84,21 +84,6 @@ struct rb_thread *rb_thread_owning(uintptr_t address) {
     return slot < slots.used ? slots.tenants[slot] : NULL;
 }
 
-/* The frames begin just above the return address of the pending event. A copy of that address in
- * our own frames only makes the answer lower. */
-uintptr_t rb_lowest_frame(const struct rb_thread *thread) {
-    if (rb_slot_at(thread->paused_at) != thread->carrier.slot)
-        return thread->paused_at;
-    uintptr_t returns_to = rb_code_address(thread->next.site) + 1;
-    uintptr_t end =
-        RB_MIN(thread->paused_at + RB_DEEPEST_OWN_FRAMES, rb_slot_stack_top(thread->carrier.slot));
-    for (const uintptr_t *word = (const uintptr_t *)thread->paused_at; (uintptr_t)word < end;
-         word++)
-        if (*word == returns_to)
-            return (uintptr_t)(word + 1);
-    return thread->paused_at;
-}
-
 struct rb_thread *rb_thread_of(pthread_t handle) {
     /* What a library's constructor took for the main thread. */
     if (handle == rb_first_thread_handle())

@@ -68,12 +68,6 @@ struct rb_thread *rb_thread_of(pthread_t handle);
 /* The thread whose stack or thread-local storage holds `address`, or NULL. */
 struct rb_thread *rb_thread_owning(uintptr_t address);
 
-/* No interceptor has more frames than this below its caller. */
-enum { RB_DEEPEST_OWN_FRAMES = 4096 };
-
-/* The lowest address of the program's frames, in a thread that waits for its turn. */
-uintptr_t rb_lowest_frame(const struct rb_thread *thread);
-
 /* Leaves only the calling main thread, with no past. */
 void rb_threads_forget(struct rb_thread *self);
 

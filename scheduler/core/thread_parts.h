@@ -69,8 +69,9 @@ struct rb_cycle {
     struct rb_extent target; /* of its last event, if that may be such a write */
     uint64_t target_hash;
     enum { RB_NO_PROOF, RB_PROOF_WANTED, RB_PROOF_BEGUN, RB_PROOF_COMPLETE } proof;
-    bool is_paused;                        /* other threads have run since its last sample */
-    uint64_t proof_state;                  /* at which the cycle closed */
+    bool is_paused;           /* other threads have run since its last sample */
+    uintptr_t lasting_frames; /* its highest stack pointer; lower frames are new in each round */
+    uint64_t proof_state;     /* at which the cycle closed */
     uint32_t first_repeat, closing_repeat; /* of its spin */
 };
 

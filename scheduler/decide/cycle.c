@@ -98,7 +98,9 @@ static void look_for_closing(struct rb_thread *self, uint64_t state) {
 void rb_cycle_sample(struct rb_thread *self) {
     struct rb_cycle *cycle = &self->cycle;
     cycle->writes += hash_target(cycle) != cycle->target_hash;
-    uint64_t state = rb_hash(rb_hash_frames(self->next.site), cycle->writes) | 1;
+    uintptr_t stack_pointer;
+    uint64_t state = rb_hash(rb_hash_frames(self->next.site, &stack_pointer), cycle->writes) | 1;
+    cycle->lasting_frames = RB_MAX(cycle->lasting_frames, stack_pointer);
     if (cycle->proof == RB_PROOF_BEGUN)
         advance_proof(self, state);
     else

@@ -10,9 +10,10 @@
 /* Most loops that end have done so by then, and cost no attempt. */
 enum { BEFORE_PROOF = 1 << 13 };
 
-static struct {
-    uint64_t memory; /* its hash as the attempt began; 0 if none is under way */
+static struct attempt {
+    bool is_under_way;
     uint32_t epoch;
+    uint64_t memory; /* its hash after the first pass; 0 until then */
 } attempt;
 
 /* While no thread is runnable, these are all that can run again: first the spinners, and then those
@@ -66,18 +67,17 @@ static bool may_hear_from_outside(void) {
     return rb_family.count || (rb_polled_object && rb_polled_object->waiters);
 }
 
-static void begin(void) {
+static void begin_pass(uint64_t memory) {
     struct rb_thread *thread;
-    attempt.epoch = rb_spin_epoch();
-    attempt.memory = may_hear_from_outside() || depends_on_timing() ? 0 : rb_hash_program_memory();
-    for (uint32_t i = 0; attempt.memory && (thread = party(i)); i++)
+    attempt = (struct attempt){true, rb_spin_epoch(), memory};
+    for (uint32_t i = 0; (thread = party(i)); i++)
         rb_cycle_begin_proof(thread);
 }
 
 /* An attempt may fail by chance, so the next is made at twice the length. */
 static void end(bool holds) {
     struct rb_thread *thread;
-    attempt.memory = 0;
+    attempt.is_under_way = false;
     for (uint32_t i = 0; (thread = party(i)); i++) {
         struct rb_loop *loop = thread->spin.loop;
         if (!loop) /* A spinner has woken it, and so has spoiled the attempt. */
@@ -89,25 +89,46 @@ static void end(bool holds) {
         rb_report_livelock();
 }
 
+/* Whether every party has done its part in this pass, or may yet. */
+static bool may_hold(void) {
+    struct rb_thread *thread;
+    for (uint32_t i = 0; (thread = party(i)); i++)
+        if (!thread->cycle.samples_left && thread->cycle.proof != RB_PROOF_COMPLETE)
+            return false;
+    return !may_hear_from_outside() && !depends_on_timing();
+}
+
+static struct rb_thread *first_unfinished(void) {
+    struct rb_thread *thread;
+    for (uint32_t i = 0; (thread = party(i)); i++)
+        if (thread->cycle.samples_left)
+            break;
+    return thread;
+}
+
+/* The first pass spares a loop that counts the hashing, and finds out which frames last. */
+static void end_pass(void) {
+    uint64_t memory = rb_hash_program_memory();
+    if (memory && !attempt.memory)
+        begin_pass(memory);
+    else
+        end(memory && memory == attempt.memory);
+}
+
 struct rb_thread *rb_pursue_proof(void) {
-    if (!attempt.memory || attempt.epoch != rb_spin_epoch()) {
-        attempt.memory = 0;
-        if (!is_due())
-            return NULL;
-        begin();
-    }
-    struct rb_thread *thread, *unfinished = NULL;
-    bool may_hold = attempt.memory;
-    for (uint32_t i = 0; (thread = party(i)); i++) {
-        may_hold &= thread->cycle.samples_left || thread->cycle.proof == RB_PROOF_COMPLETE;
-        unfinished = !unfinished && thread->cycle.samples_left ? thread : unfinished;
-    }
-    if (!may_hold || !unfinished) {
-        end(may_hold && !depends_on_timing() && rb_hash_program_memory() == attempt.memory);
+    attempt.is_under_way &= attempt.epoch == rb_spin_epoch();
+    if (!attempt.is_under_way && is_due())
+        begin_pass(0);
+    if (attempt.is_under_way && !may_hold())
+        end(false);
+    if (attempt.is_under_way && !first_unfinished())
+        end_pass();
+    if (!attempt.is_under_way)
         return NULL;
-    }
-    if (!rb_can_run(unfinished))
+
+    struct rb_thread *next = first_unfinished();
+    if (!rb_can_run(next))
         return rb_first_timer();
-    unfinished->spin.free_repeats = unfinished->cycle.samples_left;
-    return unfinished;
+    next->spin.free_repeats = next->cycle.samples_left;
+    return next;
 }

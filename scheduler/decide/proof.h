@@ -1,9 +1,9 @@
 /* A short cut to the verdict `livelock`, which otherwise takes millions of rounds.
  *
- * When only spinners can run, each goes round its loop and back to where it was. If each has come
- * back to the same registers without asking anything of the world (cycle.c), and all the program's
- * memory is as it was, they will do the same for ever. One thread's loop proves nothing by itself,
- * since another may yet end it. */
+ * When only spinners can run, they make two *passes*, in which each goes round its loop and back to
+ * where it was. If each has come back to the same registers without asking anything of the world
+ * (cycle.c), and all the program's memory is the same after both, they will do the same for ever.
+ * One thread's loop proves nothing by itself, since another may yet end it. */
 #ifndef RB_DECIDE_PROOF_H
 #define RB_DECIDE_PROOF_H
 

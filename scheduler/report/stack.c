@@ -60,9 +60,10 @@ uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]) {
     return walk_from(site, frames, false).count;
 }
 
-uint64_t rb_hash_frames(rb_site site) {
+uint64_t rb_hash_frames(rb_site site, uintptr_t *stack_pointer) {
     enum { MOST_BYTES = 64 * 1024 };
     struct walk walk = walk_from(site, (rb_site[RB_MAX_FRAMES]){0}, true);
+    *stack_pointer = walk.memory.start;
     return rb_hash_bytes(rb_hash(walk.registers, site), (const void *)walk.memory.start,
                          RB_MIN(walk.memory.end - walk.memory.start, MOST_BYTES));
 }

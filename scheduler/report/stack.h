@@ -17,8 +17,9 @@ uint32_t rb_stack_of(uint32_t event, rb_site site, bool is_here, rb_site frames[
 /* The calling thread's stack from `site` outwards, or 0 frames if `site` is not on it. */
 uint32_t rb_unwind(rb_site site, rb_site frames[RB_MAX_FRAMES]);
 
-/* A hash of the calling thread's registers and frames, as the program has them at `site`. */
-uint64_t rb_hash_frames(rb_site site);
+/* A hash of the calling thread's registers and frames, as the program has them at `site`. It also
+ * gives the stack pointer there, or 0 if `site` is not on the stack. */
+uint64_t rb_hash_frames(rb_site site, uintptr_t *stack_pointer);
 
 /* What stands for a line of source in a warning. If the caller `is_here`, its callers are there
  * too, in case the site lies in a system header. */

@@ -1,5 +1,4 @@
 /* The hash is a sum over words, so it does not matter how the kernel divides the mappings. */
-#include "scheduler/arch/context.h"
 #include "scheduler/arch/thread_layout.h"
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
@@ -87,14 +86,14 @@ static void add_thread(const struct rb_carrier_state *thread, uintptr_t stack_po
 uint64_t rb_hash_program_memory(void) {
     if (rb_hello.tsan)
         return 0;
-    /* The running thread is to look as it does while it waits for its turn. */
-    rb_now.thread->paused_at = rb_stack_pointer();
-    rb_next_stop = 0;
+    rb_next_stop = 0; /* It is thread-local, and is 0 in those that wait for their turn. */
     memset(&hashed, 0, sizeof hashed);
     for (uint32_t i = 0; i < rb_threads.count; i++) {
         const struct rb_thread *thread = rb_threads.all[i];
-        if (thread->paused_at && thread->next.state != RB_THREAD_FINISHED)
-            add_thread(&thread->carrier, rb_lowest_frame(thread));
+        if (thread->cycle.proof == RB_PROOF_COMPLETE)
+            add_thread(&thread->carrier, thread->cycle.lasting_frames);
+        else if (thread->paused_at && thread->next.state != RB_THREAD_FINISHED)
+            add_thread(&thread->carrier, thread->paused_at);
     }
     return rb_visit_mappings(add_mapping) && !hashed.has_gap ? hashed.sum | 1 : 0;
 }

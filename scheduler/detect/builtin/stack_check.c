@@ -4,17 +4,31 @@
 #include "scheduler/detect/builtin/heap_check.h"
 #include "scheduler/report/finding.h"
 
+/* No interceptor has more frames than this below its caller. */
+enum { DEEPEST_OWN_FRAMES = 4096 };
+
+/* The lowest address of the program's frames in a thread that waits for its turn: just above the
+ * return address of its pending event. A copy of that in our own frames only makes it lower. */
+static uintptr_t lowest_frame(const struct rb_thread *owner, uintptr_t top) {
+    uintptr_t returns_to = rb_code_address(owner->next.site) + 1;
+    uintptr_t end = RB_MIN(owner->paused_at + DEEPEST_OWN_FRAMES, top);
+    for (const uintptr_t *word = (const uintptr_t *)owner->paused_at; (uintptr_t)word < end; word++)
+        if (*word == returns_to)
+            return (uintptr_t)(word + 1);
+    return owner->paused_at;
+}
+
 static bool has_returned(const struct rb_thread *self, struct rb_thread *owner, uintptr_t address) {
     uintptr_t top = rb_slot_stack_top(owner->carrier.slot);
     uintptr_t pointer = owner == self ? rb_stack_pointer() : owner->paused_at;
     /* A thread that runs contexts has live frames on stacks other than the one that it is on. */
     if (owner->life.has_contexts || rb_slot_at(pointer) != owner->carrier.slot || address >= top)
         return false;
-    if (owner == self || address < pointer || address - pointer >= RB_DEEPEST_OWN_FRAMES)
+    if (owner == self || address < pointer || address - pointer >= DEEPEST_OWN_FRAMES)
         return address < pointer;
     if (owner->races.frames_known_at != owner->last_event + 1) {
         owner->races.frames_known_at = owner->last_event + 1;
-        owner->races.lowest_frame = rb_lowest_frame(owner);
+        owner->races.lowest_frame = lowest_frame(owner, top);
     }
     return address < owner->races.lowest_frame;
 }

@@ -8,6 +8,7 @@
 
 struct rb_fault_note;
 struct rb_loop;
+struct rb_samples;
 struct rb_thread;
 
 /* What ends a wait early. Any other goes on once a signal's handler has returned. */
@@ -64,15 +65,14 @@ struct rb_anchor {
 struct rb_cycle {
     uint32_t samples_left;
     bool is_closed;
-    uint64_t *states;
+    struct rb_samples *samples;
     uint64_t writes;         /* those that changed memory other than its stack */
     struct rb_extent target; /* of its last event, if that may be such a write */
     uint64_t target_hash;
-    enum { RB_NO_PROOF, RB_PROOF_WANTED, RB_PROOF_BEGUN, RB_PROOF_COMPLETE } proof;
-    bool is_paused;           /* other threads have run since its last sample */
+    enum { RB_NO_PROOF, RB_PROOF_BEGUN, RB_PROOF_COMPLETE } proof;
+    bool is_watched;          /* by rb_watch_world, since it last got its turn */
     uintptr_t lasting_frames; /* its highest stack pointer; lower frames are new in each round */
-    uint64_t proof_state;     /* at which the cycle closed */
-    uint32_t first_repeat, closing_repeat; /* of its spin */
+    uint32_t first_repeat;    /* of its spin, as the proof began */
 };
 
 /* Of decide/spin.c. */

@@ -8,7 +8,8 @@ TestSuite(spins, .init = rb_test_enter, .fini = rb_test_leave);
 /* Without a proof, the verdict would take 16 million rounds. */
 Test(spins, a_loop_that_changes_nothing_is_a_livelock_after_few_rounds) {
     const char *program = BUILD(LOOPS, "-O1");
-    for (const char *const *way = WORDS("spin", "yield", "naps", "lock", "crossed"); *way; way++) {
+    for (const char *const *way = WORDS("spin", "yield", "copy", "naps", "lock", "crossed"); *way;
+         way++) {
         const json_t *report =
             REPORT(1, "run", "--seeds", "4", "--max-events", "500000", program, *way);
         cr_assert_eq(rb_test_length(report, "findings"), 1, "%s", *way);

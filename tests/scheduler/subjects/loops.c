@@ -33,6 +33,16 @@ static void nap(void) {
         usleep(1000);
 }
 
+/* The read and the write of one copy are not two rounds, though the registers are the same. */
+static void spin_and_copy(void) {
+    static char from[64], to[64];
+    static volatile size_t size = sizeof to;
+    while (!never) {
+        memcpy(to, from, size);
+        __asm__ volatile("" : : "r"(to), "r"(from) : "memory");
+    }
+}
+
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 static void poll_under_lock(void) {
@@ -252,6 +262,7 @@ int main(int argc, char **argv) {
     } ways[] = {
         {"spin", spin, spin},
         {"yield", spin_politely, idle},
+        {"copy", spin_and_copy, idle},
         {"naps", nap, nap},
         {"lock", poll_under_lock, poll_under_lock},
         {"crossed", hold_one_try_other, hold_one_try_other},

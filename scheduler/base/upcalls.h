@@ -35,6 +35,9 @@ enum rb_interruption { RB_NO_HANDLER, RB_HANDLER_RESTARTS, RB_HANDLER_INTERRUPTS
 /* The thread has the turn, and a signal is due. Takes that in the place of its announced event. */
 enum rb_interruption rb_interrupt(struct rb_thread *self);
 
+/* Whether a timer on CPU time is set, and its signal would be heard. */
+bool rb_has_cpu_timer(void);
+
 /* Another process has run, and has handed over to this one. */
 void rb_catch_up(void);
 

@@ -106,7 +106,7 @@ static struct rb_thread *first_unfinished(void) {
     return thread;
 }
 
-/* The first pass spares a loop that counts the hashing, and finds out which frames last. */
+/* The first pass finds out which frames last. A loop that counts fails it, before any hashing. */
 static void end_pass(void) {
     uint64_t memory = rb_hash_program_memory();
     if (memory && !attempt.memory)

@@ -271,8 +271,9 @@ struct rb_thread *rb_next_spinner(bool briefly) {
     return next;
 }
 
+/* Any spin uses up CPU time, and so works towards a timer on that. */
 static bool may_compute(const struct rb_thread *thread) {
-    return !(thread->spin.ops & waits) && !thread->cycle.is_closed;
+    return (!(thread->spin.ops & waits) && !thread->cycle.is_closed) || rb_has_cpu_timer();
 }
 
 bool rb_has_computation(void) {

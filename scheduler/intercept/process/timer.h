@@ -6,7 +6,6 @@
 
 /* When a timer next has something to do, or RB_FOREVER. Those on CPU time have no such deadline. */
 uint64_t rb_next_timer(void);
-bool rb_has_cpu_timer(void);
 bool rb_is_cpu_timer_due(void);
 void rb_send_timers_signals(struct rb_thread *self);
 

@@ -39,6 +39,10 @@ Test(spins, a_loop_that_is_endless_alone_is_no_livelock_while_another_may_end_it
         REPORT(0, "run", "--seeds", "8", "--max-stall", "0", program, *way);
 }
 
+Test(spins, a_loop_that_a_timer_on_cpu_time_ends_is_no_livelock) {
+    REPORT(0, "run", "--seeds", "1", "--timeout", "0", BUILD(LOOPS, "-O1"), "timer");
+}
+
 Test(spins, each_read_of_a_long_spin_races_with_a_later_write) {
     const json_t *report = REPORT(1, "run", "--seeds", "20", BUILD(LOOPS, "-O1"), "race");
     cr_assert_eq(rb_test_length(report, "findings"), 2);

@@ -4,12 +4,14 @@
 #include "../../programs/both.h"
 
 #include <sched.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/time.h>
 #include <unistd.h>
 
 enum { ROUNDS = 100000 };
@@ -213,6 +215,18 @@ static void ask_by_number(void) {
     use_some_time(1);
 }
 
+static void finish(int signal) {
+    done = signal;
+}
+
+/* That takes more rounds than a loop with no proof usually gets. */
+static void spin_until_timer(void) {
+    signal(SIGVTALRM, finish);
+    setitimer(ITIMER_VIRTUAL, &(struct itimerval){.it_value.tv_usec = 20000}, NULL);
+    while (!done)
+        continue;
+}
+
 /* The spin has gone round many times when the other thread wakes. */
 static void read_while_spinning(void) {
     for (int left = ROUNDS; left > 0 && !done; left--) {
@@ -281,6 +295,7 @@ int main(int argc, char **argv) {
         {"order", publish, acquire_in_last_round},
         {"key", count_in_a_key, idle},
         {"cycles", watch_the_cycles, idle},
+        {"timer", spin_until_timer, idle},
         {"race", read_while_spinning, write_late},
         {"free", spin_on_the_heap, free_late},
     };

@@ -20,8 +20,8 @@ export TSAN_OPTIONS=atexit_sleep_ms=0
 build() {
     local name source program compiler
     for name in "${@:2}"; do
-        source=$(find "$root"/{tests/{libraries,programs,scheduler,tools},tools/bench} -name "$name.c" -o -name "$name.cpp" |
-            sort | head -n 1)
+        source=$(find "$root"/{tests/{libraries,programs,scheduler,tools},tools/bench} \
+            -name "$name.c" -o -name "$name.cpp" | sort | head -n 1)
         program=$name.$1
         case $1,$source in
         plain,*.c) compiler=(clang -pthread) ;;

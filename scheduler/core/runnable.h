@@ -20,6 +20,11 @@ static inline bool rb_can_run(const struct rb_thread *thread) {
     return thread->next.state == RB_THREAD_RUNNABLE || thread->next.state == RB_THREAD_GIVING_WAY;
 }
 
+static inline bool rb_is_blocked_on_lock(const struct rb_thread *thread) {
+    return thread->next.state == RB_THREAD_BLOCKED &&
+           (thread->next.op == RB_OP_LOCK || thread->next.op == RB_OP_LOCK_SHARED);
+}
+
 /* Whether something other than what it waits for ends the thread's wait, or suspends it. */
 static inline bool rb_is_roused(const struct rb_thread *thread) {
     return thread->signals.is_due ||

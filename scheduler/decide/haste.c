@@ -3,6 +3,7 @@
 #include "scheduler/base/channel.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/core/clock.h"
+#include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
 #include "scheduler/decide/fairness.h"
 #include "scheduler/decide/follow.h"
@@ -115,9 +116,7 @@ static const struct rb_thread *first_long_wait(void) {
 static bool has_starved_worker(void) {
     for (uint32_t i = 0; i < rb_threads.count; i++) {
         const struct rb_thread *thread = rb_threads.all[i];
-        bool wants_lock = thread->next.state == RB_THREAD_BLOCKED &&
-                          (thread->next.op == RB_OP_LOCK || thread->next.op == RB_OP_LOCK_SHARED);
-        if ((thread->next.state == RB_THREAD_RUNNABLE || wants_lock) &&
+        if ((thread->next.state == RB_THREAD_RUNNABLE || rb_is_blocked_on_lock(thread)) &&
             rb_cpu_time_of(thread) < FAIR_SHARE)
             return true;
     }

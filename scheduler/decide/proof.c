@@ -46,9 +46,7 @@ static bool is_due(void) {
 }
 
 static bool may_miss_lock(const struct rb_thread *thread) {
-    bool is_blocked = thread->next.state == RB_THREAD_BLOCKED &&
-                      (thread->next.op == RB_OP_LOCK || thread->next.op == RB_OP_LOCK_SHARED);
-    return is_blocked || rb_has_repeated(&thread->spin, RB_OP_TRY_LOCK);
+    return rb_is_blocked_on_lock(thread) || rb_has_repeated(&thread->spin, RB_OP_TRY_LOCK);
 }
 
 /* A lock that a loop lets go of for a moment may take another thread many rounds to get. */

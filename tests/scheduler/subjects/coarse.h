@@ -2,6 +2,7 @@
 #ifndef TESTS_SCHEDULER_SUBJECTS_COARSE_H
 #define TESTS_SCHEDULER_SUBJECTS_COARSE_H
 
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -13,6 +14,15 @@ static __attribute__((noinline)) void work(void) {
     for (int i = 0; i < 30000; i++)
         table[i % 64] += i;
     free((void *)table);
+}
+
+static atomic_int stage;
+
+/* Orders nothing. */
+static inline void go_to_stage(int next) {
+    while (atomic_load_explicit(&stage, memory_order_relaxed) != next - 1)
+        continue;
+    atomic_store_explicit(&stage, next, memory_order_relaxed);
 }
 
 struct fault {

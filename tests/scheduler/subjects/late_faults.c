@@ -12,14 +12,6 @@
 
 static volatile int halves[2];
 static volatile long *volatile borrowed;
-static atomic_int stage;
-
-/* Orders nothing. */
-static void go_to_stage(int next) {
-    while (atomic_load_explicit(&stage, memory_order_relaxed) != next - 1)
-        continue;
-    atomic_store_explicit(&stage, next, memory_order_relaxed);
-}
 
 static __attribute__((noinline)) void write_first(void) {
     halves[0] = 1;

@@ -113,7 +113,7 @@ static void seize_lock(void) {
     pthread_mutex_unlock(&lock);
 }
 
-/* The other's tries drift into that gap only after thousands of rounds. */
+/* The other's tries drift into that gap only after many rounds. */
 static void let_go_briefly(void) {
     pthread_mutex_lock(&lock);
     pthread_t other = start(seize_lock);

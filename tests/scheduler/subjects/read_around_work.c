@@ -3,21 +3,11 @@
 #include "../../programs/both.h"
 #include "coarse.h"
 
-#include <stdatomic.h>
-
 static struct {
     int level;
     volatile int scale;
     long rest[4];
 } settings;
-static atomic_int stage;
-
-/* Orders nothing. */
-static void go_to_stage(int next) {
-    while (atomic_load_explicit(&stage, memory_order_relaxed) != next - 1)
-        continue;
-    atomic_store_explicit(&stage, next, memory_order_relaxed);
-}
 
 static __attribute__((noinline)) void read_setting(void) {
     (void)settings.scale;

@@ -2,9 +2,9 @@
 #include "../../programs/both.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-#include <x86intrin.h>
 
 void AnnotateIgnoreWritesBegin(const char *file, int line);
 
@@ -39,15 +39,14 @@ static void ask_for_id(void) {
     flag = getpid();
 }
 
-/* No two runs take the same branches. */
-static void follow_the_time_stamp(void) {
-    unsigned long long bits = __rdtsc() * 0x9e3779b97f4a7c15U;
-    for (int bit = 0; bit < 64; bit++) {
-        if (bits >> bit & 1)
-            flag++;
-        else
-            lock_forwards();
-    }
+/* Each run takes more events than any before it. */
+static void count_the_runs(void) {
+    FILE *tally = fopen("tally", "a");
+    fputc('|', tally);
+    fflush(tally);
+    for (long runs = ftell(tally); runs > 0; runs--)
+        flag++;
+    fclose(tally);
 }
 
 #define WHEN(name, ...)                                                                            \
@@ -62,5 +61,5 @@ int main(int argc, char **argv) {
     WHEN("leak", start(idle), sleep(10));
     WHEN("ignore", run_both(begin_ignoring, idle));
     WHEN("getpid", run_both(ask_for_id, idle));
-    WHEN("outside", follow_the_time_stamp());
+    WHEN("outside", count_the_runs());
 }

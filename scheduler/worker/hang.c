@@ -9,6 +9,7 @@
 #include "scheduler/report/stack.h"
 #include "scheduler/step/step.h"
 #include "scheduler/worker/schedule.h"
+#include "scheduler/worker/signals.h"
 
 #include <dlfcn.h>
 #include <linux/futex.h>
@@ -26,6 +27,12 @@ void rb_hang_init(void) {
     rb_probe_init();
     rb_pauses_init();
     rb_unseen_waits_init();
+}
+
+void rb_watch_for_hangs(void) {
+    rb_remove_pauses();
+    rb_keep_asking(RB_DOES_IT_HANG, RB_HANG_CHECK_NS);
+    rb_watch_unseen_waits();
 }
 
 /* "libfoo.so.1, in a call of foo_wait". Only the function that the program called is sure to have a

@@ -7,7 +7,13 @@
 #include <signal.h>
 #include <ucontext.h>
 
+enum { RB_HANG_CHECK_NS = 200000000 };
+
 void rb_hang_init(void);
+
+/* Call it in each new process that runs schedules. It is then checked while it computes; the
+ * supervisor sees to it while it sleeps. */
+void rb_watch_for_hangs(void);
 
 /* Ends the schedule with a timeout that says where its running thread is, unless it
  * `has_worked` and is cut. */
@@ -39,8 +45,10 @@ bool rb_probe_takes(int signal, uintptr_t address, ucontext_t *context);
 
 void rb_unseen_waits_init(void);
 
-/* Whether any schedule of this worker has met one, and whether that was about here. */
-bool rb_has_unseen_waits(void);
+/* Starts the glances in this process, if any schedule of the worker has met such a wait. */
+void rb_watch_unseen_waits(void);
+
+/* Whether one has been met about here. */
 bool rb_is_at_unseen_wait(uintptr_t address);
 
 /* The interrupted thread is in an endless loop. Returns unless that is a wait for its team. */

@@ -68,7 +68,7 @@ static struct rb_extent control_block(void) {
 }
 
 /* Another process may change shared memory, so a loop that touches any proves nothing. Nor may the
- * copy write it: the thread may only have been kept off the CPU, and go on to record decisions. */
+ * copy write it: the thread may only be computing, and go on to record decisions. */
 static void protect(const struct rb_mapping *mapping) {
     struct rb_extent memory = mapping->memory, spared = control_block();
     bool is_ours = memory.start - RB_RESERVED_BASE < RB_RESERVED_SIZE;

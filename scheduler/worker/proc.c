@@ -76,12 +76,12 @@ static bool is_blocked(long system_call) {
     return system_call != RUNNING && system_call != -1;
 }
 
-static bool overlooks_signal(long system_call) {
-    return !is_blocked(system_call) || system_call == SYS_futex || system_call == SYS_pause;
+static bool waits_to_be_woken(long system_call) {
+    return system_call == SYS_futex || system_call == SYS_pause;
 }
 
-bool rb_can_be_interrupted(pid_t process) {
-    return holds_for_all_threads(process, overlooks_signal);
+bool rb_waits_to_be_woken(pid_t process) {
+    return holds_for_all_threads(process, waits_to_be_woken);
 }
 
 bool rb_is_blocked(pid_t process) {

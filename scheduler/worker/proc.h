@@ -17,9 +17,8 @@ struct rb_mapping {
 /* Visits each mapping of this process. Returns false if they cannot be listed. */
 bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping));
 
-/* Whether a signal would go unnoticed: no thread of `process` is in a call that could fail for it,
- * such as poll. */
-bool rb_can_be_interrupted(pid_t process);
+/* Whether every thread of `process` sleeps in futex or pause, whose callers expect a signal. */
+bool rb_waits_to_be_woken(pid_t process);
 
 /* Whether every thread of `process` waits in a system call. */
 bool rb_is_blocked(pid_t process);

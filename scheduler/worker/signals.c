@@ -107,7 +107,9 @@ static void forward(siginfo_t *info, uint64_t question) {
 
 static void on_question(int signal, siginfo_t *info, void *context) {
     uint64_t question = (uintptr_t)info->si_value.sival_ptr;
-    if ((unsigned)question != rb_work->phase || rb_is_ending() || rb_channel_busy())
+    unsigned phase = rb_work->phase;
+    bool is_meant = info->si_code == SI_TIMER ? phase % 2 : (unsigned)question == phase;
+    if (!is_meant || rb_is_ending() || rb_channel_busy())
         return;
     int running = rb_now.thread ? rb_now.thread->carrier.kernel_id : 0;
     if (rb_real_id_with_turn())
@@ -115,7 +117,7 @@ static void on_question(int signal, siginfo_t *info, void *context) {
     else if (running && running != rb_syscall(SYS_gettid))
         rb_syscall(SYS_rt_tgsigqueueinfo, rb_syscall(SYS_getpid), running, signal, info);
     else if (question >> 32 >= RB_DOES_IT_HANG)
-        rb_check_for_hang(info, context, (unsigned)question, question >> 32 == RB_DOES_IT_SPIN);
+        rb_check_for_hang(info, context, phase, question >> 32 == RB_DOES_IT_SPIN);
     else
         rb_report_timeout(context, question >> 32 == RB_WORK_IS_UP);
 }
@@ -124,6 +126,17 @@ void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question) {
     siginfo_t info = {.si_signo = RB_QUESTION_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = (void *)((uintptr_t)question << 32 | phase);
     rb_syscall(SYS_rt_sigqueueinfo, process, RB_QUESTION_SIGNAL, &info);
+}
+
+void rb_keep_asking(enum rb_question question, long interval_ns) {
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = RB_QUESTION_SIGNAL};
+    event.sigev_value.sival_ptr = (void *)((uintptr_t)question << 32);
+    /* The first comes early, for the sake of processes that run one short schedule. */
+    struct itimerspec times = {.it_value.tv_nsec = interval_ns / 4,
+                               .it_interval.tv_nsec = interval_ns};
+    int timer = 0;
+    if (rb_syscall(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0)
+        rb_syscall(SYS_timer_settime, timer, 0, &times, NULL);
 }
 
 /* The write's own handler raises it for the program. Ignoring it would be inherited by an exec. */

@@ -18,4 +18,8 @@ enum rb_question {
 /* Interrupts the schedule in `process`, if that is still the one of this phase. */
 void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question);
 
+/* Interrupts whichever schedule this process runs, each time that it has used that much CPU time.
+ * Linux sends such a signal only on the way out of the kernel, so no system call fails for it. */
+void rb_keep_asking(enum rb_question question, long interval_ns);
+
 #endif

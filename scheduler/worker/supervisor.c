@@ -22,10 +22,6 @@
 #include <unistd.h>
 
 #define TICK_NS UINT64_C(50000000)
-/* How often the running schedule is asked whether it hangs. */
-#define QUESTION_NS (4 * TICK_NS)
-/* And whether it spins, once a team has been seen to. */
-#define GLANCE_NS UINT64_C(2000000)
 /* How long a schedule has to report its own timeout before it is killed. */
 #define GRACE_NS UINT64_C(2000000000)
 
@@ -63,7 +59,7 @@ static pid_t fork_child(void) {
 
 static bool is_time_to_ask(uint64_t now) {
     static uint64_t last;
-    bool due = now - last >= QUESTION_NS;
+    bool due = now - last >= RB_HANG_CHECK_NS;
     last = due ? now : last;
     return due;
 }
@@ -73,9 +69,8 @@ static struct fate watch(pid_t child) {
     unsigned phase = 0;
     struct rb_stopwatch stopwatch = {0};
     for (uint64_t last_tick = wall_clock();;) {
-        uint64_t longest = rb_has_unseen_waits() ? GLANCE_NS : TICK_NS,
-                 until_trim = rb_output_trim(rb_work->output_start);
-        struct timespec tick = {0, (long)RB_MIN(longest, until_trim)};
+        uint64_t until_trim = rb_output_trim(rb_work->output_start);
+        struct timespec tick = {0, (long)RB_MIN(TICK_NS, until_trim)};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
         /* The others are what schedules have orphaned. */
         for (long ended; (ended = rb_syscall(SYS_wait4, rb_has_strays ? child : -1, &fate.status,
@@ -99,10 +94,8 @@ static struct fate watch(pid_t child) {
                             stopwatch.blocked > stopwatch.counted / 2 ? RB_TIME_IS_UP
                                                                       : RB_WORK_IS_UP);
         else if (rb_is_controlled() && phase % 2 && is_time_to_ask(now) &&
-                 rb_can_be_interrupted(child))
+                 rb_waits_to_be_woken(child))
             rb_ask_schedule(child, phase, RB_DOES_IT_HANG);
-        else if (phase % 2 && rb_has_unseen_waits() && rb_can_be_interrupted(child))
-            rb_ask_schedule(child, phase, RB_DOES_IT_SPIN);
         if (fate.timed_out && stopwatch.counted >= rb_config.timeout_ns + GRACE_NS)
             rb_syscall(SYS_kill, child, SIGKILL);
     }
@@ -151,7 +144,8 @@ static void serve_in_children(void) {
         unsigned first_phase = rb_work->phase;
         pid_t child = fork_child();
         if (child == 0) {
-            rb_remove_pauses();
+            if (rb_is_controlled())
+                rb_watch_for_hangs();
             rb_syscall(SYS_rt_sigprocmask, SIG_UNBLOCK, &child_signal, NULL, sizeof child_signal);
             if (restore)
                 rb_restore_begin();

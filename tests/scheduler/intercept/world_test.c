@@ -66,12 +66,11 @@ Test(world, a_certain_hang_names_its_thread_library_and_call) {
 
 Test(world, a_long_call_is_neither_cut_short_nor_interrupted) {
     const char *program = build_world();
-    struct rb_test_process *waiting = START("run", "--seeds", "1", program, "poll");
-    RACEBENCH(0, "run", "--seeds", "1", "--timeout", "100s", program, "compute");
-    rb_test_expect(0, waiting);
+    for (const char *const *way = WORDS("poll", "poll busily", "compute"); *way; way++)
+        RACEBENCH(0, "run", "--seeds", "1", "--timeout", "100s", program, *way);
 }
 
-/* A schedule that is kept off the CPU looks like one that hangs, and is probed in full flight. */
+/* A schedule that makes no event for a while looks like one that hangs, and is probed. */
 Test(world, a_probe_leaves_no_mark_on_a_schedule) {
     const char *program = build_world();
     const json_t *calm = REPORT(0, "run", "--seeds", "2", program, "stand still");

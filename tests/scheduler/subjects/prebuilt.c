@@ -1,5 +1,6 @@
 /* A library that is built without racebench, and goes around the C library. */
 #include <linux/futex.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 #include <time.h>
@@ -42,6 +43,20 @@ void stand_still(void) {
     int checks = getenv("PROBED") ? 2 : 0;
     while (checks--)
         raw_call(SYS_pause, 0, 0, 0);
+}
+
+/* Even a poll that does not wait fails, if a signal comes while the kernel runs it. */
+int poll_busily_for(long nanoseconds) {
+    enum { COUNT = 200 };
+    int ends[2] = {-1, -1};
+    raw_call(SYS_pipe, (long)ends, 0, 0);
+    struct pollfd empty[COUNT];
+    for (int i = 0; i < COUNT; i++)
+        empty[i] = (struct pollfd){.fd = ends[0], .events = POLLIN};
+    long result = 0;
+    for (long end = cpu_time() + nanoseconds; result == 0 && cpu_time() < end;)
+        result = raw_call(SYS_poll, (long)empty, COUNT, 0);
+    return (int)result;
 }
 
 int poll_for(int milliseconds) {

@@ -15,6 +15,7 @@ void spin_until_set(int *flag);
 void wait_until_set(int *flag);
 void compute_for(long nanoseconds);
 void stand_still(void);
+int poll_busily_for(long nanoseconds);
 int poll_for(int milliseconds);
 
 static int flag;
@@ -74,6 +75,7 @@ int main(int argc, char **argv) {
     WHEN("futex", wait_until_set(&flag));
     WHEN("compute", compute_for(1000000000));
     WHEN("stand still", stand_still(), pthread_join(other, NULL));
+    WHEN("poll busily", status = poll_busily_for(1000000000));
     WHEN("poll", status = poll_for(700));
     return status;
 }

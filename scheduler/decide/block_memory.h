@@ -19,8 +19,8 @@ struct rb_loop {
     uint32_t outlasted;   /* the most repeats that it has made with nothing else running */
     uint32_t bound;       /* the repeats after which it ended by itself, or 0 */
     uint32_t unproved_at; /* the repeats at which a proof of a livelock last failed */
-    bool was_proved;      /* to be part of one */
     bool endless;         /* a thread has spun in it past the budget */
+    bool was_livelock;    /* or part of one, with or without a proof */
 };
 
 /* Of haste.c: how a schedule went at the quick pace. Failures are the keys of findings. */

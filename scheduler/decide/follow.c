@@ -7,6 +7,7 @@
 #include "scheduler/core/family.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/spin.h"
+#include "scheduler/decide/spin_budget.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,6 +6,7 @@
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/record.h"
 #include "scheduler/decide/spin.h"
+#include "scheduler/decide/spin_budget.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/observe.h"
 

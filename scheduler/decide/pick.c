@@ -9,6 +9,7 @@
 #include "scheduler/decide/handover.h"
 #include "scheduler/decide/proof.h"
 #include "scheduler/decide/spin.h"
+#include "scheduler/decide/spin_budget.h"
 #include "scheduler/report/deadlock.h"
 
 /* Spinners are offered again this often, in points, in case they watch what we cannot see. */
@@ -134,9 +135,10 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
         rb_report_deadlock();
     if (!spinner && (!sleeper || ((!soon || rb_is_spinning(&sleeper->spin)) &&
                                   all_timers_spun_out() && !rb_next_spinner(false)))) {
-        spinner = rb_next_computation();
-        if (!spinner)
-            rb_report_livelock();
+        rb_doubt_endless_loops();
+        spinner = rb_next_spinner(false) ?: rb_next_computation();
+        if (!spinner && all_timers_spun_out())
+            rb_report_endless_loops();
     }
     if (spinner)
         return turn_to_spin(spinner);

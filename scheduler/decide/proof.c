@@ -30,7 +30,7 @@ static bool has_spun_long(const struct rb_spin *spin) {
     uint64_t known_to_end = RB_MAX(loop->bound, loop->unproved_at);
     return !loop->endless &&
            rb_quiet_repeats(spin) >=
-               RB_MAX(loop->was_proved ? RB_SHORT_SPIN : BEFORE_PROOF, 2 * known_to_end);
+               RB_MAX(loop->was_livelock ? RB_SHORT_SPIN : BEFORE_PROOF, 2 * known_to_end);
 }
 
 static bool is_due(void) {
@@ -80,7 +80,7 @@ static void end(bool holds) {
         struct rb_loop *loop = thread->spin.loop;
         if (!loop) /* A spinner has woken it, and so has spoiled the attempt. */
             continue;
-        loop->was_proved |= holds;
+        loop->was_livelock |= holds;
         loop->unproved_at = holds ? 0 : RB_MAX(loop->unproved_at, rb_quiet_repeats(&thread->spin));
     }
     if (holds)

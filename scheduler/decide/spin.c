@@ -14,11 +14,6 @@ enum {
      */
     USUAL_TRIAL = 1 << 15,
     LONG_TRIAL = 1 << 22,
-    /* For a loop with no proof: sixteen times the longest bounded spin that we know of. */
-    BUDGET = 1 << 24,
-    /* On its way there a spinner leads the others by at most this factor, since one of them may be
-     * counting its tries. */
-    MOST_LEAD = 32,
     /* A round that sleeps costs about that many plain ones. */
     SLEEP_WEIGHT = 16,
     /* A systematic search that has cut a loop which counts allows this many times the repeats. */
@@ -30,7 +25,6 @@ enum {
 static const uint32_t polls = OP(LOAD) | OP(STORE) | OP(UPDATE) | OP(FENCE) | OP(YIELD) |
                               OP(SLEEP) | OP(CLOCK) | OP(TRY_LOCK) | OP(JOIN);
 static const uint32_t changes = OP(FREE) | OP(OPAQUE) | OP(CREATE) | OP(START) | OP(END);
-static const uint32_t waits = OP(YIELD) | OP(SLEEP) | OP(WAIT) | OP(WAKE);
 /* After these, a thread that spins on their object may find something new. */
 static const uint32_t publishes = OP(WRITE) | OP(UNLOCK) | OP(SIGNAL);
 
@@ -172,7 +166,7 @@ void rb_spin_changed(struct rb_thread *self) {
 
 /* How many more repeats to allow though others could run. */
 static uint32_t allowance(const struct rb_loop *loop) {
-    bool may_end = !loop->endless && !loop->was_proved;
+    bool may_end = !loop->endless && !loop->was_livelock;
     if (!loop->bound)
         return spins.varied && may_end && loop->outlasted < spins.trial ? spins.trial : 0;
     /* The longer the loop, the rarer, so that it costs a schedule little on average. */
@@ -225,78 +219,4 @@ bool rb_spin_gives_way(struct rb_thread *self) {
     note_cut(self);
     spin->free_repeats = 0;
     return true;
-}
-
-bool rb_spun_out(struct rb_thread *thread) {
-    struct rb_spin *spin = &thread->spin;
-    if (spin->loop && rb_quiet_repeats(spin) >= BUDGET)
-        spin->loop->endless = true;
-    return spin->loop && spin->loop->endless && rb_quiet_repeats(spin) >= RB_SHORT_SPIN;
-}
-
-bool rb_only_spins(void) {
-    uint64_t repeats = 0;
-    for (uint32_t i = 0; i < rb_threads.count; i++)
-        repeats += rb_quiet_repeats(&rb_threads.all[i]->spin);
-    return repeats > RB_MIN(BUDGET / 2, rb_now.events / 8);
-}
-
-/* The quiet repeats that every spinner is to have had before one goes on. */
-static uint32_t share_of_each(bool briefly) {
-    uint32_t share = RB_SHORT_SPIN;
-    for (uint32_t i = 0; !briefly && i < rb_giving_way.count; i++)
-        share = RB_MAX(share, rb_quiet_repeats(&rb_giving_way.threads[i]->spin) / MOST_LEAD);
-    return share;
-}
-
-struct rb_thread *rb_next_spinner(bool briefly) {
-    /* First each in turn, since one may be doing what another waits for. */
-    struct rb_thread *next = NULL;
-    uint32_t share = share_of_each(briefly), least = share;
-    for (uint32_t i = 0; i < rb_giving_way.count; i++) {
-        if (rb_quiet_repeats(&rb_giving_way.threads[i]->spin) < least) {
-            next = rb_giving_way.threads[i];
-            least = rb_quiet_repeats(&next->spin);
-        }
-    }
-    /* Then one to the end of its budget, which settles all that are in the same loop. */
-    for (uint32_t i = 0; !briefly && least == share && i < rb_giving_way.count; i++) {
-        struct rb_thread *thread = rb_giving_way.threads[i];
-        if (!rb_spun_out(thread) && (!next || rb_number(thread) < rb_number(next)))
-            next = thread;
-    }
-    if (!next)
-        return NULL;
-    next->spin.free_repeats = SOME_REPEATS + rb_quiet_repeats(&next->spin);
-    return next;
-}
-
-/* Any spin uses up CPU time, and so works towards a timer on that. */
-static bool may_compute(const struct rb_thread *thread) {
-    return (!(thread->spin.ops & waits) && !thread->cycle.is_closed) || rb_has_cpu_timer();
-}
-
-bool rb_has_computation(void) {
-    for (uint32_t i = 0; i < rb_giving_way.count; i++)
-        if (may_compute(rb_giving_way.threads[i]))
-            return true;
-    return false;
-}
-
-struct rb_thread *rb_next_computation(void) {
-    struct rb_thread *next = NULL;
-    for (uint32_t i = 0; i < rb_giving_way.count; i++) {
-        struct rb_thread *thread = rb_giving_way.threads[i];
-        if (may_compute(thread) &&
-            (!next || rb_quiet_repeats(&thread->spin) < rb_quiet_repeats(&next->spin)))
-            next = thread;
-    }
-    if (!next)
-        return NULL;
-    /* A loop that backs off comes to a fixed state only in the end, so it is looked at again. */
-    next->spin.was_sampled = !next->spin.was_sampled;
-    next->spin.free_repeats = next->spin.was_sampled ? RB_CYCLE_SAMPLES : LONG_TRIAL;
-    if (next->spin.was_sampled)
-        rb_cycle_begin(next);
-    return next;
 }

@@ -53,21 +53,6 @@ void rb_spin_changed(struct rb_thread *self);
 /* Whether the spinning thread should now let the others run. */
 bool rb_spin_gives_way(struct rb_thread *self);
 
-/* For when only spinners can run. Returns one that may yet end by itself, and lets it spin a while,
- * or NULL. With `briefly` the others are not waited for beyond a short spin. */
-struct rb_thread *rb_next_spinner(bool briefly);
-
-/* Whether a thread has spun past the budget, or for a while in a loop where one has. */
-bool rb_spun_out(struct rb_thread *thread);
-
-/* For a schedule that has reached a bound: whether nothing but spins has run for long. */
-bool rb_only_spins(void);
-
-/* For when every spinner has spun out. Returns one that may be computing, and so may yet end, and
- * lets it go on for a while; or NULL. */
-struct rb_thread *rb_next_computation(void);
-bool rb_has_computation(void);
-
 /* A systematic search has no schedule left. Returns true if it cut a loop that may be a bounded
  * poll. It must then start again, and such loops get more rounds. */
 bool rb_lengthen_polls(void);

@@ -12,6 +12,7 @@
 #include "scheduler/decide/haste.h"
 #include "scheduler/decide/record.h"
 #include "scheduler/decide/spin.h"
+#include "scheduler/decide/spin_budget.h"
 #include "scheduler/report/deadlock.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/observe.h"

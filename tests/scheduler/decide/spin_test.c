@@ -39,6 +39,12 @@ Test(spins, a_loop_that_is_endless_alone_is_no_livelock_while_another_may_end_it
         REPORT(0, "run", "--seeds", "8", "--max-stall", "0", program, *way);
 }
 
+/* Exhaustive search keeps the clock steady, so the first wait uses up the whole budget. */
+Test(spins, a_loop_that_has_waited_long_for_a_sleeper_may_still_end_by_itself) {
+    REPORT(0, "run", "--scheduler", "exhaustive", "--seeds", "1", "--timeout", "0",
+           BUILD(LOOPS, "-O1"), "patience");
+}
+
 Test(spins, a_loop_that_a_timer_on_cpu_time_ends_is_no_livelock) {
     REPORT(0, "run", "--seeds", "1", "--timeout", "0", BUILD(LOOPS, "-O1"), "timer");
 }

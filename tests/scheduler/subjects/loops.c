@@ -3,6 +3,7 @@
 #define _GNU_SOURCE
 #include "../../programs/both.h"
 
+#include <limits.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -227,6 +228,23 @@ static void spin_until_timer(void) {
         continue;
 }
 
+/* One loop outlasts the budget while it waits for a sleeper, and then gives up on what never comes.
+ */
+static void wait_and_then_try(void) {
+    static volatile atomic_int *volatile flags[] = {&done, &never};
+    static volatile long most_tries[] = {LONG_MAX, ROUNDS};
+    for (volatile int i = 0; i < 2; i++) {
+        volatile atomic_int *flag = flags[i];
+        for (long tries = most_tries[i]; tries > 0 && !*flag; tries--)
+            sched_yield();
+    }
+}
+
+static void finish_late(void) {
+    sleep(100);
+    done = 1;
+}
+
 /* The spin has gone round many times when the other thread wakes. */
 static void read_while_spinning(void) {
     for (int left = ROUNDS; left > 0 && !done; left--) {
@@ -296,6 +314,7 @@ int main(int argc, char **argv) {
         {"key", count_in_a_key, idle},
         {"cycles", watch_the_cycles, idle},
         {"timer", spin_until_timer, idle},
+        {"patience", wait_and_then_try, finish_late},
         {"race", read_while_spinning, write_late},
         {"free", spin_on_the_heap, free_late},
     };

@@ -4,35 +4,49 @@
 #include "scheduler/base/addresses.h"
 #include "scheduler/base/lifetime.h"
 #include "scheduler/base/system.h"
+#include "scheduler/intercept/process/signal.h"
 #include "scheduler/report/deadlock.h"
 #include "scheduler/report/finding.h"
 #include "scheduler/report/stack.h"
 #include "scheduler/step/step.h"
+#include "scheduler/worker/proc.h"
 #include "scheduler/worker/schedule.h"
-#include "scheduler/worker/signals.h"
 
 #include <dlfcn.h>
 #include <linux/futex.h>
 #include <stdio.h>
 
-/* Where the schedule stood at the last check, and how many have found it there since. */
-static struct standstill {
-    unsigned phase;
+/* The kernel rounds it up to its tick. */
+enum { GLANCE_NS = 1000000 };
+
+static struct watch {
+    int timer;
+    uint64_t last_check; /* by the wall clock */
+    unsigned phase;      /* these two say where the schedule stood when it was last seen, */
     uint32_t events;
-    uint32_t checks;
-} * standstill;
+    uint32_t checks; /* and this how many checks have found it there */
+} * watch;
 
 void rb_hang_init(void) {
-    standstill = rb_reserve_kept(sizeof *standstill);
+    watch = rb_reserve_kept(sizeof *watch);
     rb_probe_init();
     rb_pauses_init();
     rb_unseen_waits_init();
 }
 
+void rb_set_hang_timer(void) {
+    long interval = rb_has_unseen_waits() ? GLANCE_NS : RB_HANG_CHECK_NS;
+    /* The first comes early, for the sake of a process that runs one short schedule. */
+    struct itimerspec times = {.it_value.tv_nsec = interval / 4, .it_interval.tv_nsec = interval};
+    rb_syscall(SYS_timer_settime, watch->timer, 0, &times, NULL);
+}
+
+/* Linux sends the signal of such a timer on the way out of the kernel, so no call fails for it. */
 void rb_watch_for_hangs(void) {
     rb_remove_pauses();
-    rb_keep_asking(RB_DOES_IT_HANG, RB_HANG_CHECK_NS);
-    rb_watch_unseen_waits();
+    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = RB_QUESTION_SIGNAL};
+    rb_syscall(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &watch->timer);
+    rb_set_hang_timer();
 }
 
 /* "libfoo.so.1, in a call of foo_wait". Only the function that the program called is sure to have a
@@ -106,20 +120,35 @@ static bool waits_for_ever(const ucontext_t *context) {
            rb_site_at(word) != RB_UNKNOWN_SITE;
 }
 
+bool rb_stands_still(unsigned phase) {
+    if (watch->phase == phase && watch->events == rb_now.events)
+        return true;
+    watch->phase = phase;
+    watch->events = rb_now.events;
+    watch->checks = 0;
+    return false;
+}
+
 /* Probes grow rarer as a standstill lasts, so that they cost a long computation next to nothing. */
 static bool is_suspect(unsigned phase) {
-    if (standstill->phase != phase || standstill->events != rb_now.events) {
-        *standstill = (struct standstill){phase, rb_now.events, 0};
+    if (!rb_stands_still(phase))
         return false;
-    }
-    uint32_t checks = ++standstill->checks;
+    uint32_t checks = ++watch->checks;
     return (checks & (checks - 1)) == 0;
 }
 
-void rb_check_for_hang(siginfo_t *info, ucontext_t *context, unsigned phase, bool is_glance) {
+static bool is_glance(void) {
+    uint64_t now = rb_wall_clock();
+    if (now - watch->last_check < RB_HANG_CHECK_NS / 2)
+        return true;
+    watch->last_check = now;
+    return false;
+}
+
+void rb_check_for_hang(siginfo_t *info, ucontext_t *context, unsigned phase) {
     uintptr_t address = rb_interrupted_address(context);
-    bool is_due =
-        is_glance ? rb_is_at_unseen_wait(address) : is_suspect(phase) || rb_is_near_pause(address);
+    bool is_due = rb_is_at_unseen_wait(address) ||
+                  (!is_glance() && (is_suspect(phase) || rb_is_near_pause(address)));
     /* A wait of the library's own is the carrier's, in the middle of a switch. */
     if (!is_due || address + RB_SYSTEM_CALL_SIZE == (uintptr_t)rb_syscall_return)
         return;

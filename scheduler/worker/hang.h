@@ -15,13 +15,18 @@ void rb_hang_init(void);
  * supervisor sees to it while it sleeps. */
 void rb_watch_for_hangs(void);
 
+/* Once there are unseen waits, many *glances* come between two checks, and look only for those. */
+void rb_set_hang_timer(void);
+
+/* Whether the schedule of this phase has made no event since the last call. */
+bool rb_stands_still(unsigned phase);
+
 /* Ends the schedule with a timeout that says where its running thread is, unless it
  * `has_worked` and is cut. */
 __attribute__((noreturn)) void rb_report_timeout(const ucontext_t *context, bool has_worked);
 
-/* Does so only if the running thread is sure never to reach another event. Call it at intervals.
- * A `glance` looks only for the waits of unseen_wait.c, and may come much more often. */
-void rb_check_for_hang(siginfo_t *info, ucontext_t *context, unsigned phase, bool is_glance);
+/* Does so only if the running thread is sure never to reach another event. */
+void rb_check_for_hang(siginfo_t *info, ucontext_t *context, unsigned phase);
 
 /* ---- probe.c ----
  * Tells an endless loop from a long computation, by proof: a copy of the process single-steps the
@@ -45,10 +50,8 @@ bool rb_probe_takes(int signal, uintptr_t address, ucontext_t *context);
 
 void rb_unseen_waits_init(void);
 
-/* Starts the glances in this process, if any schedule of the worker has met such a wait. */
-void rb_watch_unseen_waits(void);
-
-/* Whether one has been met about here. */
+/* Whether any schedule of this worker has met one, and whether that was about here. */
+bool rb_has_unseen_waits(void);
 bool rb_is_at_unseen_wait(uintptr_t address);
 
 /* The interrupted thread is in an endless loop. Returns unless that is a wait for its team. */

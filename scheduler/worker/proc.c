@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
+#include <time.h>
 
 /* Each line begins "start-end rwxp", and may end in a path or in a name within brackets. */
 static struct rb_mapping parse_mapping(char *line) {
@@ -40,6 +41,21 @@ bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping)) {
     }
     rb_syscall(SYS_munmap, text, MOST);
     return fd >= 0;
+}
+
+static uint64_t read_clock(clockid_t clock) {
+    struct timespec now = {0};
+    rb_syscall(SYS_clock_gettime, clock, &now);
+    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
+}
+
+uint64_t rb_wall_clock(void) {
+    return read_clock(CLOCK_MONOTONIC);
+}
+
+uint64_t rb_cpu_time_used_by(pid_t process) {
+    enum { NUMBER_SHIFT = 3, BY_SCHEDULER = 2 }; /* how Linux makes a clock's id */
+    return read_clock((clockid_t)(~(unsigned)process << NUMBER_SHIFT) | BY_SCHEDULER);
 }
 
 enum { RUNNING = -2, UNKNOWN = -3 };
@@ -80,8 +96,11 @@ static bool waits_to_be_woken(long system_call) {
     return system_call == SYS_futex || system_call == SYS_pause;
 }
 
+/* Threads that pass the baton on may each be asleep as their turn to be looked at comes. */
 bool rb_waits_to_be_woken(pid_t process) {
-    return holds_for_all_threads(process, waits_to_be_woken);
+    uint64_t used = rb_cpu_time_used_by(process);
+    return holds_for_all_threads(process, waits_to_be_woken) &&
+           rb_cpu_time_used_by(process) == used;
 }
 
 bool rb_is_blocked(pid_t process) {

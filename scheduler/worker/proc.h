@@ -1,4 +1,4 @@
-/* What the kernel tells of a process under /proc. Nothing here allocates, or writes a global. */
+/* What the kernel tells of a process. Nothing here allocates, or writes a global. */
 #ifndef RB_WORKER_PROC_H
 #define RB_WORKER_PROC_H
 
@@ -16,6 +16,10 @@ struct rb_mapping {
 
 /* Visits each mapping of this process. Returns false if they cannot be listed. */
 bool rb_visit_mappings(void (*visit)(const struct rb_mapping *mapping));
+
+/* Real nanoseconds. */
+uint64_t rb_wall_clock(void);
+uint64_t rb_cpu_time_used_by(pid_t process);
 
 /* Whether every thread of `process` sleeps in futex or pause, whose callers expect a signal. */
 bool rb_waits_to_be_woken(pid_t process);

@@ -99,44 +99,55 @@ static void on_fault(int signal, siginfo_t *info, void *context) {
     rb_crash(&fault);
 }
 
-/* Whether a child could be interrupted unnoticed is not known, so it is not asked if it hangs. */
-static void forward(siginfo_t *info, uint64_t question) {
-    if (question >> 32 < RB_DOES_IT_HANG)
-        rb_syscall(SYS_rt_sigqueueinfo, rb_real_id_with_turn(), RB_QUESTION_SIGNAL, info);
+static void pass_to_thread(int kernel_id, siginfo_t *info) {
+    rb_syscall(SYS_rt_tgsigqueueinfo, rb_syscall(SYS_getpid), kernel_id, RB_QUESTION_SIGNAL, info);
 }
 
-static void on_question(int signal, siginfo_t *info, void *context) {
+/* The kernel's id of the running thread, unless that is the caller. */
+static int other_running_thread(void) {
+    int running = rb_now.thread ? rb_now.thread->carrier.kernel_id : 0;
+    return running && running != rb_syscall(SYS_gettid) ? running : 0;
+}
+
+static void on_time_up(siginfo_t *info, const ucontext_t *context, bool has_worked) {
+    int other = other_running_thread();
+    if (rb_real_id_with_turn())
+        rb_syscall(SYS_rt_sigqueueinfo, rb_real_id_with_turn(), RB_QUESTION_SIGNAL, info);
+    else if (other)
+        pass_to_thread(other, info);
+    else
+        rb_report_timeout(context, has_worked);
+}
+
+/* A signal that is passed on may find its thread in a system call. So a child is not asked, and
+ * another thread only while it makes no events. */
+static void on_hang_check(siginfo_t *info, ucontext_t *context, unsigned phase) {
+    if (rb_real_id_with_turn())
+        return;
+    int other = other_running_thread();
+    if (!other)
+        rb_check_for_hang(info, context, phase);
+    else if (rb_stands_still(phase))
+        pass_to_thread(other, info);
+}
+
+static void on_question(int signal RB_UNUSED, siginfo_t *info, void *context) {
     uint64_t question = (uintptr_t)info->si_value.sival_ptr;
     unsigned phase = rb_work->phase;
-    bool is_meant = info->si_code == SI_TIMER ? phase % 2 : (unsigned)question == phase;
-    if (!is_meant || rb_is_ending() || rb_channel_busy())
+    bool is_timer = info->si_code == SI_TIMER;
+    if ((is_timer ? phase % 2 == 0 : (unsigned)question != phase) || rb_is_ending() ||
+        rb_channel_busy())
         return;
-    int running = rb_now.thread ? rb_now.thread->carrier.kernel_id : 0;
-    if (rb_real_id_with_turn())
-        forward(info, question);
-    else if (running && running != rb_syscall(SYS_gettid))
-        rb_syscall(SYS_rt_tgsigqueueinfo, rb_syscall(SYS_getpid), running, signal, info);
-    else if (question >> 32 >= RB_DOES_IT_HANG)
-        rb_check_for_hang(info, context, phase, question >> 32 == RB_DOES_IT_SPIN);
+    if (is_timer || question >> 32 == RB_DOES_IT_HANG)
+        on_hang_check(info, context, phase);
     else
-        rb_report_timeout(context, question >> 32 == RB_WORK_IS_UP);
+        on_time_up(info, context, question >> 32 == RB_WORK_IS_UP);
 }
 
 void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question) {
     siginfo_t info = {.si_signo = RB_QUESTION_SIGNAL, .si_code = SI_QUEUE};
     info.si_value.sival_ptr = (void *)((uintptr_t)question << 32 | phase);
     rb_syscall(SYS_rt_sigqueueinfo, process, RB_QUESTION_SIGNAL, &info);
-}
-
-void rb_keep_asking(enum rb_question question, long interval_ns) {
-    struct sigevent event = {.sigev_notify = SIGEV_SIGNAL, .sigev_signo = RB_QUESTION_SIGNAL};
-    event.sigev_value.sival_ptr = (void *)((uintptr_t)question << 32);
-    /* The first comes early, for the sake of processes that run one short schedule. */
-    struct itimerspec times = {.it_value.tv_nsec = interval_ns / 4,
-                               .it_interval.tv_nsec = interval_ns};
-    int timer = 0;
-    if (rb_syscall(SYS_timer_create, CLOCK_PROCESS_CPUTIME_ID, &event, &timer) == 0)
-        rb_syscall(SYS_timer_settime, timer, 0, &times, NULL);
 }
 
 /* The write's own handler raises it for the program. Ignoring it would be inherited by an exec. */

@@ -9,17 +9,12 @@
 void rb_signals_init(void);
 
 enum rb_question {
-    RB_TIME_IS_UP,   /* end with a timeout */
-    RB_WORK_IS_UP,   /* the same, but most of that time was spent running, so it may be cut */
-    RB_DOES_IT_HANG, /* do so only if it is certain that the schedule cannot go on */
-    RB_DOES_IT_SPIN  /* the same, and only where a team's member has spun before */
+    RB_TIME_IS_UP,  /* end with a timeout */
+    RB_WORK_IS_UP,  /* the same, but most of that time was spent running, so it may be cut */
+    RB_DOES_IT_HANG /* do so only if it is certain that the schedule cannot go on */
 };
 
 /* Interrupts the schedule in `process`, if that is still the one of this phase. */
 void rb_ask_schedule(pid_t process, unsigned phase, enum rb_question question);
-
-/* Interrupts whichever schedule this process runs, each time that it has used that much CPU time.
- * Linux sends such a signal only on the way out of the kernel, so no system call fails for it. */
-void rb_keep_asking(enum rb_question question, long interval_ns);
 
 #endif

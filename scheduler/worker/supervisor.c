@@ -33,12 +33,6 @@ struct fate {
     bool timed_out;
 };
 
-static uint64_t wall_clock(void) {
-    struct timespec now;
-    rb_syscall(SYS_clock_gettime, CLOCK_MONOTONIC, &now);
-    return (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec;
-}
-
 static const uint64_t child_signal = UINT64_C(1) << (SIGCHLD - 1);
 
 /* _Fork, since the program's own fork handlers must not hear of it. */
@@ -68,7 +62,7 @@ static struct fate watch(pid_t child) {
     struct fate fate = {0};
     unsigned phase = 0;
     struct rb_stopwatch stopwatch = {0};
-    for (uint64_t last_tick = wall_clock();;) {
+    for (uint64_t last_tick = rb_wall_clock();;) {
         uint64_t until_trim = rb_output_trim(rb_work->output_start);
         struct timespec tick = {0, (long)RB_MIN(TICK_NS, until_trim)};
         rb_syscall(SYS_rt_sigtimedwait, &child_signal, NULL, &tick, sizeof child_signal);
@@ -79,7 +73,7 @@ static struct fate watch(pid_t child) {
                 return fate;
 
         /* A long gap means that the whole worker was stopped, which is not the schedule's fault. */
-        uint64_t now = wall_clock();
+        uint64_t now = rb_wall_clock();
         uint64_t elapsed = RB_MIN(now - last_tick, 4 * TICK_NS);
         last_tick = now;
         rb_work->flush_due = true;
@@ -136,7 +130,7 @@ static bool restore_is_allowed(void) {
 static void serve_in_children(void) {
     long credit = restore_is_allowed() ? FIRST_CREDIT : 0;
     bool was_killed = false;
-    for (uint64_t flushed = wall_clock();;) {
+    for (uint64_t flushed = rb_wall_clock();;) {
         rb_work_await();
         bool restore = credit > 0 && !rb_work_is_observed();
         rb_work->phase &= ~1U;
@@ -155,9 +149,9 @@ static void serve_in_children(void) {
         struct fate fate = watch(child);
         if (rb_refused() || rb_channel_busy())
             rb_exit_process(1);
-        if (wall_clock() - flushed >= TICK_NS) {
+        if (rb_wall_clock() - flushed >= TICK_NS) {
             rb_flush();
-            flushed = wall_clock();
+            flushed = rb_wall_clock();
         }
         bool lost = rb_work->phase % 2 || fate.status != 0;
         if (restore) {

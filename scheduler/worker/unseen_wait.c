@@ -8,12 +8,10 @@
 #include "scheduler/core/clock.h"
 #include "scheduler/intercept/openmp/entry.h"
 #include "scheduler/worker/hang.h"
-#include "scheduler/worker/signals.h"
 
 enum {
-    GLANCE_NS = 1000000, /* the kernel rounds it up to its tick */
-    NAP_NS = 100000,     /* long enough for the others to reach a wait of their own */
-    LOOP_SIZE = 64 /* bytes of code around a sample, within which others are of the same loop */
+    NAP_NS = 100000, /* long enough for the others to reach a wait of their own */
+    LOOP_SIZE = 64   /* bytes of code around a sample, within which others are of the same loop */
 };
 
 static struct loops {
@@ -25,9 +23,8 @@ void rb_unseen_waits_init(void) {
     loops = rb_reserve_shared(sizeof *loops);
 }
 
-void rb_watch_unseen_waits(void) {
-    if (loops->count)
-        rb_keep_asking(RB_DOES_IT_SPIN, GLANCE_NS);
+bool rb_has_unseen_waits(void) {
+    return loops->count > 0;
 }
 
 bool rb_is_at_unseen_wait(uintptr_t address) {
@@ -52,11 +49,9 @@ void rb_offer_unseen_wait(siginfo_t *info, ucontext_t *context) {
     uintptr_t address = rb_interrupted_address(context);
     if (!rb_self || !rb_is_prebuilt(rb_shared_region()) || address < RB_FIRST_LIBRARY_SITE)
         return;
-    bool is_first = loops->count == 0;
     if (!rb_is_at_unseen_wait(address) && loops->count < RB_COUNT(loops->addresses))
         loops->addresses[loops->count++] = address;
-    if (is_first)
-        rb_watch_unseen_waits();
+    rb_set_hang_timer();
     rb_warn_of("unseen-atomics",
                "the members of a team of %s wait for each other on atomics that racebench cannot "
                "see, which takes some milliseconds each time; build it with 'racebench cc'",

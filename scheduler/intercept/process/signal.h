@@ -18,7 +18,7 @@ static inline uint64_t rb_signal_word(const sigset_t *set) {
     return set->__val[0] & ~(rb_signal_bit(SIGKILL) | rb_signal_bit(SIGSTOP) | RB_SIGNALS_OF_GLIBC);
 }
 
-/* With this one the supervisor interrupts a schedule. */
+/* With this one a schedule is interrupted, to end it or to see whether it hangs. */
 enum { RB_QUESTION_SIGNAL = 62 };
 
 /* Whether racebench handles the signal, so that the program must not change that, or block it. */

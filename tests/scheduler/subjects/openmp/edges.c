@@ -37,7 +37,7 @@ int main(int argc, char **argv) {
     if (strcmp(edge, "affinity") == 0)
         omp_display_affinity(NULL);
     if (strcmp(edge, "spin") == 0)
-        return spin_together() != 3;
+        return spin_together() != 6;
     if (first != team_size() || size_in_opaque_call() != 1 || size_in_child() != first)
         return 9;
     return strcmp(edge, "size") == 0 ? first : 0;

@@ -109,9 +109,9 @@ static struct rb_turn ask(struct rb_thread *self, struct rb_thread **offered, ui
     return turn;
 }
 
-static bool all_timers_spun_out(void) {
+static bool all_timers_spin_for_ever(void) {
     for (uint32_t i = 0; i < rb_clock.timer_count; i++)
-        if (!rb_spun_out(rb_clock.timers[i]))
+        if (!rb_spins_for_ever(rb_clock.timers[i]))
             return false;
     return true;
 }
@@ -134,10 +134,9 @@ static struct rb_turn pick_when_idle(struct rb_thread *self) {
     if (!spinner && !sleeper && !rb_giving_way.count)
         rb_report_deadlock();
     if (!spinner && (!sleeper || ((!soon || rb_is_spinning(&sleeper->spin)) &&
-                                  all_timers_spun_out() && !rb_next_spinner(false)))) {
-        rb_doubt_endless_loops();
-        spinner = rb_next_spinner(false) ?: rb_next_computation();
-        if (!spinner && all_timers_spun_out())
+                                  all_timers_spin_for_ever() && !rb_next_spinner(false)))) {
+        spinner = rb_next_computation();
+        if (!spinner)
             rb_report_endless_loops();
     }
     if (spinner)

@@ -34,12 +34,13 @@ static bool has_thread_past_budget(const struct rb_loop *loop) {
     return false;
 }
 
-void rb_doubt_endless_loops(void) {
-    for (uint32_t i = 0; i < rb_threads.count; i++) {
-        struct rb_loop *loop = rb_threads.all[i]->spin.loop;
-        if (loop && loop->endless && !loop->was_livelock)
-            loop->endless = has_thread_past_budget(loop);
-    }
+/* A loop that once outlasted the budget may only have been waiting for a sleeper then. */
+static bool is_in_doubt(const struct rb_loop *loop) {
+    return loop && loop->endless && !loop->was_livelock && !has_thread_past_budget(loop);
+}
+
+bool rb_spins_for_ever(struct rb_thread *thread) {
+    return rb_spun_out(thread) && !is_in_doubt(thread->spin.loop);
 }
 
 void rb_report_endless_loops(void) {
@@ -90,7 +91,8 @@ struct rb_thread *rb_next_spinner(bool briefly) {
 
 /* Any spin uses up CPU time, and so works towards a timer on that. */
 static bool may_compute(const struct rb_thread *thread) {
-    return (!(thread->spin.ops & waits) && !thread->cycle.is_closed) || rb_has_cpu_timer();
+    return (!(thread->spin.ops & waits) && !thread->cycle.is_closed) || rb_has_cpu_timer() ||
+           is_in_doubt(thread->spin.loop);
 }
 
 bool rb_has_computation(void) {

@@ -12,6 +12,9 @@ struct rb_thread *rb_next_spinner(bool briefly);
 /* Whether a thread has spun past the budget, or for a while in a loop where one has. */
 bool rb_spun_out(struct rb_thread *thread);
 
+/* The same, where one is past it even now or the loop has been part of a livelock. */
+bool rb_spins_for_ever(struct rb_thread *thread);
+
 /* For a schedule that has reached a bound: whether nothing but spins has run for long. */
 bool rb_only_spins(void);
 
@@ -19,10 +22,6 @@ bool rb_only_spins(void);
  * lets it go on for a while; or NULL. */
 struct rb_thread *rb_next_computation(void);
 bool rb_has_computation(void);
-
-/* For when no timer can help. A loop that once outlasted the budget may only have been waiting for
- * a sleeper then, so it must do so again, unless it has been part of a livelock. */
-void rb_doubt_endless_loops(void);
 
 /* Ends the schedule with a livelock. */
 __attribute__((noreturn)) void rb_report_endless_loops(void);

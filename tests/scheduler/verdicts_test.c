@@ -6,7 +6,7 @@
  *   // options: WORD...  for 'racebench run'
  *   // suppress: RULE    likewise
  *   // needs: WORD...    what rb_test_needs knows, if not every machine and compiler has it
- *   // seeds: N          if the usual number is too few
+ *   // seeds: N          if the usual number is too few, or too slow
  *   // forks: WORD...    from the reason, if restore isolation cannot run it
  *
  * and it is correct when built with -DFIXED. The lines that end in "// cause" are for

@@ -62,16 +62,35 @@ static long bind_carrier(int fd, struct rb_socket_name *name) {
     return bind_really(fd, &name->real);
 }
 
+/* Returns the value that it had. */
+static int swap_option(int fd, int option, int value) {
+    int old = rb_socket_option(fd, SOL_SOCKET, option);
+    rb_syscall(SYS_setsockopt, fd, SOL_SOCKET, option, &value, sizeof value);
+    return old;
+}
+
+/* With these options, Linux would also give it a port that another such socket has. */
+static long bind_unshared(int fd, const struct rb_address *address) {
+    int reuses_address = swap_option(fd, SO_REUSEADDR, 0);
+    int reuses_port = swap_option(fd, SO_REUSEPORT, 0);
+    long error = bind_really(fd, address);
+    swap_option(fd, SO_REUSEADDR, reuses_address);
+    swap_option(fd, SO_REUSEPORT, reuses_port);
+    return error;
+}
+
 /* A socket that has sent to this address before it was bound knows its real port already. */
+static long bind_privately(int fd, struct rb_address real, const struct rb_socket_name *earlier) {
+    real.v4.sin_port = earlier ? earlier->real.v4.sin_port : rb_spare_real_port();
+    long error = earlier ? bind_really(fd, &real) : bind_unshared(fd, &real);
+    real.v4.sin_port = 0;
+    return error == -EADDRINUSE ? bind_unshared(fd, &real) : error;
+}
+
 static long bind_datagrams(int fd, struct rb_socket_name *name,
                            const struct rb_socket_name *earlier) {
-    if (rb_config.is_private)
-        name->real.v4.sin_port = earlier ? earlier->real.v4.sin_port : 0;
-    long error = bind_really(fd, &name->real);
-    if (error == -EADDRINUSE && rb_config.is_private) {
-        name->real.v4.sin_port = 0;
-        error = bind_really(fd, &name->real);
-    }
+    long error = rb_config.is_private ? bind_privately(fd, name->seen, earlier)
+                                      : bind_really(fd, &name->seen);
     name->real = rb_real_address_of(fd, SYS_getsockname);
     if (!rb_config.is_private)
         name->seen = name->real;

@@ -4,8 +4,11 @@
 static const struct rb_socket_name *reserve_port(const struct rb_address *target) {
     struct rb_socket_name *name = rb_add_name(target, SOCK_DGRAM);
     long probe = rb_syscall(SYS_socket, target->any.sa_family, SOCK_DGRAM, 0);
-    name->real.v4.sin_port = 0;
-    rb_syscall(SYS_bind, probe, &name->real.storage, name->real.size);
+    name->real.v4.sin_port = rb_spare_real_port();
+    if (rb_syscall(SYS_bind, probe, &name->real.storage, name->real.size) == -EADDRINUSE) {
+        name->real.v4.sin_port = 0;
+        rb_syscall(SYS_bind, probe, &name->real.storage, name->real.size);
+    }
     name->real = rb_real_address_of((int)probe, SYS_getsockname);
     rb_syscall(SYS_close, probe);
     return name;

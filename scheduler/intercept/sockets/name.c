@@ -8,15 +8,12 @@ static struct shared {
     struct rb_socket_name names[MAX_NAMES];
 } * shared;
 static RB_TRAVELS size_t name_count;
-static size_t first_port_of_job;
 
 #define FOR_EACH_NEWEST_FIRST(name)                                                                \
     for (struct rb_socket_name * (name) = shared->names + name_count; (name)-- > shared->names;)
 
-/* Linux usually hands out no port from 61,000 up, and the jobs' ids lie close together. */
 void rb_socket_names_init(void) {
-    enum { FIRST_SPARE_PORT = 61000, PORTS_OF_JOB = 8, BLOCKS = 509 };
-    first_port_of_job = FIRST_SPARE_PORT + (size_t)rb_syscall(SYS_getpid) % BLOCKS * PORTS_OF_JOB;
+    rb_claim_ports();
     shared = rb_reserve_shared(sizeof *shared);
 }
 
@@ -104,17 +101,22 @@ struct rb_socket_name *rb_add_name(const struct rb_address *seen, int type) {
     return &shared->names[name_count++];
 }
 
+struct rb_address rb_abstract_address(const char *prefix, uint64_t number) {
+    struct rb_address address = {.local.sun_family = AF_UNIX};
+    int length = snprintf(address.local.sun_path + 1, sizeof address.local.sun_path - 1,
+                          "%s-%016lx", prefix, number);
+    address.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+    return address;
+}
+
 void rb_make_abstract(struct rb_socket_name *name) {
     if (!shared->abstract_count)
         rb_syscall(SYS_getrandom, &shared->abstract_count, sizeof shared->abstract_count);
-    name->real = (struct rb_address){.local.sun_family = AF_UNIX};
-    int length = snprintf(name->real.local.sun_path + 1, sizeof name->real.local.sun_path - 1,
-                          "racebench-%016lx", ++shared->abstract_count);
-    name->real.size = (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + (size_t)length);
+    name->real = rb_abstract_address("racebench", ++shared->abstract_count);
 }
 
 in_port_t rb_unused_port(bool may_become_real) {
-    size_t first = may_become_real ? first_port_of_job : FIRST_FREE_PORT + name_count;
+    size_t first = may_become_real ? rb_first_port_of_job() : FIRST_FREE_PORT + name_count;
     for (size_t number = first;; number++) {
         in_port_t port = htons((uint16_t)number);
         bool is_used = false;

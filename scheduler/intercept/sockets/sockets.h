@@ -59,6 +59,7 @@ bool rb_is_local(const struct rb_address *address);
 
 /* A new name for `seen`, whose real address is the same so far. */
 struct rb_socket_name *rb_add_name(const struct rb_address *seen, int type);
+struct rb_address rb_abstract_address(const char *prefix, uint64_t number);
 /* Gives it an abstract address that no socket has had. */
 void rb_make_abstract(struct rb_socket_name *name);
 /* One that no name has. If it `may_become_real`, it differs from job to job. */
@@ -77,6 +78,13 @@ struct rb_socket_name *rb_next_client(uint32_t listener);
 
 /* A name, or a peer's, as a socket of that family shows it once it is connected. */
 struct rb_address rb_connected_form(const struct rb_address *address, int family);
+
+/* ---- port.c ---- */
+
+void rb_claim_ports(void);
+size_t rb_first_port_of_job(void);
+/* One of the job's that is no name's real port; or 0, which leaves the choice to Linux. */
+in_port_t rb_spare_real_port(void);
 
 /* ---- option.c: the options of a TCP socket outlive its change into a Unix one ---- */
 

@@ -10,6 +10,9 @@ enum { DEEPEST_OWN_FRAMES = 4096 };
 /* The lowest address of the program's frames in a thread that waits for its turn: just above the
  * return address of its pending event. A copy of that in our own frames only makes it lower. */
 static uintptr_t lowest_frame(const struct rb_thread *owner, uintptr_t top) {
+    /* The end of a task has the site of the call that made it, which may be further up. */
+    if (owner->next.op == RB_OP_OTHER)
+        return owner->paused_at;
     uintptr_t returns_to = rb_code_address(owner->next.site) + 1;
     uintptr_t end = RB_MIN(owner->paused_at + DEEPEST_OWN_FRAMES, top);
     for (const uintptr_t *word = (const uintptr_t *)owner->paused_at; (uintptr_t)word < end; word++)

@@ -46,6 +46,10 @@ WITH_EACH_COMPILER(tasks_keep_their_dependences_groups_and_reductions) {
     expect_clean(SUBJECT("tasks.c"), "3");
 }
 
+WITH_EACH_COMPILER(a_task_may_write_into_the_live_frames_of_a_recursion) {
+    expect_clean(SUBJECT("recursive_tasks.c"), "3");
+}
+
 WITH_EACH_COMPILER(a_team_has_as_many_members_as_cpus_whatever_the_environment_says) {
     const char *program = expect_clean(SUBJECT("teams.c"), "2");
     g_setenv("OMP_NUM_THREADS", "1", TRUE);

@@ -131,6 +131,17 @@ END
     equal "$(statuses | xargs)" "single-threaded alone error long failed loses"
 }
 
+@test "a failure is kept though the program does not start for a later visit" {
+    cat >wrapper <<'END'
+#!/bin/sh
+[ -z "$(find . -name '*.trace.json')" ] && exec "$@"
+END
+    chmod +x wrapper
+    echo "add_test(races ./wrapper \"$PLAIN\" races)" >CTestTestfile.cmake
+    explore_suite 1 --jobs 1 .
+    equal "$(of races '"\(.status) \(.schedules)"')" "failed 1"
+}
+
 @test "jobs and shards give the digests of one run" {
     local shown='[.tests[] | [.name, .status, .digest, .schedules, .kinds]]'
     ctest_has alone adds1 loses1 adds2 loses2

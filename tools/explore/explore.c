@@ -172,6 +172,14 @@ static bool take_up_earlier_work(struct run *run, GError **error) {
     return true;
 }
 
+/* A visit that ends before the program has started must not lose what earlier ones found. */
+static void keep_earlier_work(struct run *run) {
+    enum rb_ending ending = run->report->ending;
+    if (run->earlier != NULL && run->earlier->schedules > 0)
+        go_on_from(run, g_steal_pointer(&run->earlier));
+    run->report->ending = ending;
+}
+
 /* Sets the report's ending and returns true if no schedule should follow the one just counted. */
 static bool ends_here(struct run *run) {
     struct rb_report *report = run->report;
@@ -258,6 +266,8 @@ struct rb_report *rb_run_visit(const struct rb_program *program, const struct rb
     run.workers = rb_workers_start(program, &config, search->near, jobs, &error);
     if (run.workers != NULL && await_snapshot(&run, &error) && take_up_earlier_work(&run, &error))
         run_seeds(&run, &error);
+    else
+        keep_earlier_work(&run);
 
     if (error != NULL) {
         run.report->ending = RB_ENDING_ERROR;

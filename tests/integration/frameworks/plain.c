@@ -18,6 +18,11 @@ static void *work_for_long(void *races) {
     return NULL;
 }
 
+static void *write_unguarded(void *unused) {
+    unguarded = 1;
+    return unused;
+}
+
 static void *spin(void *flag) {
     while (!__atomic_load_n((int *)flag, __ATOMIC_SEQ_CST))
         continue;
@@ -50,6 +55,8 @@ int main(int argc, char **argv) {
         wait_by_sleeping();
     if (strcmp(job, "spins") == 0)
         count_twice(spin);
+    if (strcmp(job, "races") == 0)
+        return count_twice(write_unguarded);
     if (strcmp(job, "reads") == 0)
         assert(access(argv[2], R_OK) == 0);
     if (strcmp(job, "creates") == 0)

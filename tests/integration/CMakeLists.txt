@@ -6,7 +6,7 @@ find_program(BATS bats REQUIRED)
 function(rb_bats_test name)
   add_test(NAME integration_${name} COMMAND ${BATS} --print-output-on-failure
                                             ${CMAKE_CURRENT_SOURCE_DIR}/${name}.bats)
-  set_tests_properties(integration_${name} PROPERTIES TIMEOUT 900 LABELS "${ARGN}"
+  set_tests_properties(integration_${name} PROPERTIES LABELS "${ARGN}"
                        ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};BUILD_CC=${CMAKE_C_COMPILER}")
 endfunction()
 

@@ -1,9 +1,9 @@
 # A private one-node Slurm cluster that listens on loopback alone.
 
-# Prints a port that nothing here uses, from outside the range that the kernel hands out.
+# unused_port FIRST: one of 5,000 that nothing here uses. The kernel hands out only higher ones.
 unused_port() {
     local port
-    while port=$((20000 + SRANDOM % 10000)); do
+    while port=$(($1 + SRANDOM % 5000)); do
         grep -qis ":$(printf %04X "$port") " /proc/net/tcp /proc/net/tcp6 || break
     done
     echo "$port"
@@ -43,8 +43,8 @@ start_cluster() {
     cat >"$SLURM_CONF" <<END
 ClusterName=racebench
 SlurmctldHost=$host($address)
-SlurmctldPort=$(unused_port)
-SlurmdPort=$(unused_port)
+SlurmctldPort=$(unused_port 20000)
+SlurmdPort=$(unused_port 25000)
 CommunicationParameters=NoInAddrAny,NoCtldInAddrAny
 SlurmUser=$(id -un)
 SlurmdUser=$(id -un)

@@ -60,6 +60,7 @@ task_waits_again() {
     eventually task_waits_again "$task"
     [[ ! -e night/shard-1.json ]]
     rm gate
+    sleep 1 # slurmd refuses to start a task in the second in which it killed it
     scontrol update JobId="$task" StartTime=now
     eventually queue_is_empty
     grep -q REQUEUE night/shard-1.log

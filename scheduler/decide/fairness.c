@@ -1,8 +1,10 @@
 #include "scheduler/decide/fairness.h"
 
 #include "scheduler/core/clock.h"
+#include "scheduler/core/family.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
+#include "scheduler/decide/spin.h"
 
 enum {
     /* Some loops wait without looking like a spin, so no thread runs on for more than its
@@ -32,6 +34,7 @@ static struct fairness {
     uint32_t boost_left;
     uint32_t jitter_left;
     bool varied;
+    bool is_overdue; /* at the next audit, any wait is too long */
 } fairness;
 
 static uint32_t patience_of(const struct rb_schedule *schedule) {
@@ -56,6 +59,19 @@ void rb_fairness_excuse(uint32_t events) {
     fairness.next_audit += RB_MIN(events, UINT32_MAX - fairness.next_audit);
 }
 
+void rb_fairness_charge(struct rb_thread *self, uint64_t time) {
+    if (rb_runnable.count <= 1 && !rb_family.count)
+        return;
+    rb_clock.stall_left -= RB_MIN(time, rb_clock.stall_left);
+    if (rb_clock.stall_left)
+        return;
+    rb_spin_cut_short(self);
+    if (!fairness.boost_left) {
+        fairness.is_overdue = true;
+        rb_fairness_due = fairness.next_audit = 0;
+    }
+}
+
 void rb_fairness_learn(bool failed) {
     uint32_t length = rb_now.events - fairness.spun;
     if (!failed &&
@@ -77,7 +93,8 @@ static void audit(struct rb_thread *self, uint32_t *yielder) {
     uint32_t period =
         fairness.patience / 8 + (uint32_t)(rb_mix(rb_now.events) % (fairness.patience / 4));
     fairness.next_audit = rb_now.events + RB_MIN(period, UINT32_MAX - rb_now.events);
-    uint32_t longest = fairness.patience;
+    uint32_t longest = fairness.is_overdue ? 0 : fairness.patience;
+    fairness.is_overdue = false;
     for (uint32_t i = 0; i < rb_threads.count; i++) {
         struct rb_thread *thread = rb_threads.all[i];
         uint32_t waited = rb_now.events - RB_MAX(thread->last_event, thread->life.create_event);

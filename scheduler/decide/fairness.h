@@ -11,6 +11,10 @@ extern uint32_t rb_fairness_due;
 void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool systematic);
 /* So many events have gone by in a spin that was known as one. */
 void rb_fairness_excuse(uint32_t events);
+
+/* The thread has moved the clock by polling it. For others that could run, that is a stall, so it
+ * counts against --max-stall; and beyond that it gives them a turn. */
+void rb_fairness_charge(struct rb_thread *self, uint64_t time);
 void rb_fairness_learn(bool failed);
 
 /* Gives the next few hundred turns to threads at random. */

@@ -141,6 +141,14 @@ void rb_spin_missed(struct rb_thread *self) {
     self->spin.free_repeats = self->spin.only_loads = 0;
 }
 
+void rb_spin_cut_short(struct rb_thread *self) {
+    struct rb_spin *spin = &self->spin;
+    if (spin->outlasting) {
+        spin->free_repeats = 0;
+        spin->loop->outlasted = RB_MAX(spin->loop->outlasted, spins.trial);
+    }
+}
+
 static void alert_watchers(uintptr_t address) {
     for (uint32_t i = rb_giving_way.count; i > 0; i--) {
         struct rb_thread *watcher = rb_giving_way.threads[i - 1];

@@ -1,6 +1,7 @@
 #include "scheduler/intercept/sync/time.h"
 
 #include "scheduler/core/clock.h"
+#include "scheduler/decide/fairness.h"
 #include "scheduler/decide/haste.h"
 #include "scheduler/intercept/sync/sync.h"
 
@@ -68,6 +69,8 @@ static void read_clock(struct rb_thread *self, rb_site site) {
     rb_clock.skipped += cost;
     rb_clock.cpu_time += cost;
     self->cpu_time += cost;
+    if (cost > READ_COST)
+        rb_fairness_charge(self, cost);
 }
 
 /* As in Linux, a negative id is a CPU clock. The number in it is 0 for the caller's own, and else a

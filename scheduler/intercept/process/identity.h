@@ -29,7 +29,7 @@ void rb_inherit_settings(struct rb_thread *thread, const struct rb_thread *creat
                          const pthread_attr_t *attributes);
 
 /* mapping.c has these. The last says whether a mapping is about to be put at a new address. */
-rb_handler rb_mmap, rb_mremap;
+rb_handler rb_mmap, rb_mremap, rb_shmat;
 bool rb_is_fresh_address(uintptr_t address);
 
 /* The live thread that has this id, or NULL. The process's id is main's. */

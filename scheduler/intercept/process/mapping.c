@@ -3,6 +3,7 @@
 #include "scheduler/intercept/process/identity.h"
 
 #include <sys/mman.h>
+#include <sys/shm.h>
 
 static uintptr_t next = RB_MAPPINGS_BASE, latest;
 
@@ -19,10 +20,15 @@ static long fresh_address(size_t size) {
     return (long)latest;
 }
 
-/* A reservation can be too large to walk. */
+/* A reservation can be too large to walk. What the program has placed is no longer fresh. */
 static void forget(long start, size_t size) {
-    if (start > 0 && size <= 64 * RB_GIB)
+    if (start <= 0)
+        return;
+    if (size <= 64 * RB_GIB)
         rb_forget_accesses((uintptr_t)start, size);
+    uintptr_t end = rb_round_up((uintptr_t)start + size, RB_PAGE);
+    if (end > next && end < RB_MAPPINGS_END - 8 * RB_MIB)
+        next = end + RB_PAGE;
 }
 
 long rb_mmap(const struct rb_system_call *call) {
@@ -50,5 +56,13 @@ long rb_mremap(const struct rb_system_call *call) {
         forget(start, size);
     else if (size > old_size)
         forget(start + (long)old_size, size - old_size);
+    return start;
+}
+
+long rb_shmat(const struct rb_system_call *call) {
+    struct shmid_ds segment = {0};
+    rb_syscall(SYS_shmctl, call->a[0], IPC_STAT, &segment);
+    long start = rb_pass_on(call);
+    forget(start, segment.shm_segsz);
     return start;
 }

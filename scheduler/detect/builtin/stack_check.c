@@ -24,8 +24,10 @@ static uintptr_t lowest_frame(const struct rb_thread *owner, uintptr_t top) {
 static bool has_returned(const struct rb_thread *self, struct rb_thread *owner, uintptr_t address) {
     uintptr_t top = rb_slot_stack_top(owner->carrier.slot);
     uintptr_t pointer = owner == self ? rb_stack_pointer() : owner->paused_at;
-    /* A thread that runs contexts has live frames on stacks other than the one that it is on. */
-    if (owner->life.has_contexts || rb_slot_at(pointer) != owner->carrier.slot || address >= top)
+    /* A thread that runs contexts, or the handler of a fault, has live frames on stacks other than
+     * the one that it is on. */
+    if (owner->life.has_contexts || owner->signals.fault ||
+        rb_slot_at(pointer) != owner->carrier.slot || address >= top)
         return false;
     if (owner == self || address < pointer || address - pointer >= DEEPEST_OWN_FRAMES)
         return address < pointer;

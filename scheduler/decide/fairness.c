@@ -4,6 +4,7 @@
 #include "scheduler/core/family.h"
 #include "scheduler/core/runnable.h"
 #include "scheduler/decide/block_memory.h"
+#include "scheduler/decide/handover.h"
 #include "scheduler/decide/spin.h"
 
 enum {
@@ -59,13 +60,19 @@ void rb_fairness_excuse(uint32_t events) {
     fairness.next_audit += RB_MIN(events, UINT32_MAX - fairness.next_audit);
 }
 
+static bool may_hold_others_up(const struct rb_thread *self) {
+    return rb_runnable.count + rb_giving_way.count > 1 || self->spin.outlasting ||
+           self->locks.count || rb_family.count;
+}
+
 void rb_fairness_charge(struct rb_thread *self, uint64_t time) {
-    if (rb_runnable.count <= 1 && !rb_family.count)
+    if (!may_hold_others_up(self))
         return;
     rb_clock.stall_left -= RB_MIN(time, rb_clock.stall_left);
     if (rb_clock.stall_left)
         return;
     rb_spin_cut_short(self);
+    rb_end_turn();
     if (!fairness.boost_left) {
         fairness.is_overdue = true;
         rb_fairness_due = fairness.next_audit = 0;
@@ -94,7 +101,6 @@ static void audit(struct rb_thread *self, uint32_t *yielder) {
         fairness.patience / 8 + (uint32_t)(rb_mix(rb_now.events) % (fairness.patience / 4));
     fairness.next_audit = rb_now.events + RB_MIN(period, UINT32_MAX - rb_now.events);
     uint32_t longest = fairness.is_overdue ? 0 : fairness.patience;
-    fairness.is_overdue = false;
     for (uint32_t i = 0; i < rb_threads.count; i++) {
         struct rb_thread *thread = rb_threads.all[i];
         uint32_t waited = rb_now.events - RB_MAX(thread->last_event, thread->life.create_event);
@@ -108,6 +114,10 @@ static void audit(struct rb_thread *self, uint32_t *yielder) {
     if (fairness.boost_left && fairness.favoured->next.state == RB_THREAD_GIVING_WAY)
         rb_set_state(fairness.favoured, RB_THREAD_RUNNABLE);
     fairness.jitter_left = fairness.varied && !fairness.boost_left ? JITTER : 0;
+    /* Another thread may be waiting for its lock. */
+    fairness.is_overdue &= !fairness.boost_left && self->locks.count;
+    if (fairness.is_overdue)
+        fairness.next_audit = 0;
 }
 
 void rb_fairness_jitter(void) {

@@ -45,6 +45,10 @@ void rb_handover_begin(uint64_t seed, bool varied) {
     begin_turn();
 }
 
+void rb_end_turn(void) {
+    turn.points_left = 0;
+}
+
 static bool can_run(uint32_t member) {
     return rb_members[member].state == RB_MEMBER_CONTROLLED;
 }
@@ -101,6 +105,9 @@ static uint32_t next_when_all_idle(uint64_t *deadline) {
     bool is_soon = *deadline - rb_time() <= rb_clock.stall_left;
     bool clock_moves =
         *deadline != RB_FOREVER && (urgency < LONG_SPIN || (urgency == LONG_SPIN && is_soon));
+    /* A jump past another process's spinner is a stall, as pick.c makes one past this one's. */
+    if (clock_moves && urgency == LONG_SPIN && soonest == rb_own_member && !rb_giving_way.count)
+        rb_clock.stall_left -= *deadline - rb_time();
     return clock_moves ? soonest : urgent;
 }
 

@@ -143,10 +143,9 @@ void rb_spin_missed(struct rb_thread *self) {
 
 void rb_spin_cut_short(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
-    if (spin->outlasting) {
-        spin->free_repeats = 0;
-        spin->loop->outlasted = RB_MAX(spin->loop->outlasted, spins.trial);
-    }
+    spin->free_repeats = 0;
+    if (spin->outlasting)
+        spin->loop->outlasted = RB_MAX(spin->loop->outlasted, USUAL_TRIAL);
 }
 
 static void alert_watchers(uintptr_t address) {
@@ -173,10 +172,13 @@ void rb_spin_changed(struct rb_thread *self) {
 }
 
 /* How many more repeats to allow though others could run. */
-static uint32_t allowance(const struct rb_loop *loop) {
+static uint32_t allowance(const struct rb_spin *spin) {
+    const struct rb_loop *loop = spin->loop;
     bool may_end = !loop->endless && !loop->was_livelock;
+    /* A long trial takes seconds by the clock, and would reach a generous deadline. */
+    uint32_t trial = rb_has_repeated(spin, RB_OP_CLOCK) ? USUAL_TRIAL : spins.trial;
     if (!loop->bound)
-        return spins.varied && may_end && loop->outlasted < spins.trial ? spins.trial : 0;
+        return spins.varied && may_end && loop->outlasted < trial ? trial : 0;
     /* The longer the loop, the rarer, so that it costs a schedule little on average. */
     bool affordable = rb_draw_below(&spins.generator, loop->bound) < USUAL_TRIAL;
     return spins.outlast && affordable ? 2 * loop->bound : 0;
@@ -216,7 +218,7 @@ bool rb_spin_gives_way(struct rb_thread *self) {
         spin->loop->outlasted = RB_MAX(spin->loop->outlasted, spin->repeats);
         spin->loop->bound = 0;
     } else if (spin->repeats == SOME_REPEATS) {
-        spin->free_repeats = allowance(spin->loop);
+        spin->free_repeats = allowance(spin);
         spin->outlasting = spin->free_repeats > 0;
     }
     bool soon = spins.hasty && !(spins.outlast && spin->loop->bound);

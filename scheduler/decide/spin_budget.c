@@ -10,6 +10,8 @@ enum {
     /* On its way there a spinner leads the others by at most this factor, since one of them may be
      * counting its tries. */
     MOST_LEAD = 32,
+    /* So a repeat of another's has about a microsecond, beside a loop that polls the clock. */
+    CLOCK_WEIGHT = 64,
     /* The repeats that a thread makes with no decision. A spinner's stretches double. */
     FIRST_STRETCH = 24,
     COMPUTING_STRETCH = 1 << 22
@@ -67,7 +69,7 @@ static uint32_t share_of_each(bool briefly) {
     return share;
 }
 
-struct rb_thread *rb_next_spinner(bool briefly) {
+static struct rb_thread *next_by_shares(bool briefly) {
     /* First each in turn, since one may be doing what another waits for. */
     struct rb_thread *next = NULL;
     uint32_t share = share_of_each(briefly), least = share;
@@ -83,9 +85,33 @@ struct rb_thread *rb_next_spinner(bool briefly) {
         if (!rb_spun_out(thread) && (!next || rb_number(thread) < rb_number(next)))
             next = thread;
     }
-    if (!next)
-        return NULL;
-    next->spin.free_repeats = FIRST_STRETCH + rb_quiet_repeats(&next->spin);
+    return next;
+}
+
+/* A loop that polls the clock must not reach its deadline while others are counting their rounds.
+ * Returns NULL if there is no such loop. */
+static struct rb_thread *next_beside_clock(void) {
+    struct rb_thread *next = NULL;
+    uint64_t least = UINT64_MAX;
+    bool any_polls = false;
+    for (uint32_t i = 0; i < rb_giving_way.count; i++) {
+        struct rb_thread *thread = rb_giving_way.threads[i];
+        if (rb_spun_out(thread))
+            continue;
+        bool polls = rb_has_repeated(&thread->spin, RB_OP_CLOCK);
+        uint64_t had = (uint64_t)rb_quiet_repeats(&thread->spin) * (polls ? CLOCK_WEIGHT : 1);
+        any_polls |= polls;
+        next = had < least ? thread : next;
+        least = RB_MIN(least, had);
+    }
+    return any_polls ? next : NULL;
+}
+
+struct rb_thread *rb_next_spinner(bool briefly) {
+    struct rb_thread *next = briefly || rb_clock.stall_left ? NULL : next_beside_clock();
+    next = next ?: next_by_shares(briefly);
+    if (next)
+        next->spin.free_repeats = FIRST_STRETCH + rb_quiet_repeats(&next->spin);
     return next;
 }
 

@@ -4,12 +4,13 @@
 
 #include "scheduler/core/now.h"
 
-/* Reading a clock and the snapshot add to the first two, and a schedule sets `stall_left`. */
+/* Reading a clock and the snapshot add to the first two, and a schedule sets what is left. */
 extern struct rb_clock {
     uint64_t skipped;          /* the time that no event took */
     uint64_t cpu_time;         /* the process's, less rb_now.events */
     uint64_t next_deadline;    /* no timer is due sooner */
     uint64_t stall_left;       /* of --max-stall */
+    uint64_t poll_left;        /* for which polling the clock may yet keep other threads waiting */
     struct rb_thread **timers; /* the threads in a timed wait that has not expired */
     uint32_t timer_count;
 } rb_clock;

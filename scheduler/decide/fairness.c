@@ -17,6 +17,8 @@ enum {
     LEAST_PATIENCE = 1 << 10,
     LONGER_PATIENCE = 1 << 15,
     FIRST_PATIENCE = 1 << 19,
+    /* Beside a poll of the clock: about the events before its readings grow dearer again. */
+    OVERDUE_PATIENCE = 128,
     /* The points that a starved thread then gets to itself. */
     BOOST = 64,
     /* Threads that back off and retry can be kept in each other's way for ever, though none
@@ -35,7 +37,7 @@ static struct fairness {
     uint32_t boost_left;
     uint32_t jitter_left;
     bool varied;
-    bool is_overdue; /* at the next audit, any wait is too long */
+    bool is_overdue; /* a poll has used up its time, so the next audit has little patience */
 } fairness;
 
 static uint32_t patience_of(const struct rb_schedule *schedule) {
@@ -62,17 +64,20 @@ void rb_fairness_excuse(uint32_t events) {
 
 static bool may_hold_others_up(const struct rb_thread *self) {
     return rb_runnable.count + rb_giving_way.count > 1 || self->spin.outlasting ||
-           self->locks.count || rb_family.count;
+           (self->locks.count && rb_threads.live > 1) || rb_family.count;
 }
 
 void rb_fairness_charge(struct rb_thread *self, uint64_t time) {
     if (!may_hold_others_up(self))
         return;
-    rb_clock.stall_left -= RB_MIN(time, rb_clock.stall_left);
-    if (rb_clock.stall_left)
+    rb_clock.poll_left -= RB_MIN(time, rb_clock.poll_left);
+    if (rb_clock.poll_left)
         return;
+    /* One that polls needs no more turns, and the strategy is to order what follows. */
+    if (fairness.favoured == self)
+        fairness.boost_left = 0;
     rb_spin_cut_short(self);
-    rb_end_turn();
+    rb_shorten_turn();
     if (!fairness.boost_left) {
         fairness.is_overdue = true;
         rb_fairness_due = fairness.next_audit = 0;
@@ -100,7 +105,7 @@ static void audit(struct rb_thread *self, uint32_t *yielder) {
     uint32_t period =
         fairness.patience / 8 + (uint32_t)(rb_mix(rb_now.events) % (fairness.patience / 4));
     fairness.next_audit = rb_now.events + RB_MIN(period, UINT32_MAX - rb_now.events);
-    uint32_t longest = fairness.is_overdue ? 0 : fairness.patience;
+    uint32_t longest = fairness.is_overdue ? OVERDUE_PATIENCE : fairness.patience;
     for (uint32_t i = 0; i < rb_threads.count; i++) {
         struct rb_thread *thread = rb_threads.all[i];
         uint32_t waited = rb_now.events - RB_MAX(thread->last_event, thread->life.create_event);
@@ -113,7 +118,8 @@ static void audit(struct rb_thread *self, uint32_t *yielder) {
     }
     if (fairness.boost_left && fairness.favoured->next.state == RB_THREAD_GIVING_WAY)
         rb_set_state(fairness.favoured, RB_THREAD_RUNNABLE);
-    fairness.jitter_left = fairness.varied && !fairness.boost_left ? JITTER : 0;
+    fairness.jitter_left =
+        fairness.varied && !fairness.boost_left && !fairness.is_overdue ? JITTER : 0;
     /* Another thread may be waiting for its lock. */
     fairness.is_overdue &= !fairness.boost_left && self->locks.count;
     if (fairness.is_overdue)

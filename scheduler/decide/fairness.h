@@ -12,8 +12,8 @@ void rb_fairness_begin(const struct rb_schedule *schedule, bool varied, bool sys
 /* So many events have gone by in a spin that was known as one. */
 void rb_fairness_excuse(uint32_t events);
 
-/* The thread has moved the clock by polling it. For others that could run, that is a stall, so it
- * counts against --max-stall; and beyond that it gives them a turn. */
+/* The thread has moved the clock by polling it. Once that has kept others waiting for long, it
+ * gives them turns, so that it reaches no generous deadline. */
 void rb_fairness_charge(struct rb_thread *self, uint64_t time);
 void rb_fairness_learn(bool failed);
 

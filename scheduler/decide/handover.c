@@ -45,8 +45,8 @@ void rb_handover_begin(uint64_t seed, bool varied) {
     begin_turn();
 }
 
-void rb_end_turn(void) {
-    turn.points_left = 0;
+void rb_shorten_turn(void) {
+    turn.points_left = RB_MIN(turn.points_left, 2 * SHORT_TURN);
 }
 
 static bool can_run(uint32_t member) {

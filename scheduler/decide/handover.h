@@ -11,8 +11,8 @@ void rb_handover_begin(uint64_t seed, bool varied);
 /* At each point of a schedule that has children. It may be this process. */
 uint32_t rb_next_member(void);
 
-/* At its next point this process lets another have the turn, if there is one. */
-void rb_end_turn(void);
+/* Within a few points this process lets another have the turn, if there is one. */
+void rb_shorten_turn(void);
 
 /* Returns when the turn has come back. `self` is the thread that ran last here. */
 void rb_hand_over(struct rb_thread *self, uint32_t member);

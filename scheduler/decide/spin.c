@@ -79,11 +79,22 @@ uint32_t rb_quiet_repeats(const struct rb_spin *spin) {
     return spin->quiet_epoch == epoch ? spin->quiet : 0;
 }
 
+static void alert_watchers(uintptr_t address) {
+    for (uint32_t i = rb_giving_way.count; i > 0; i--) {
+        struct rb_thread *watcher = rb_giving_way.threads[i - 1];
+        if (watcher->spin.addresses & filter_bit(address))
+            rb_set_state(watcher, RB_THREAD_RUNNABLE);
+    }
+}
+
 static void stop_spinning(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
     /* Nothing else ran between its last repeats and its end, so it ended by itself. */
     if (spin->loop && spin->free_repeats && rb_quiet_repeats(spin) >= SOME_REPEATS / 2)
         spin->loop->bound = spin->repeats;
+    /* Others may have been waiting for the same moment. */
+    if (rb_has_repeated(spin, RB_OP_CLOCK))
+        alert_watchers(RB_CLOCK_OBJECT);
     spin->repeats = spin->free_repeats = spin->only_loads = spin->ops = 0;
     spin->addresses = 0;
     spin->outlasting = spin->was_sampled = false;
@@ -143,17 +154,9 @@ void rb_spin_missed(struct rb_thread *self) {
 
 void rb_spin_cut_short(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
-    spin->free_repeats = 0;
+    spin->free_repeats = RB_MIN(spin->free_repeats, SOME_REPEATS);
     if (spin->outlasting)
         spin->loop->outlasted = RB_MAX(spin->loop->outlasted, USUAL_TRIAL);
-}
-
-static void alert_watchers(uintptr_t address) {
-    for (uint32_t i = rb_giving_way.count; i > 0; i--) {
-        struct rb_thread *watcher = rb_giving_way.threads[i - 1];
-        if (watcher->spin.addresses & filter_bit(address))
-            rb_set_state(watcher, RB_THREAD_RUNNABLE);
-    }
 }
 
 void rb_spin_ran(struct rb_thread *self) {

@@ -44,7 +44,7 @@ RB_INLINE bool rb_take_free_repeat(struct rb_spin *spin) {
 /* The load that has just run missed a store, so the next one can have an effect. */
 void rb_spin_missed(struct rb_thread *self);
 
-/* The thread has kept others waiting for as long as it may, so its next repeat needs a decision. */
+/* The thread has kept others waiting for as long as it may, so it gets only a few more repeats. */
 void rb_spin_cut_short(struct rb_thread *self);
 
 /* The announced event has been counted. */

@@ -10,7 +10,8 @@ enum {
     /* On its way there a spinner leads the others by at most this factor, since one of them may be
      * counting its tries. */
     MOST_LEAD = 32,
-    /* So a repeat of another's has about a microsecond, beside a loop that polls the clock. */
+    /* Others get this many repeats for each of a loop that polls the clock: about one a
+       microsecond. */
     CLOCK_WEIGHT = 64,
     /* The repeats that a thread makes with no decision. A spinner's stretches double. */
     FIRST_STRETCH = 24,
@@ -108,7 +109,7 @@ static struct rb_thread *next_beside_clock(void) {
 }
 
 struct rb_thread *rb_next_spinner(bool briefly) {
-    struct rb_thread *next = briefly || rb_clock.stall_left ? NULL : next_beside_clock();
+    struct rb_thread *next = briefly || rb_clock.poll_left ? NULL : next_beside_clock();
     next = next ?: next_by_shares(briefly);
     if (next)
         next->spin.free_repeats = FIRST_STRETCH + rb_quiet_repeats(&next->spin);

@@ -12,7 +12,8 @@ struct rb_thread *rb_next_spinner(bool briefly);
 /* Whether a thread has spun past the budget, or for a while in a loop where one has. */
 bool rb_spun_out(struct rb_thread *thread);
 
-/* The same, where one is past it even now or the loop has been part of a livelock. */
+/* The same, but only if a thread is past the budget in that loop now, or the loop has been part of
+ * a livelock. */
 bool rb_spins_for_ever(struct rb_thread *thread);
 
 /* For a schedule that has reached a bound: whether nothing but spins has run for long. */

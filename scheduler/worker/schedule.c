@@ -29,6 +29,9 @@
  * past their opening. */
 enum { LOCK_ORDER_SCHEDULES = 8 };
 
+/* Enough for a poll to miss a short deadline, and little beside the stalls that come on top. */
+enum { STALLS_TO_POLLS = 8 };
+
 static RB_TRAVELS bool is_distrusted;
 
 void rb_schedule_start_clock(void) {
@@ -42,6 +45,7 @@ void rb_schedule_stop_clock(void) {
 static void begin_deciding(void) {
     rb_coverage_begin();
     rb_clock.stall_left = rb_config.max_stall_ns;
+    rb_clock.poll_left = rb_config.max_stall_ns / STALLS_TO_POLLS;
     rb_search_begin();
 }
 

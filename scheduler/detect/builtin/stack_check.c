@@ -11,7 +11,7 @@ enum { DEEPEST_OWN_FRAMES = 4096 };
  * return address of its pending event. A copy of that in our own frames only makes it lower. */
 static uintptr_t lowest_frame(const struct rb_thread *owner, uintptr_t top) {
     /* The end of a task has the site of the call that made it, which may be further up. */
-    if (owner->next.op == RB_OP_OTHER)
+    if (owner->next.op == RB_OP_OTHER && owner->address >= RB_TEAM_OBJECT(0, 0))
         return owner->paused_at;
     uintptr_t returns_to = rb_code_address(owner->next.site) + 1;
     uintptr_t end = RB_MIN(owner->paused_at + DEEPEST_OWN_FRAMES, top);

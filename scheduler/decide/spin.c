@@ -55,7 +55,8 @@ static uint64_t filter_bit(uintptr_t address) {
 
 static bool is_repeat(struct rb_thread *self) {
     struct rb_spin *spin = &self->spin;
-    uint64_t place = (uint64_t)self->next.context << 32 | self->next.site;
+    /* In the other order they would be read as one word, which has to wait for both stores. */
+    uint64_t place = (uint64_t)self->next.site << 32 | self->next.context;
     spin->plain_writes += rb_now.wrote_plainly;
     uint64_t writes = polls >> self->next.op & 1 ? 0 : spin->plain_writes;
     uint32_t key = (uint32_t)rb_hash(rb_hash(place + self->next.op, self->address) + spin->changes,

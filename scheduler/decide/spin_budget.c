@@ -10,8 +10,8 @@ enum {
     /* On its way there a spinner leads the others by at most this factor, since one of them may be
      * counting its tries. */
     MOST_LEAD = 32,
-    /* Others get this many repeats for each of a loop that polls the clock: about one a
-       microsecond. */
+    /* Others get this many repeats for each repeat of a loop that polls the clock, which makes
+     * about one a microsecond. */
     CLOCK_WEIGHT = 64,
     /* The repeats that a thread makes with no decision. A spinner's stretches double. */
     FIRST_STRETCH = 24,

@@ -5,8 +5,8 @@
 
 #include "scheduler/core/thread.h"
 
-/* Returns a spinner that may yet end by itself, and lets it spin a while,
- * or NULL. With `briefly` the others are not waited for beyond a short spin. */
+/* Returns a spinner that may yet end by itself, and lets it spin a while; or NULL. With `briefly`
+ * the others are not waited for beyond a short spin. */
 struct rb_thread *rb_next_spinner(bool briefly);
 
 /* Whether a thread has spun past the budget, or for a while in a loop where one has. */
